@@ -1,0 +1,125 @@
+//! Facts that only upstream's code holds, from `data/behaviour.txt`.
+
+use crate::{Controller, Facts, GROUP_SUFFIX, Iam, Immutability, Kind, Mapping, Parent, Version};
+
+const TABLE: &str = include_str!("../data/behaviour.txt");
+
+/// The words of the table's `[section]`.
+pub(crate) fn section(name: &str) -> impl Iterator<Item = &'static str> {
+    let body =
+        TABLE.split("\n[").find_map(|part| part.strip_prefix(name)?.strip_prefix("]\n")).unwrap_or_default();
+    body.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+}
+
+/// Whether a section lists `kind`, as `Kind` or as `Kind@first-release`.
+fn lists(name: &str, kind: &str, release: Version) -> bool {
+    section(name).filter_map(|word| word.strip_prefix(kind)).any(|rest| match rest.strip_prefix('@') {
+        Some(since) => since.parse().is_ok_and(|since: Version| since <= release),
+        None => rest.is_empty(),
+    })
+}
+
+/// The group and IAM support of a kind that has no CRD and can only be named by `external`.
+pub fn external_only(kind: &str) -> Option<(String, Iam)> {
+    let (service, audit, format) = match kind {
+        "Organization" => ("resourcemanager", true, "{organization_id}"),
+        "BillingAccount" => ("billing", false, "{billing_account_id}"),
+        _ => return None,
+    };
+    Some((format!("{service}{GROUP_SUFFIX}"), Iam { conditions: true, audit, formats: vec![format.into()] }))
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn new(kind: &'a Kind, release: Version) -> Option<Self> {
+        let definition = kind.definition(release)?;
+        let listed = |section| lists(section, &kind.name, release);
+        let controller = match definition.controller {
+            Controller::Direct if listed("no-controller") => Controller::None,
+            Controller::Terraform if listed("direct-by-default") => Controller::Direct,
+            labelled => labelled,
+        };
+        let mut mapping = kind.mapping(release).cloned().unwrap_or_default();
+        if definition.controller == Controller::Dcl {
+            mapping = Mapping::default();
+            let spec = definition.stored_schema()?.fields.get("spec");
+            if !listed("dcl-without-parent-field") {
+                mapping.parents = Parent::ALL.into();
+                mapping
+                    .parents
+                    .retain(|parent| spec.is_some_and(|spec| spec.fields.contains_key(parent.field())));
+            }
+            mapping.containers.extend(listed("dcl-project-annotation").then_some(Parent::Project));
+        } else if definition.controller != Controller::Terraform {
+            // The webhook that fills in the parent runs only on Terraform and DCL kinds.
+            mapping.parents.clear();
+        }
+        mapping.labels |= listed("labels");
+        if listed("iam") && mapping.iam.is_none() {
+            mapping.iam = Some(Iam::default());
+        }
+        Some(Self { kind, release, definition, controller, mapping })
+    }
+
+    fn listed(&self, section: &str) -> bool {
+        lists(section, &self.kind.name, self.release)
+    }
+
+    /// Whether `state-into-spec: merge` is allowed.
+    pub fn allows_merge(&self) -> bool {
+        self.release < Version::new(1, 114, 0) || self.listed("merge")
+    }
+
+    /// Whether an annotation can switch this kind to its direct controller.
+    pub fn offers_direct(&self) -> bool {
+        self.listed("direct-optional")
+    }
+
+    /// Whether IAM calls for this kind go through the Terraform provider.
+    pub fn has_terraform_iam(&self) -> bool {
+        self.mapping.iam.is_some() && !self.listed("iam")
+    }
+
+    /// Whether the field at `path`, from the object's root, can change once the object exists.
+    pub fn immutability(&self, path: &[&str]) -> Option<Immutability> {
+        let schema = self.definition.stored_schema()?;
+        let marks =
+            || (1..=path.len()).filter_map(|depth| schema.at(path[..depth].iter().copied())?.immutable);
+        let by_webhook = match (self.controller, path) {
+            (Controller::Iam, ["spec", "resourceRef" | "service", ..]) => true,
+            (Controller::Iam, ["spec", ..]) => self.kind.name == "IAMPolicyMember",
+            (Controller::Terraform | Controller::Dcl, ["spec", "resourceID"]) => true,
+            _ => false,
+        };
+        let rule = marks().find(|&mark| mark == Immutability::Rule);
+        rule.or(marks().next()).or(by_webhook.then_some(Immutability::Documented))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Catalog, newest};
+
+    #[test]
+    fn the_table_names_only_known_kinds() {
+        let catalog = Catalog::default();
+        let sections = TABLE.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']'));
+        for name in sections.filter(|name| !name.starts_with("unmanaged")) {
+            assert!(section(name).count() > 0, "{name}");
+            for word in section(name) {
+                assert!(catalog.kind(word.split('@').next().unwrap()).is_some(), "[{name}] {word}");
+            }
+        }
+    }
+
+    #[test]
+    fn iam_support_follows_the_release() {
+        let catalog = Catalog::default();
+        let has_iam =
+            |kind, release| catalog.kind(kind).unwrap().facts(release).unwrap().mapping.iam.is_some();
+        assert!(has_iam("GKEHubScope", newest()));
+        assert!(!has_iam("PrivateCACAPool", Version::new(1, 105, 0)));
+        assert!(has_iam("CloudFunctionsFunction", Version::new(1, 105, 0)));
+        assert!(!has_iam("BigQueryDataset", newest()));
+    }
+}

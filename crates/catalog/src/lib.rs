@@ -1,0 +1,27 @@
+//! What Config Connector accepts and does, by release, and Google's predefined roles.
+//!
+//! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt`.
+
+pub mod annotations;
+mod behaviour;
+mod describe;
+pub mod import;
+mod kind;
+mod release;
+pub mod roles;
+mod schema;
+mod store;
+
+pub use behaviour::external_only;
+pub use kind::{Controller, Definition, Facts, Iam, Kind, Mapping, Parent, Revision, Served};
+pub use release::{Releases, Version, newest, releases};
+pub use schema::{Constraint, Immutability, Reference, Schema, Shape, Type};
+pub use store::Catalog;
+
+/// What the API groups of Config Connector's kinds end in.
+pub const GROUP_SUFFIX: &str = ".cnrm.cloud.google.com";
+
+/// For `skip_serializing_if`.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

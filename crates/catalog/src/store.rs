@@ -1,0 +1,126 @@
+//! The embedded data. Each kind and schema node is one line, parsed when it is first asked for.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
+
+use serde::{Deserialize, Deserializer};
+
+use crate::{Definition, Kind, Releases, Revision, Schema, Shape, newest};
+
+struct Line<T> {
+    text: &'static str,
+    parsed: OnceLock<T>,
+}
+
+fn lines<T>(text: &'static str) -> Vec<Line<T>> {
+    text.lines().map(|text| Line { text, parsed: OnceLock::new() }).collect()
+}
+
+/// Sorted by name.
+static KINDS: LazyLock<Vec<Line<Kind>>> = LazyLock::new(|| lines(include_str!("../data/kinds.jsonl")));
+/// A node names its children by line, from 0.
+static NODES: LazyLock<Vec<Line<Schema>>> = LazyLock::new(|| lines(include_str!("../data/nodes.jsonl")));
+
+impl Line<Kind> {
+    fn name(&self) -> &'static str {
+        self.text["{\"name\":\"".len()..].split('"').next().unwrap_or_default()
+    }
+}
+
+fn node(index: usize) -> &'static Schema {
+    let line = &NODES[index];
+    line.parsed.get_or_init(|| {
+        let shape: Shape<usize> = serde_json::from_str(line.text).expect("generated");
+        shape.map(|child| node(child).clone()).into()
+    })
+}
+
+/// A schema that may not have been unpacked yet.
+#[derive(Clone, Debug)]
+pub enum Stored {
+    Embedded(usize),
+    Given(Schema),
+}
+
+impl Stored {
+    pub fn get(&self) -> &Schema {
+        match self {
+            Self::Embedded(index) => node(*index),
+            Self::Given(schema) => schema,
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Stored {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        usize::deserialize(deserializer).map(Self::Embedded)
+    }
+}
+
+/// The embedded kinds, and any that the user's own CRDs add or override.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    given: BTreeMap<String, Vec<Kind>>,
+}
+
+impl Catalog {
+    /// A kind by name alone. No two of Config Connector's share one.
+    pub fn kind(&self, name: &str) -> Option<&Kind> {
+        let embedded = embedded(name);
+        let given = self.given.get(name).map_or(&[][..], Vec::as_slice);
+        let overriding =
+            given.iter().find(|kind| kind.definitions[0].value.group.ends_with(crate::GROUP_SUFFIX));
+        overriding.or(embedded).or(given.first())
+    }
+
+    /// The kind that the user's CRDs define in `group`.
+    pub fn given(&self, group: &str, name: &str) -> Option<&Kind> {
+        self.given.get(name)?.iter().find(|kind| kind.definitions[0].value.group == group)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let given = self.given.keys().map(String::as_str).filter(|name| embedded(name).is_none());
+        KINDS.iter().map(|line| line.name()).chain(given)
+    }
+
+    /// Makes `definition` the one of every release.
+    pub fn add(&mut self, name: &str, definition: Definition<Schema>) {
+        let known = embedded(name).filter(|kind| {
+            kind.definition(kind.last_release().unwrap_or_else(newest))
+                .is_some_and(|d| d.group == definition.group)
+        });
+        let same_name = self.given.entry(name.into()).or_default();
+        same_name.retain(|kind| kind.definitions[0].value.group != definition.group);
+        same_name.push(Kind {
+            name: name.into(),
+            definitions: vec![Revision {
+                releases: Releases::matching(|_| true),
+                value: definition.map(Stored::Given),
+            }],
+            mappings: known.map(|kind| kind.mappings.clone()).unwrap_or_default(),
+        });
+    }
+}
+
+fn embedded(name: &str) -> Option<&'static Kind> {
+    let line = &KINDS[KINDS.binary_search_by(|line| line.name().cmp(name)).ok()?];
+    Some(line.parsed.get_or_init(|| serde_json::from_str(line.text).expect("generated")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_and_schema_unpacks() {
+        let catalog = Catalog::default();
+        for name in catalog.names() {
+            let kind = catalog.kind(name).unwrap();
+            assert_eq!(kind.name, name);
+            for served in kind.definitions.iter().flat_map(|revision| &revision.value.versions) {
+                assert!(served.schema.get().fields.contains_key("metadata"), "{name}");
+            }
+        }
+        assert!(catalog.names().count() > 600);
+    }
+}

@@ -1,0 +1,74 @@
+//! The address of a Google service account.
+
+use std::fmt;
+
+use crate::{Answer, ResourceId, Value, placeholder};
+
+const DOMAIN: &str = ".iam.gserviceaccount.com";
+
+#[derive(Clone, Debug)]
+pub struct Email {
+    pub id: Value,
+    /// The project, or for any other kind of address the whole domain.
+    pub project: Value,
+    /// The address ends in `.iam.gserviceaccount.com`, as those of user-managed accounts do.
+    pub standard: bool,
+    /// The resource that makes the account, if the address came from a reference to it.
+    pub declared: Option<ResourceId>,
+}
+
+impl Email {
+    /// The address of the account `id` in `project`.
+    pub fn new(id: Value, project: &Value, declared: Option<ResourceId>) -> Self {
+        // The project `example.com:app` has accounts at `app.example.com`.
+        let project = match project.known().and_then(|project| project.split_once(':')) {
+            Some((domain, name)) => project.respelt(format!("{name}.{domain}")),
+            None => project.clone(),
+        };
+        Self { id, project, standard: true, declared }
+    }
+
+    /// Reads `id@domain`, or `projects/P/serviceAccounts/id@domain`. Anything else is unknown.
+    pub fn parse(value: &Value) -> Self {
+        let text = placeholder::masked(value.text());
+        let Some(at) = text.find('@') else {
+            let id = Value::unstated(value.span).respelt(value.text());
+            return Self { project: id.clone(), id, standard: false, declared: None };
+        };
+        let start = text[..at].rfind('/').map_or(0, |slash| slash + 1);
+        let end = text.strip_suffix(DOMAIN).map(str::len).filter(|&end| end > at);
+        let lower = |part: Value| match part.known() {
+            Some(text) if text.contains(char::is_uppercase) => part.respelt(text.to_lowercase()),
+            _ => part,
+        };
+        let (id, project) = (value.part(start..at), value.part(at + 1..end.unwrap_or(text.len())));
+        Self { id: lower(id), project: lower(project), standard: end.is_some(), declared: None }
+    }
+
+    pub fn equals(&self, other: &Self) -> Answer {
+        if self.declared.is_some() && self.declared == other.declared {
+            return Answer::Yes;
+        }
+        self.id.equals(&other.id).and(self.project.equals(&other.project))
+    }
+
+    /// The same id, in a project that is not known to differ.
+    pub fn is_likely(&self, other: &Self) -> bool {
+        self.id.equals(&other.id) == Answer::Yes && self.equals(other).is_possible()
+    }
+
+    /// The whole address, if all of it is known.
+    pub fn known(&self) -> Option<String> {
+        self.id.known().and(self.project.known()).map(|_| self.to_string())
+    }
+}
+
+impl fmt::Display for Email {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, project, .. } = self;
+        if !project.is_stated() || (!self.standard && id.text() == project.text()) {
+            return id.fmt(f);
+        }
+        write!(f, "{id}@{project}{}", if self.standard { DOMAIN } else { "" })
+    }
+}

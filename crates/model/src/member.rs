@@ -1,0 +1,342 @@
+//! The grammar of IAM members.
+
+use std::fmt;
+
+use iamgate_syntax::words;
+
+use crate::placeholder::{self, Forms};
+use crate::{Answer, Email, KubernetesAccount, ResourceId, Value};
+
+const PUBLIC: [&str; 2] = ["allUsers", "allAuthenticatedUsers"];
+const TYPES: [&str; 12] = [
+    "user",
+    "group",
+    "serviceAccount",
+    "domain",
+    "principal",
+    "principalSet",
+    "principalHierarchy",
+    "deleted",
+    "projectOwner",
+    "projectEditor",
+    "projectViewer",
+    "iamMember",
+];
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// The member as written, or the name of the resource that supplies it.
+    pub value: Value,
+    pub principal: Principal,
+}
+
+#[derive(Clone, Debug)]
+pub enum Principal {
+    Public,
+    Account(Email),
+    Pods(Pods),
+    /// A `user:` or a `group:`.
+    People(Email),
+    Domain(Value),
+    /// The identity of another resource, such as a log sink's writer.
+    Of(Option<ResourceId>),
+    /// Valid, and of no further interest.
+    Other,
+    Unknown,
+    Invalid(Flaw),
+}
+
+/// The pods of one Kubernetes account or of a whole namespace.
+#[derive(Clone, Debug)]
+pub struct Pods {
+    /// The workload pool, such as `acme.svc.id.goog`.
+    pub pool: Value,
+    pub namespace: Value,
+    pub name: Option<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    pub reason: String,
+    /// The member that was probably meant.
+    pub meant: Option<String>,
+}
+
+impl Member {
+    pub fn parse(value: Value) -> Self {
+        let principal = match principal(&value) {
+            Ok(principal) => principal,
+            Err(_) if value.is_opaque() => Principal::Unknown,
+            Err(flaw) => Principal::Invalid(flaw),
+        };
+        Self { value, principal }
+    }
+
+    pub fn pods(&self) -> Option<&Pods> {
+        match &self.principal {
+            Principal::Pods(pods) => Some(pods),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Member {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.principal {
+            Principal::Account(email) => email.fmt(f),
+            Principal::Pods(pods) => pods.fmt(f),
+            _ => self.value.fmt(f),
+        }
+    }
+}
+
+impl Pods {
+    pub fn include(&self, account: &KubernetesAccount) -> Answer {
+        let name = self.name.as_ref().map_or(Answer::Yes, |name| name.equals(&account.name));
+        self.namespace.equals(&account.namespace).and(name)
+    }
+}
+
+impl fmt::Display for Pods {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name.as_ref().map_or("*", Value::text))
+    }
+}
+
+fn flaw<T>(reason: impl Into<String>, meant: Option<String>) -> Result<T, Flaw> {
+    Err(Flaw { reason: reason.into(), meant })
+}
+
+fn principal(value: &Value) -> Result<Principal, Flaw> {
+    let written = value.text();
+    let text = placeholder::masked(written);
+    if PUBLIC.contains(&written) {
+        return Ok(Principal::Public);
+    }
+    if let Some(at) = text.find(" #") {
+        return flaw("a comment has become part of it", Some(written[..at].trim().into()));
+    }
+    if text.contains(char::is_whitespace) {
+        let joined: String = written.split_whitespace().collect();
+        return flaw("it holds white space", Some(joined).filter(|joined| joined.matches(':').count() == 1));
+    }
+    let Some(colon) = text.find(':') else { return untyped(value, &text) };
+    let rest = value.part(colon + 1..text.len());
+    if value.part(0..colon).is_opaque() && !TYPES.contains(&&written[..colon]) {
+        return Ok(Principal::Unknown);
+    }
+    match &text[..colon] {
+        kind if !TYPES.contains(&kind) && !kind.starts_with("principal")
+            || words::closest(kind, TYPES).is_some() =>
+        {
+            let meant = words::closest(kind, TYPES).map(|kind| format!("{kind}:{rest}"));
+            flaw(format!("`{kind}` is not a type of principal"), meant)
+        }
+        _ if !rest.is_stated() => flaw("nothing follows its type", None),
+        "serviceAccount" if text.contains(".id.goog") || text.contains('[') => kubernetes(&rest),
+        "serviceAccount" => address(&rest).map(Principal::Account),
+        "user" | "group" if text.contains(".id.goog[") => flaw(
+            "a Kubernetes account needs the type `serviceAccount`",
+            Some(format!("serviceAccount:{rest}")),
+        ),
+        "user" | "group" => address(&rest).map(Principal::People),
+        "domain" if text.contains('@') => flaw("`domain` takes a domain, not an address", None),
+        "domain" => Ok(Principal::Domain(rest)),
+        kind @ ("principal" | "principalSet") => federated(kind, &rest),
+        _ => Ok(Principal::Other),
+    }
+}
+
+fn untyped(value: &Value, text: &str) -> Result<Principal, Flaw> {
+    // A placeholder at the start may bring the type with it.
+    let leading = placeholder::find(value.text(), Forms::All).next().is_some_and(|range| range.start == 0);
+    if leading && !text.contains(['@', '[']) {
+        return Ok(Principal::Unknown);
+    }
+    if let Some(public) = words::closest(text, PUBLIC) {
+        return flaw(format!("it is a misspelling of `{public}`"), Some(public.into()));
+    }
+    let account = text.ends_with(".gserviceaccount.com") || text.contains(".id.goog[");
+    flaw(
+        "it has no type, such as `serviceAccount:` or `group:`",
+        account.then(|| format!("serviceAccount:{value}")),
+    )
+}
+
+fn address(value: &Value) -> Result<Email, Flaw> {
+    let text = placeholder::masked(value.text());
+    let open_end = |part: &Value| part.known().is_none();
+    let valid = match text.split_once('@') {
+        Some((local, domain)) => {
+            let dotted = domain.split('.').count() > 1 || open_end(&value.part(local.len() + 1..text.len()));
+            let clean = !domain.contains(|c: char| !(c.is_alphanumeric() || c == '.' || c == '-'));
+            !local.is_empty()
+                && !local.contains([':', '/', ',', '"'])
+                && clean
+                && dotted
+                && !domain.split('.').any(str::is_empty)
+        }
+        None => open_end(value),
+    };
+    if valid {
+        return Ok(Email::parse(value));
+    }
+    let bare = text.rfind([':', '/']).filter(|&at| text[at..].contains('@') && !text.contains(','));
+    let meant = bare.filter(|_| text.ends_with(".gserviceaccount.com"));
+    flaw(
+        format!("`{value}` is not an email address"),
+        meant.map(|at| format!("serviceAccount:{}", &value.text()[at + 1..])),
+    )
+}
+
+/// `POOL[NAMESPACE/NAME]`
+fn kubernetes(value: &Value) -> Result<Principal, Flaw> {
+    const FORM: &str = "a Kubernetes account is written `PROJECT.svc.id.goog[NAMESPACE/NAME]`";
+    let text = placeholder::masked(value.text());
+    let (Some(open), Some(close)) = (text.find('['), text.strip_suffix(']').map(str::len)) else {
+        return flaw(FORM, None);
+    };
+    let (pool, inside) = (value.part(0..open), value.part(open + 1..close));
+    let ends_open = placeholder::find(pool.text(), Forms::All).last().is_some_and(|range| range.end == open);
+    let project = [".svc.id.goog", ".hub.id.goog", ".workload.id.goog"]
+        .iter()
+        .find_map(|end| text[..open].strip_suffix(end));
+    match project {
+        None if !ends_open => return flaw(FORM, None),
+        Some(project) if project.is_empty() || project.contains(['@', '/']) => return flaw(FORM, None),
+        Some(project) if project.bytes().all(|byte| byte.is_ascii_digit()) => {
+            return flaw("the pool is named after the project's id, not its number", None);
+        }
+        _ => {}
+    }
+    match text[open + 1..close].find('/').map(|slash| open + 1 + slash) {
+        Some(slash) => pods(pool, value.part(open + 1..slash), Some(value.part(slash + 1..close))),
+        None if inside.known().is_none() => Ok(Principal::Unknown),
+        None => flaw(FORM, None),
+    }
+}
+
+fn pods(pool: Value, namespace: Value, name: Option<Value>) -> Result<Principal, Flaw> {
+    for part in [Some(&namespace), name.as_ref()].into_iter().flatten() {
+        let text = placeholder::masked(part.text());
+        if text.contains('*') {
+            return flaw("a member cannot hold a wildcard", None);
+        }
+        if text.is_empty() || !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
+        {
+            return flaw(format!("`{part}` cannot be the name of a namespace or a ServiceAccount"), None);
+        }
+    }
+    Ok(Principal::Pods(Pods { pool, namespace, name }))
+}
+
+/// `//iam.googleapis.com/projects/NUMBER/locations/global/workloadIdentityPools/POOL/...`
+fn federated(kind: &str, value: &Value) -> Result<Principal, Flaw> {
+    let text = placeholder::masked(value.text());
+    if !text.starts_with("//") && value.known().is_some() {
+        return flaw(format!("`{kind}:` must be followed by `//`"), None);
+    }
+    let segments: Vec<&str> = text.split('/').collect();
+    let segment = |index: usize| {
+        let start: usize = segments[..index].iter().map(|segment| segment.len() + 1).sum();
+        value.part(start..start + segments[index].len())
+    };
+    let [
+        "",
+        "",
+        "iam.googleapis.com",
+        "projects",
+        _,
+        "locations",
+        _,
+        "workloadIdentityPools",
+        pool,
+        ref rest @ ..,
+    ] = segments[..]
+    else {
+        return Ok(if value.known().is_some() { Principal::Other } else { Principal::Unknown });
+    };
+    if segment(4).known().is_some_and(|project| !project.bytes().all(|byte| byte.is_ascii_digit())) {
+        return flaw("`projects/` must be followed by the project's number, not its id", None);
+    }
+    let needs = |right: &str| flaw(format!("this form needs `{right}://`"), Some(format!("{right}:{value}")));
+    match (kind, rest) {
+        ("principalSet", ["subject", ..]) => needs("principal"),
+        ("principal", ["namespace" | "*" | "kubernetes.cluster", ..]) => needs("principalSet"),
+        (_, ["subject", "ns", _, "sa", _]) => pods(segment(8), segment(11), Some(segment(13))),
+        (_, ["namespace", _]) => pods(segment(8), segment(10), None),
+        (_, ["subject", ..]) if pool.ends_with(".svc.id.goog") && value.known().is_some() => {
+            flaw("a Kubernetes account's subject is `ns/NAMESPACE/sa/NAME`", None)
+        }
+        // A whole cluster, or an account by its uid: it may be any pod.
+        _ if pool.ends_with(".id.goog") || segment(8).known().is_none() => Ok(Principal::Unknown),
+        _ => Ok(Principal::Other),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use iamgate_syntax::Span;
+
+    use super::*;
+
+    const POOL: &str =
+        "//iam.googleapis.com/projects/12/locations/global/workloadIdentityPools/acme.svc.id.goog";
+
+    fn parse(text: &str) -> Member {
+        Member::parse(Value::derived(text, Span::default()))
+    }
+
+    #[test]
+    fn every_form_of_a_kubernetes_account_is_read() {
+        assert_eq!(parse("serviceAccount:acme.svc.id.goog[shop/api]").to_string(), "shop/api");
+        assert_eq!(parse("serviceAccount:${POOL}[${NS:=a/b}/api]").to_string(), "${NS:=a/b}/api");
+        assert_eq!(parse(&format!("principal:{POOL}/subject/ns/shop/sa/api")).to_string(), "shop/api");
+        assert_eq!(parse(&format!("principalSet:{POOL}/namespace/shop")).to_string(), "shop/*");
+    }
+
+    #[test]
+    fn valid_members_pass() {
+        for text in [
+            "allUsers",
+            "user:Ann@example.com",
+            "group:${GROUP}",
+            "domain:example.com",
+            "${MEMBER}",
+            "MEMBER",
+            "serviceAccount:1-compute@developer.gserviceaccount.com",
+            "projectViewer:acme",
+            "user:ann@${DOMAIN}",
+            "deleted:user:ann@example.com?uid=1",
+            "principalSet://goog/public:all",
+        ] {
+            assert!(!matches!(parse(text).principal, Principal::Invalid(_)), "{text}");
+        }
+    }
+
+    #[test]
+    fn flaws_come_with_what_was_meant() {
+        let account = "a@acme.iam.gserviceaccount.com";
+        let right = format!("serviceAccount:{account}");
+        for prefix in ["", "serviceaccount:", "serviceAccount: ", "serviceAccount:serviceAccount:"] {
+            let Principal::Invalid(flaw) = parse(&format!("{prefix}{account}")).principal else {
+                panic!("{prefix}")
+            };
+            assert_eq!(flaw.meant.as_ref(), Some(&right), "{prefix}");
+        }
+        for text in [
+            "",
+            "user:",
+            "user:ann",
+            "allusers",
+            "serviceAccount:acme.svc.id.goog[shop]",
+            "user:a@b.c,user:d@e.f",
+            "serviceAccount:acme.svc.id.goog[shop/*]",
+            "serviceAccount:123.svc.id.goog[a/b]",
+            "serviceAccount:${P}.svc.id.google[a/b]",
+            &format!("principalSet:{POOL}/subject/ns/a/sa/b"),
+        ] {
+            assert!(matches!(parse(text).principal, Principal::Invalid(_)), "{text}");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Text that a later step replaces: `${VAR}`, `$(VAR)`, `{{ x }}`, `<name>`, `__NAME__` or `CAPITALS`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Which forms count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forms {
+    /// Only those that are marked as such. For enumerated values and free text.
+    Marked,
+    /// Bare capitals too. For names, ids, emails and members.
+    All,
+}
+
+const BRACKETS: [(&str, &str); 7] =
+    [("${{", "}}"), ("${", "}"), ("$(", ")"), ("{{", "}}"), ("#{", "}#"), ("(@", "@)"), ("((", "))")];
+
+/// Each placeholder in `text`, in order.
+pub fn find(text: &str, forms: Forms) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let starts =
+                |byte: &u8| matches!(byte, b'$' | b'{' | b'#' | b'(' | b'<' | b'_' | b'%' | b'A'..=b'Z');
+            at += text.as_bytes()[at..].iter().position(starts)?;
+            let start = at;
+            let length =
+                marked(&text[start..]).or_else(|| capitals(text, start).filter(|_| forms == Forms::All));
+            at += length.unwrap_or(1);
+            if length.is_some() {
+                return Some(start..at);
+            }
+        }
+    })
+}
+
+pub fn any(text: &str, forms: Forms) -> bool {
+    find(text, forms).next().is_some()
+}
+
+/// `text` with each byte of a placeholder made an `x`, so that offsets still agree.
+pub fn masked(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    for range in find(text, Forms::All) {
+        masked.to_mut().replace_range(range.clone(), &"x".repeat(range.len()));
+    }
+    masked
+}
+
+/// `text` with `with` for each placeholder: what is left to judge.
+pub fn filled<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
+    let mut filled = Cow::Borrowed(text);
+    for range in find(text, Forms::All).collect::<Vec<_>>().into_iter().rev() {
+        filled.to_mut().replace_range(range, with);
+    }
+    filled
+}
+
+fn marked(text: &str) -> Option<usize> {
+    const LONGEST: usize = 256;
+    let text = &text.as_bytes()[..text.len().min(LONGEST)];
+    let closed = |open: &str, close: &str| {
+        let inside = text.strip_prefix(open.as_bytes())?;
+        let length = inside.windows(close.len()).position(|window| window == close.as_bytes())?;
+        (length > 0).then_some((&inside[..length], open.len() + length + close.len()))
+    };
+    let word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let shouted =
+        |name: &[u8]| name.len() > 2 && name.iter().all(|byte| word(byte) && !byte.is_ascii_lowercase());
+    if let Some((_, length)) = BRACKETS.iter().find_map(|(open, close)| closed(open, close)) {
+        return Some(length);
+    }
+    match text {
+        [b'$', first, ..] if first.is_ascii_alphabetic() || *first == b'_' => {
+            Some(1 + text[1..].iter().take_while(|byte| word(byte)).count())
+        }
+        [b'<', first, ..] if first.is_ascii_alphabetic() => closed("<", ">").map(|(_, length)| length),
+        [b'{', ..] => closed("{", "}")
+            .filter(|(name, _)| name.iter().all(|b| word(b) || *b == b'-'))
+            .map(|found| found.1),
+        [b'_', ..] => closed("__", "__").filter(|(name, _)| shouted(name)).map(|(_, length)| length),
+        [b'%', ..] => closed("%", "%").filter(|(name, _)| shouted(name)).map(|(_, length)| length),
+        _ => None,
+    }
+}
+
+/// A whole word of three or more capitals, digits and underscores.
+fn capitals(text: &str, start: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    if !bytes[start].is_ascii_uppercase() || (start > 0 && bytes[start - 1].is_ascii_alphanumeric()) {
+        return None;
+    }
+    let length =
+        bytes[start..].iter().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')).count();
+    (length > 2 && !bytes.get(start + length).is_some_and(u8::is_ascii_lowercase)).then_some(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_form_is_found() {
+        for form in
+            ["${A}", "${a:=b/c}", "$(A)", "$NAME", "{{ .x }}", "<path:a#b>", "__ENV__", "%ENV%", "PROJECT_ID"]
+        {
+            assert_eq!(filled(&format!("app-{form}-db"), "*"), "app-*-db", "{form}");
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in
+            ["Upper", "roles/iam.serviceAccountUser", "p.svc.id.goog[a/b]", "myIAMRole", "a < b", "é$"]
+        {
+            assert!(!any(text, Forms::All), "{text}");
+        }
+        assert!(!any("TYPE_X509_PEM_FILE", Forms::Marked));
+    }
+}

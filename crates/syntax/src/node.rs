@@ -1,0 +1,209 @@
+//! The tree that a document is read into. Every key and value knows where it was written.
+
+use std::sync::Arc;
+
+use crate::{Span, Str};
+
+/// A value and its place. Cloning is cheap: collections are shared until one copy changes.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub data: Data,
+    pub span: Span,
+    pub style: Style,
+    /// A comment says that a tool (a kpt setter, ytt) supplies the real value.
+    pub templated: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    String(Str),
+    List(Arc<[Node]>),
+    Map(Arc<[Entry]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Str,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+/// How a value was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    Quoted,
+    /// A `|` or `>` scalar, or an indented collection.
+    Block,
+    /// A collection in brackets or braces.
+    Flow,
+    /// Not written as such: the span is only the nearest cause.
+    Derived,
+}
+
+impl Node {
+    pub fn new(data: Data, span: Span, style: Style) -> Self {
+        Self { data, span, style, templated: false }
+    }
+
+    /// A string that was computed from what stands at `span`.
+    pub fn derived(text: impl Into<Str>, span: Span) -> Self {
+        Self::new(Data::String(text.into()), span, Style::Derived)
+    }
+
+    pub fn empty_map(span: Span) -> Self {
+        Self::new(Data::Map(Arc::default()), span, Style::Derived)
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.data, Data::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.data, Data::List(_))
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self.data, Data::Bool(true))
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.data {
+            Data::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The text of a string, number or boolean.
+    pub fn scalar_text(&self) -> Option<Str> {
+        use compact_str::ToCompactString;
+        match &self.data {
+            Data::String(text) => Some(text.clone()),
+            Data::Bool(value) => Some(value.to_compact_string()),
+            Data::Int(value) => Some(value.to_compact_string()),
+            Data::Float(value) => Some(value.to_compact_string()),
+            _ => None,
+        }
+    }
+
+    /// The items of a list; none for anything else.
+    pub fn items(&self) -> &[Node] {
+        match &self.data {
+            Data::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The entries of a map; none for anything else.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.data {
+            Data::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    /// The value of `key`. Null counts as absent, as it does for the API server.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
+    }
+
+    pub fn at(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    pub fn str_at(&self, path: &[&str]) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    pub fn items_at(&self, path: &[&str]) -> &[Node] {
+        self.at(path).map_or(&[], Node::items)
+    }
+
+    pub fn entries_at(&self, path: &[&str]) -> &[Entry] {
+        self.at(path).map_or(&[], Node::entries)
+    }
+
+    pub fn items_mut(&mut self) -> &mut [Node] {
+        match &mut self.data {
+            Data::List(items) => Arc::make_mut(items),
+            _ => &mut [],
+        }
+    }
+
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        match &mut self.data {
+            Data::Map(entries) => Arc::make_mut(entries),
+            _ => &mut [],
+        }
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let index = self.entries().iter().position(|entry| entry.key == key)?;
+        Some(&mut self.entries_mut()[index].value)
+    }
+
+    /// Sets `key`, making this node a map if it is not one.
+    pub fn set(&mut self, key: &str, key_span: Span, value: Node) {
+        if let Some(slot) = self.get_mut(key) {
+            *slot = value;
+        } else {
+            let added = Entry { key: key.into(), key_span, value };
+            self.data = Data::Map(self.entries().iter().cloned().chain([added]).collect());
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Node> {
+        let removed = self.entry(key)?.value.clone();
+        self.data = Data::Map(self.entries().iter().filter(|entry| entry.key != key).cloned().collect());
+        Some(removed)
+    }
+
+    /// The span of a string's characters, if the file holds them one for one.
+    pub fn exact_span(&self) -> Option<Span> {
+        let length = self.as_str()?.len();
+        match (self.style, self.span.range().len().checked_sub(length)?) {
+            (Style::Plain, 0) => Some(self.span),
+            (Style::Quoted, 2) => Some(self.span.part(1..1 + length)),
+            _ => None,
+        }
+    }
+
+    /// What this value is, for a message: "a list", "a number".
+    pub fn describe(&self) -> &'static str {
+        match self.data {
+            Data::Null => "empty",
+            Data::Bool(_) => "a boolean",
+            Data::Int(_) | Data::Float(_) => "a number",
+            Data::String(_) => "a string",
+            Data::List(_) => "a list",
+            Data::Map(_) => "a map",
+        }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        use serde_json::Value;
+        match &self.data {
+            Data::Null => Value::Null,
+            Data::Bool(value) => (*value).into(),
+            Data::Int(value) => (*value).into(),
+            Data::Float(value) => (*value).into(),
+            Data::String(text) => text.as_str().into(),
+            Data::List(items) => items.iter().map(Node::to_json).collect(),
+            Data::Map(entries) => Value::Object(
+                entries.iter().map(|entry| (entry.key.to_string(), entry.value.to_json())).collect(),
+            ),
+        }
+    }
+}

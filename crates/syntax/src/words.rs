@@ -1,0 +1,130 @@
+//! Near misses and lists, for messages.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+/// Longer text is not compared.
+const LONGEST: usize = 128;
+
+/// The edits between `a` and `b`, ignoring case, if one looks like a slip for the other.
+pub fn slip(a: &str, b: &str) -> Option<usize> {
+    let allowed = match a.len().min(b.len()) {
+        0..=2 => 0,
+        3..=7 => 1,
+        _ => 2,
+    };
+    if a.len().abs_diff(b.len()) > allowed + 3 || a.len() > LONGEST {
+        return None;
+    }
+    let (a, b) = (squash(a), squash(b));
+    if a.len().abs_diff(b.len()) > allowed {
+        return None;
+    }
+    Some(strsim::osa_distance(&a, &b)).filter(|&edits| edits <= allowed)
+}
+
+/// Lower case, without the separators that people mix up.
+fn squash(word: &str) -> String {
+    word.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.into_iter().filter(|&other| other != word);
+    scored.filter_map(|other| Some((slip(word, other)?, other))).min().map(|(_, other)| other)
+}
+
+/// Whether two names differ by a typing slip. Names that differ in a number or in a one-letter
+/// part (`node-1`, `node-2`; `team-a`, `team-b`) are siblings, not slips.
+pub fn is_typo(a: &str, b: &str) -> bool {
+    a != b && a.len().min(b.len()) > 3 && marks(a).eq(marks(b)) && slip(a, b).is_some_and(|edits| edits <= 1)
+}
+
+fn marks(name: &str) -> impl Iterator<Item = char> {
+    let letters = name.split(['-', '_', '.']).filter(|part| part.len() == 1).flat_map(str::chars);
+    name.chars().filter(char::is_ascii_digit).chain(letters)
+}
+
+/// Finds the typos of a name among many, without comparing it with each.
+///
+/// Two names one edit apart are equal once at most one character is dropped from each.
+#[derive(Debug, Default)]
+pub struct Typos<'a>(Vec<(u64, &'a str)>);
+
+impl<'a> Typos<'a> {
+    pub fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let names: FxHashSet<&str> = names.into_iter().collect();
+        let mut keys: Vec<_> =
+            names.into_iter().flat_map(|name| Self::keys(name).map(move |key| (key, name))).collect();
+        keys.sort_unstable();
+        Self(keys)
+    }
+
+    /// The names that `name` may be a typo for, sorted.
+    pub fn of(&self, name: &str) -> Vec<&'a str> {
+        let with_key = |key: u64| {
+            let first = self.0.partition_point(|&(other, _)| other < key);
+            self.0[first..].iter().take_while(move |&&(other, _)| other == key).map(|&(_, name)| name)
+        };
+        let mut found: Vec<&str> =
+            Self::keys(name).flat_map(with_key).filter(|other| is_typo(name, other)).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    fn keys(name: &str) -> impl Iterator<Item = u64> + use<> {
+        let (marks, squashed): (String, _) = (marks(name).collect(), squash(name).into_bytes());
+        (0..=squashed.len().min(LONGEST)).map(move |dropped| {
+            let kept = squashed.iter().enumerate().filter(|&(at, _)| at != dropped).map(|(_, &byte)| byte);
+            FxBuildHasher.hash_one((&marks, kept.collect::<Vec<u8>>()))
+        })
+    }
+}
+
+/// "`a`, `b` or `c`", with `conjunction` before the last.
+pub fn list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| format!("`{item}`")).collect();
+    match items.split_last() {
+        None => String::new(),
+        Some((only, [])) => only.clone(),
+        Some((last, rest)) => format!("{} {conjunction} {last}", rest.join(", ")),
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_across_case_separators_and_slips() {
+        let fields = ["displayName", "description", "disabled"];
+        assert_eq!(closest("display_name", fields), Some("displayName"));
+        assert_eq!(closest("descripton", fields), Some("description"));
+        assert_eq!(closest("owner", fields), None);
+    }
+
+    #[test]
+    fn siblings_are_not_typos() {
+        assert!(is_typo("checkout", "chekout"));
+        assert!(is_typo("pay-api", "payapi"));
+        assert!(!is_typo("worker-1", "worker-2"));
+        assert!(!is_typo("team-a", "team-b"));
+        assert!(!is_typo("app-dev", "app-prd"));
+    }
+
+    #[test]
+    fn the_index_finds_each_kind_of_slip() {
+        let typos = Typos::new(["checkout", "ledger", "worker-1"]);
+        for slip in ["chekout", "checkoutt", "chekcout", "checkoot", "check-out"] {
+            assert_eq!(typos.of(slip), ["checkout"], "{slip}");
+        }
+        assert!(typos.of("worker-2").is_empty() && typos.of("ledger").is_empty());
+    }
+}

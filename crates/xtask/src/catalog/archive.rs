@@ -1,0 +1,81 @@
+//! The catalog's files, unfolded to one entry for each kind in each release.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use iamgate_catalog::{Definition, Kind, Mapping, Releases, Revision, Schema, Shape, Version};
+
+/// A kind in one release. Its schemas are line numbers in the node table.
+pub type Entry = (Definition<usize>, Option<Mapping>);
+
+#[derive(Default)]
+pub struct Archive {
+    pub releases: BTreeMap<Version, BTreeMap<String, Entry>>,
+    nodes: Vec<String>,
+    lines: HashMap<String, usize>,
+}
+
+impl Archive {
+    pub fn load(data: &Path) -> Result<Self> {
+        let read =
+            |name: &str| fs::read_to_string(data.join(name)).with_context(|| format!("cannot read {name}"));
+        let mut archive =
+            Self { nodes: read("nodes.jsonl")?.lines().map(String::from).collect(), ..Self::default() };
+        archive.lines = archive.nodes.iter().cloned().zip(0..).collect();
+        let kinds: Vec<Kind<usize>> =
+            read("kinds.jsonl")?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        for line in read("releases.txt")?.lines() {
+            let release = line.parse().map_err(anyhow::Error::msg)?;
+            let entry = |kind: &Kind<usize>| {
+                Some((kind.name.clone(), (kind.definition(release)?.clone(), kind.mapping(release).cloned())))
+            };
+            archive.releases.insert(release, kinds.iter().filter_map(entry).collect());
+        }
+        Ok(archive)
+    }
+
+    /// The line of `schema` in the node table, adding what is new.
+    pub fn intern(&mut self, schema: Schema) -> usize {
+        let shape = Shape::from(schema).map(|child| self.intern(child));
+        let line = serde_json::to_string(&shape).expect("a shape is plain data");
+        *self.lines.entry(line).or_insert_with_key(|line| {
+            self.nodes.push(line.clone());
+            self.nodes.len() - 1
+        })
+    }
+
+    pub fn files(&self) -> Result<[(&'static str, String); 3]> {
+        let mut kinds = String::new();
+        for name in self.releases.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+            let definitions = self.revisions(name, |entry| Some(&entry.0));
+            let mappings = self.revisions(name, |entry| entry.1.as_ref());
+            kinds += &(serde_json::to_string(&Kind { name: name.clone(), definitions, mappings })? + "\n");
+        }
+        let releases: Vec<String> = self.releases.keys().map(Version::to_string).collect();
+        Ok([
+            ("kinds.jsonl", kinds),
+            ("nodes.jsonl", self.nodes.join("\n") + "\n"),
+            ("releases.txt", releases.join("\n") + "\n"),
+        ])
+    }
+
+    /// Each distinct value that `part` takes for a kind, with its releases.
+    fn revisions<T: Clone + PartialEq>(
+        &self,
+        name: &str,
+        part: fn(&Entry) -> Option<&T>,
+    ) -> Vec<Revision<T>> {
+        let all: Vec<Version> = self.releases.keys().copied().collect();
+        let value_in = |release: Version| self.releases[&release].get(name).and_then(part);
+        let mut revisions: Vec<Revision<T>> = Vec::new();
+        for value in all.iter().filter_map(|&release| value_in(release)) {
+            if !revisions.iter().any(|revision| revision.value == *value) {
+                let releases = Releases::among(&all, |release| value_in(release) == Some(value));
+                revisions.push(Revision { releases, value: value.clone() });
+            }
+        }
+        revisions
+    }
+}

@@ -1,0 +1,68 @@
+//! The project's own chores: `cargo xtask --help`.
+#![allow(clippy::disallowed_methods, clippy::print_stdout, clippy::print_stderr)]
+
+mod catalog;
+mod dialects;
+mod generated;
+mod test;
+mod tools;
+mod wasm;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Set up what the tests need and run them all
+    Test,
+    /// Build the WebAssembly package into wasm/bindings/dist
+    Wasm,
+    /// Add Config Connector releases or a list of roles to the catalog
+    Catalog(catalog::Options),
+    /// Compare the reader with a record of what kubectl and kustomize read
+    Dialects { record: std::path::PathBuf },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => test::run(),
+        Task::Dialects { record } => dialects::run(&record),
+        Task::Wasm => wasm::build(&tools::wasm_toolchain()?),
+        Task::Catalog(options) => catalog::run(&options),
+    }
+}
+
+/// The workspace's folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is two folders deep")
+}
+
+/// A command that runs in the workspace's folder.
+fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
+    // What `cargo run` set for xtask would make build scripts that watch these variables run again.
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let words: Vec<_> =
+        [command.get_program()].into_iter().chain(command.get_args()).map(|w| w.to_string_lossy()).collect();
+    let line = words.join(" ");
+    eprintln!("$ {line}");
+    let status = command.status().with_context(|| format!("cannot run `{line}`"))?;
+    ensure!(status.success(), "`{line}` failed: {status}");
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Finds the programs that builds and tests need, or installs them under `.tools/`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::{command, root, run};
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+/// A program that tests use, and its package on conda-forge.
+pub struct Tool {
+    pub program: &'static str,
+    package: &'static str,
+    /// Take it from PATH if it is there. Programs that tests compare results with are always pinned.
+    any_version: bool,
+}
+
+pub const NODE: Tool = Tool { program: "node", package: "nodejs=22", any_version: true };
+
+/// The programs that the `real_*` tests run.
+pub const REAL: [Tool; 5] = [
+    Tool { program: "kubectl", package: "kubernetes-client=1.34", any_version: false },
+    Tool { program: "kube-apiserver", package: "kubernetes-server=1.34", any_version: false },
+    Tool { program: "etcd", package: "etcd", any_version: false },
+    Tool { program: "kustomize", package: "kustomize=5.8", any_version: false },
+    Tool { program: "helm", package: "kubernetes-helm=4", any_version: false },
+];
+
+impl Tool {
+    /// The folder that holds the program.
+    pub fn find(&self) -> Result<PathBuf> {
+        let present = on_path(self.program).and_then(|program| Some(program.parent()?.to_owned()));
+        match present {
+            Some(folder) if self.any_version => Ok(folder),
+            present => install(self.program, &[self.package])
+                .or_else(|error| present.ok_or(error))
+                .with_context(|| {
+                    format!("put `{}` on PATH, or install micromamba so that it can be fetched", self.program)
+                }),
+        }
+    }
+}
+
+/// A Rust toolchain that can build WebAssembly.
+pub enum Toolchain {
+    Default,
+    /// Its `bin` folder, which must come first on PATH for cargo to find the right rustc.
+    Conda(PathBuf),
+}
+
+pub fn wasm_toolchain() -> Result<Toolchain> {
+    let libraries = command("rustc").args(["--print", "target-libdir", "--target", WASM_TARGET]).output();
+    if libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir()) {
+        return Ok(Toolchain::Default);
+    }
+    if !bin("rustc").join("rustc").exists()
+        && run(command("rustup").args(["target", "add", WASM_TARGET])).is_ok()
+    {
+        return Ok(Toolchain::Default);
+    }
+    install("rustc", &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"])
+        .map(Toolchain::Conda)
+        .context("run `rustup target add wasm32-unknown-unknown`, or install micromamba so that a toolchain can be fetched")
+}
+
+/// PATH with `folders` in front.
+pub fn path_with(folders: &[PathBuf]) -> Result<OsString> {
+    let present = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(folders.iter().cloned().chain(env::split_paths(&present)))?)
+}
+
+fn bin(program: &str) -> PathBuf {
+    root().join(".tools").join(program).join("bin")
+}
+
+fn install(program: &str, packages: &[&str]) -> Result<PathBuf> {
+    let bin = bin(program);
+    if !bin.join(program).exists() {
+        let installer = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path);
+        let mut create = command(installer.with_context(|| format!("`{program}` is missing"))?);
+        create.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
+        run(create.arg(root().join(".tools").join(program)).args(packages))?;
+    }
+    Ok(bin)
+}
+
+fn on_path(program: &str) -> Option<PathBuf> {
+    let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
+}
