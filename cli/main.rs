@@ -1,1 +1,54 @@
-fn main() {}
+//! The `iamgate` command: a thin shell over `iamgate_core`.
+#![allow(clippy::disallowed_methods, reason = "this is the host, and does the I/O")]
+
+mod args;
+mod check;
+mod files;
+mod output;
+
+use std::process::ExitCode;
+
+use anyhow::{Error, Result};
+use clap::Parser;
+
+use crate::args::{Cli, Command, ListFormat};
+
+/// How a job that could be done ended.
+#[derive(Clone, Copy)]
+enum Outcome {
+    Passed,
+    Failed,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.color.apply();
+    match run(cli.command) {
+        Ok(Outcome::Passed) => ExitCode::SUCCESS,
+        Ok(Outcome::Failed) => ExitCode::from(1),
+        Err(error) => {
+            output::log(&format!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Outcome> {
+    let text = match command {
+        Command::Check(args) => return check::run(&args),
+        Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),
+        Command::Rules { format: ListFormat::Json } => iamgate_report::rules_json(),
+        Command::Explain { rule } => {
+            iamgate_report::rule_page(iamgate_core::find_rule(&rule).map_err(Error::msg)?)
+        }
+        Command::Describe { query, catalog, format } => {
+            let description = iamgate_core::describe(&query, &catalog.settings()?).map_err(Error::msg)?;
+            match format {
+                ListFormat::Text => iamgate_report::description(&description),
+                ListFormat::Json => serde_json::to_string_pretty(&description)? + "\n",
+            }
+        }
+    };
+    output::print(&text)?;
+    Ok(Outcome::Passed)
+}

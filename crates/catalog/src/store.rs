@@ -73,9 +73,9 @@ impl Catalog {
         overriding.or(embedded).or(given.first())
     }
 
-    /// The kind that the user's CRDs define in `group`.
-    pub fn given(&self, group: &str, name: &str) -> Option<&Kind> {
-        self.given.get(name)?.iter().find(|kind| kind.definitions[0].value.group == group)
+    /// The kinds that the user's CRDs define.
+    pub fn given(&self) -> impl Iterator<Item = &Kind> {
+        self.given.values().flatten()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

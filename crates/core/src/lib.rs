@@ -1,1 +1,36 @@
+//! iamgate's checker: sources and settings in, findings out.
+//!
+//! ```
+//! use iamgate_core::{Settings, Source, check};
+//!
+//! let manifest = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: Checkout}}";
+//! let analysis = check(vec![Source::file("account.yaml", manifest)], &Settings::default());
+//! assert_eq!(analysis.findings[0].rule, "invalid-metadata");
+//! ```
+//!
+//! It does no I/O and cannot fail: broken input becomes findings.
 
+mod analysis;
+mod context;
+mod describe;
+mod finding;
+mod graph;
+mod inventory;
+mod load;
+mod mask;
+mod object;
+mod order;
+mod parallel;
+mod references;
+mod release;
+mod rules;
+mod schema;
+mod settings;
+
+pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check};
+pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe};
+pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource, Severity};
+pub use iamgate_catalog::Version;
+pub use load::Source;
+pub use rules::{Needs, Rule, find_rule, rules};
+pub use settings::{Crds, Orderer, Settings};

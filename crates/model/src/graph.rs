@@ -10,6 +10,8 @@ use crate::{Email, Member, Places, ResourceId, Value};
 #[derive(Debug)]
 pub struct GoogleAccount {
     pub resource: ResourceId,
+    /// The name of the resource that makes it, which need not be its id.
+    pub label: Str,
     pub email: Email,
 }
 
@@ -20,6 +22,8 @@ pub struct KubernetesAccount {
     pub name: Value,
     /// The `iam.gke.io/gcp-service-account` annotation, and the account that it names.
     pub annotation: Option<(Value, Email)>,
+    /// Config Connector's operator makes this account for its controller; `resource` configures it.
+    pub of_operator: bool,
 }
 
 /// How much of its target's IAM policy a resource owns.
@@ -171,6 +175,9 @@ impl<'a> Graph<'a> {
         }
         for (at, account) in parts.google_accounts.iter().enumerate() {
             google_by_id.add(account.email.id.text(), "", at);
+            if account.label != account.email.id.text() {
+                google_by_id.add("", &account.label, at);
+            }
         }
         for (at, account) in parts.kubernetes_accounts.iter().enumerate() {
             kubernetes_by_name.add(account.namespace.known().unwrap_or(ANY), account.name.text(), at);

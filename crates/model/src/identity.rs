@@ -139,6 +139,18 @@ impl Graph<'_> {
             .filter(move |account| places.sees(from, account.resource))
     }
 
+    /// The declared accounts whose resource is called `label`, though their id is something else.
+    pub fn accounts_labelled<'s>(
+        &'s self,
+        label: &str,
+        from: ResourceId,
+    ) -> impl Iterator<Item = &'s GoogleAccount> + use<'s> {
+        let places = self.places;
+        self.google_by_id
+            .get(&self.google_accounts, "", label)
+            .filter(move |account| places.sees(from, account.resource))
+    }
+
     /// The declared account that `email` likely names.
     pub fn declared(&self, email: &Email, from: ResourceId) -> Option<&GoogleAccount> {
         if let Some(resource) = email.declared {

@@ -80,6 +80,17 @@ impl Places {
         nearest.is_none_or(|nearest| self.closeness(from, nearest) <= self.closeness(from, other))
     }
 
+    /// Whether an alternative of `other` in another folder is as near to `from`, so that either may
+    /// be the one that is meant.
+    pub fn is_tied(&self, from: ResourceId, other: ResourceId) -> bool {
+        let Some(all) = self.alternatives.get(&self.site(other).original) else { return false };
+        let at = all.partition_point(|&id| id < other);
+        all[at.saturating_sub(1)..all.len().min(at + 2)].iter().any(|&rival| {
+            self.site(rival).folder != self.site(other).folder
+                && self.closeness(from, rival) == self.closeness(from, other)
+        })
+    }
+
     /// Whether `a` and `b` are certainly two objects, and not copies of one.
     pub fn distinct(&self, a: ResourceId, b: ResourceId) -> bool {
         let (a, b) = (self.site(a), self.site(b));

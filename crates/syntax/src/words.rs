@@ -93,6 +93,12 @@ pub fn list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, conjunctio
     }
 }
 
+/// "a Project", "an IAMPolicy".
+pub fn article(noun: &str) -> String {
+    let spelt_out = ["SQL", "SSL"].iter().any(|start| noun.starts_with(start));
+    format!("{} {noun}", if spelt_out || noun.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" })
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

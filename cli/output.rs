@@ -1,0 +1,25 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::io::{ErrorKind, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+
+pub fn has_color() -> bool {
+    AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+}
+
+/// A reader that has gone away, such as `head`, is not an error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout: Box<dyn Write> =
+        if has_color() { Box::new(anstream::stdout()) } else { Box::new(std::io::stdout()) };
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub fn log(line: &str) {
+    // There is nowhere left to report a failure to.
+    _ = writeln!(std::io::stderr(), "{}", iamgate_report::printable(line));
+}

@@ -1,0 +1,58 @@
+//! Everything that a rule can ask.
+
+use std::ops::Deref;
+
+use iamgate_model::{Graph, Value};
+use iamgate_syntax::Span;
+use iamgate_syntax::edit::{self, Edit};
+
+use crate::inventory::Inventory;
+use crate::object::Object;
+use crate::order::Order;
+use crate::references::References;
+use crate::schema::Verdicts;
+
+pub(crate) struct Context<'a> {
+    inventory: &'a Inventory<'a>,
+    pub references: References<'a>,
+    pub graph: Graph<'a>,
+    pub order: Order,
+    /// What the API server would say of each object.
+    pub verdicts: Verdicts<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(inventory: &'a Inventory<'a>) -> Self {
+        let references = References::resolve(inventory);
+        let graph = crate::graph::build(inventory, &references);
+        let order = Order::new(inventory, &references, &graph);
+        Self { inventory, references, graph, order, verdicts: Verdicts::reach(inventory) }
+    }
+
+    /// An edit that writes `new` for `value`.
+    pub fn replace(&self, value: &Value, new: &str) -> Option<Edit> {
+        self.rewrite(value.span, value.text(), new)
+    }
+
+    /// An edit that writes `new` for the `old` at `span`.
+    pub fn rewrite(&self, span: Span, old: &str, new: &str) -> Option<Edit> {
+        edit::replace(self.input.source(span), span, old, new)
+    }
+
+    /// An edit that sets the string at `path` in `object`.
+    pub fn set(&self, object: &Object<'_>, path: &[&str], value: &str) -> Option<Edit> {
+        edit::set(self.input.source(object.node.span), object.node, path, value)
+    }
+
+    pub fn annotate(&self, object: &Object<'_>, key: &str, value: &str) -> Option<Edit> {
+        self.set(object, &["metadata", "annotations", key], value)
+    }
+}
+
+impl<'a> Deref for Context<'a> {
+    type Target = Inventory<'a>;
+
+    fn deref(&self) -> &Inventory<'a> {
+        self.inventory
+    }
+}

@@ -1,0 +1,204 @@
+//! What the catalog knows about a kind or a field.
+
+use iamgate_catalog::{Controller, Facts, Immutability, Schema, Type, Version};
+use iamgate_syntax::words;
+use serde::Serialize;
+
+use crate::Settings;
+use crate::release::Release;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Description {
+    pub kind: String,
+    pub api_versions: Vec<String>,
+    /// The release described: the one in use, or the last that has this if that one does not.
+    pub release: Version,
+    pub in_release_in_use: bool,
+    /// The releases that have the kind or field.
+    pub releases: String,
+    pub controller: &'static str,
+    /// How IAM policies can target the kind; absent if they cannot.
+    pub iam: Option<IamSupport>,
+    /// The field asked for; absent for a whole kind.
+    pub field: Option<Field>,
+    /// The fields below it, or those of the kind's `spec`.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Field {
+    pub path: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub required: bool,
+    pub immutable: bool,
+    /// What refuses a change to an immutable field.
+    pub enforced_by: Option<&'static str>,
+    pub values: Vec<String>,
+    pub pattern: Option<String>,
+    pub default: Option<serde_json::Value>,
+    pub reference: Option<ReferenceTarget>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ReferenceTarget {
+    /// Absent if the manifest names the kind or upstream does not say.
+    pub kind: Option<String>,
+    /// What `external` takes.
+    pub external: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct IamSupport {
+    pub conditions: bool,
+    pub audit_configs: bool,
+    /// What `resourceRef.external` takes.
+    pub external: Vec<String>,
+}
+
+/// Describes `Kind` or `Kind.path.to.field`. The kind's case and a leading `spec.` are optional.
+///
+/// # Errors
+/// A message with a suggestion, if no release has the kind or the field.
+pub fn describe(query: &str, settings: &Settings) -> Result<Description, String> {
+    let catalog = &settings.crds.catalog;
+    let mut parts = query.split('.').map(|part| part.split('[').next().unwrap_or(part));
+    let asked = parts.next().unwrap_or_default();
+    let kind =
+        catalog.names().find(|name| name.eq_ignore_ascii_case(asked)).and_then(|name| catalog.kind(name));
+    let kind = kind.ok_or_else(|| {
+        let by_ending = || {
+            catalog
+                .names()
+                .filter(|name| asked.len() > 3 && name.ends_with(asked))
+                .min_by_key(|name| name.len())
+        };
+        format!(
+            "no release has a kind `{asked}`{}",
+            suggestion(words::closest(asked, catalog.names()).or_else(by_ending))
+        )
+    })?;
+    let mut path: Vec<&str> = parts.collect();
+    if path.first().is_some_and(|first| !matches!(*first, "spec" | "status")) {
+        path.insert(0, "spec");
+    }
+
+    let in_use = Release::select(settings.kcc_version).version;
+    let releases = kind
+        .releases_where(|d| d.stored_schema().is_some_and(|root| root.at(path.iter().copied()).is_some()));
+    let release = if releases.contains(in_use) { Some(in_use) } else { releases.last() };
+    let described = release
+        .and_then(|release| kind.facts(release))
+        .and_then(|f| Some((f.definition.stored_schema()?, f)));
+    let Some((root, facts)) = described else {
+        let root = kind.definitions.last().and_then(|revision| revision.value.stored_schema());
+        let parent = (0..path.len())
+            .rev()
+            .find_map(|depth| Some((root?.at(path[..depth].iter().copied())?, path[depth])));
+        let meant = parent.and_then(|(parent, name)| {
+            words::closest(name, parent.element().fields.keys().map(String::as_str))
+        });
+        return Err(format!(
+            "no release of {} has a field `{}`{}",
+            kind.name,
+            path.join("."),
+            suggestion(meant)
+        ));
+    };
+
+    let parent = if path.is_empty() { vec!["spec"] } else { path.clone() };
+    let names = root.at(parent.iter().copied()).into_iter().flat_map(|schema| schema.element().fields.keys());
+    Ok(Description {
+        kind: kind.name.clone(),
+        api_versions: facts
+            .definition
+            .versions
+            .iter()
+            .map(|v| format!("{}/{}", facts.definition.group, v.name))
+            .collect(),
+        release: facts.release,
+        in_release_in_use: facts.release == in_use,
+        releases: releases.to_string(),
+        controller: controller_name(facts.controller),
+        iam: facts.mapping.iam.clone().map(|iam| IamSupport {
+            conditions: iam.conditions,
+            audit_configs: iam.audit,
+            external: iam.formats,
+        }),
+        field: field(&facts, root, &path),
+        fields: names.filter_map(|name| field(&facts, root, &[&parent[..], &[name]].concat())).collect(),
+    })
+}
+
+fn suggestion(meant: Option<&str>) -> String {
+    meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
+}
+
+fn field(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<Field> {
+    let (name, above) = path.split_last()?;
+    let parent = root.at(above.iter().copied())?.element();
+    let schema = parent.child(name)?;
+    let enforced_by = facts.immutability(path).map(|immutability| match (immutability, facts.controller) {
+        (Immutability::Rule, _) => "the API server",
+        (_, Controller::Direct | Controller::None | Controller::Foreign) => "Google's API",
+        _ => "Config Connector's webhook",
+    });
+    let allowed = schema
+        .element()
+        .allowed
+        .iter()
+        .map(|value| value.as_str().map_or_else(|| value.to_string(), String::from));
+    let reference = schema
+        .element()
+        .reference
+        .as_ref()
+        .or(parent.reference.as_ref().filter(|_| matches!(*name, "external" | "name")));
+    Some(Field {
+        path: path.join("."),
+        type_name: type_name(schema),
+        required: parent.required.iter().any(|required| required == name),
+        immutable: enforced_by.is_some(),
+        enforced_by,
+        values: allowed.chain(schema.listed.iter().cloned()).collect(),
+        pattern: schema.pattern.clone(),
+        default: schema.default.clone(),
+        reference: reference.map(|reference| ReferenceTarget {
+            kind: reference.kind.clone(),
+            external: reference
+                .formats
+                .iter()
+                .cloned()
+                .chain(reference.field.iter().map(|field| format!("{{{field}}}")))
+                .collect(),
+        }),
+    })
+}
+
+fn type_name(schema: &Schema) -> String {
+    match (&schema.items, &schema.values, schema.ty) {
+        (Some(items), ..) => format!("list of {}", type_name(items)),
+        (_, Some(values), _) => format!("map of {}", type_name(values)),
+        _ if schema.reference.is_some() => "reference".into(),
+        (.., Type::IntOrString) => "integer or string".into(),
+        (.., other) => format!("{other:?}").to_lowercase(),
+    }
+}
+
+fn controller_name(controller: Controller) -> &'static str {
+    match controller {
+        Controller::Terraform => "Terraform",
+        Controller::Dcl => "DCL",
+        Controller::Direct => "direct",
+        Controller::Iam => "IAM",
+        Controller::Operator => "operator",
+        Controller::None => "none",
+        Controller::Foreign => "not Config Connector's",
+    }
+}

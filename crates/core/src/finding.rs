@@ -1,0 +1,140 @@
+//! Findings, as hosts and reports see them. They serialise to the public JSON format.
+
+use std::fmt;
+use std::ops::Range;
+
+use iamgate_syntax::{SourceFile, Span};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Advice.
+    Note,
+    /// Very likely a fault.
+    Warning,
+    /// Certainly refused, never Ready, or destroys something.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Family {
+    Syntax,
+    Schema,
+    Gcp,
+    Version,
+    Annotation,
+    Reference,
+    Identity,
+    Iam,
+    Key,
+    Order,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: &'static str,
+    pub family: Family,
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// What stands at `location`.
+    pub label: Option<String>,
+    /// What happens because of it.
+    pub note: Option<String>,
+    /// The remedy.
+    pub help: Option<String>,
+    pub resource: Option<Resource>,
+    pub location: Location,
+    pub related: Vec<Related>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Resource {
+    /// `Kind/name`, as applied.
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+}
+
+/// Lines and columns count from 1, columns in Unicode characters. The end is exclusive.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    #[serde(skip)]
+    pub(crate) span: Span,
+}
+
+/// Another place that a finding involves.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Related {
+    pub message: String,
+    pub resource: Option<Resource>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fix {
+    /// It changes neither who has access nor which cloud resource is managed, and a live object takes it.
+    pub safe: bool,
+    pub edits: Vec<Replacement>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Replacement {
+    pub location: Location,
+    pub text: String,
+}
+
+impl Location {
+    pub(crate) fn new(source: &SourceFile, span: Span) -> Self {
+        let (start, end) = (source.position(span.start), source.position(span.end));
+        Self {
+            file: source.path.clone(),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            span,
+        }
+    }
+
+    /// The bytes of [`Analysis::text`](crate::Analysis::text) that this covers.
+    pub fn bytes(&self) -> Range<usize> {
+        self.span.range()
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl std::str::FromStr for Severity {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        serde_json::from_value(name.into()).map_err(|error| error.to_string())
+    }
+}

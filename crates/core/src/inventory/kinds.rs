@@ -1,0 +1,50 @@
+//! The catalog, seen at one release.
+
+use std::sync::OnceLock;
+
+use iamgate_catalog::{Catalog, Facts, GROUP_SUFFIX, Version};
+use rustc_hash::FxHashMap;
+
+#[derive(Debug)]
+pub(crate) struct Kinds<'a> {
+    pub catalog: &'a Catalog,
+    release: Version,
+    facts: FxHashMap<&'a str, OnceLock<Option<Facts<'a>>>>,
+    /// Kinds from the user's CRDs that are not Config Connector's.
+    foreign: Vec<Facts<'a>>,
+}
+
+impl<'a> Kinds<'a> {
+    pub fn new(catalog: &'a Catalog, release: Version) -> Self {
+        let mut foreign: Vec<Facts<'_>> = catalog.given().filter_map(|kind| kind.facts(release)).collect();
+        foreign.retain(|facts| !facts.definition.group.ends_with(GROUP_SUFFIX));
+        Self {
+            catalog,
+            release,
+            facts: catalog.names().map(|name| (name, OnceLock::new())).collect(),
+            foreign,
+        }
+    }
+
+    /// The facts of a kind, if the release has it.
+    pub fn get(&self, kind: &str) -> Option<&Facts<'a>> {
+        self.facts.get(kind)?.get_or_init(|| self.catalog.kind(kind)?.facts(self.release)).as_ref()
+    }
+
+    pub fn in_group(&self, group: &str, kind: &str) -> Option<&Facts<'a>> {
+        if group.ends_with(GROUP_SUFFIX) {
+            return self.get(kind).filter(|facts| facts.definition.group == group);
+        }
+        self.foreign.iter().find(|facts| facts.kind.name == kind && facts.definition.group == group)
+    }
+
+    /// The API group of one of Config Connector's kinds, even if the release lacks it. Any other is
+    /// taken for a core kind.
+    pub fn group(&self, kind: &str) -> &'a str {
+        let in_any_release = || self.catalog.kind(kind)?.definitions.last().map(|revision| &revision.value);
+        self.get(kind)
+            .map(|facts| facts.definition)
+            .or_else(in_any_release)
+            .map_or("", |definition| &definition.group)
+    }
+}

@@ -1,0 +1,145 @@
+//! All the objects of a run, and the ways to find one.
+
+mod installation;
+mod kinds;
+mod near;
+mod project;
+
+use std::sync::OnceLock;
+
+use iamgate_model::{Answer, Places, ResourceId, Site, Value};
+use iamgate_syntax::words::Typos;
+pub(crate) use installation::{CONTEXT, INSTALLATION};
+pub(crate) use kinds::Kinds;
+pub(crate) use near::Near;
+pub(crate) use project::{last_segment, reads_project_annotation};
+use rustc_hash::FxHashMap;
+
+use crate::Settings;
+use crate::load::Input;
+use crate::object::Object;
+use crate::release::Release;
+
+pub(crate) struct Inventory<'a> {
+    pub input: &'a Input,
+    pub objects: &'a [Object<'a>],
+    pub kinds: &'a Kinds<'a>,
+    pub settings: &'a Settings,
+    pub release: Release,
+    pub places: Places,
+    /// By API group and kind.
+    shelves: FxHashMap<(&'a str, &'a str), Shelf<'a>>,
+}
+
+/// The objects of one kind. Every list is sorted.
+#[derive(Default)]
+struct Shelf<'a> {
+    all: Vec<ResourceId>,
+    by_name: FxHashMap<&'a str, Vec<ResourceId>>,
+    by_address: FxHashMap<(&'a str, &'a str), Vec<ResourceId>>,
+    /// By name, those whose namespace is not known.
+    floating: FxHashMap<&'a str, Vec<ResourceId>>,
+    /// Some name is a placeholder, and so may turn out to be any.
+    has_open_name: bool,
+    typos: OnceLock<Typos<'a>>,
+    by_resource_id: OnceLock<FxHashMap<&'a str, Vec<ResourceId>>>,
+}
+
+/// A kind, a namespace and a name.
+#[derive(Clone, Copy)]
+pub(crate) struct Address<'v> {
+    pub group: &'v str,
+    pub kind: &'v str,
+    pub namespace: &'v Value,
+    pub name: &'v Value,
+}
+
+impl<'a> Inventory<'a> {
+    pub fn new(
+        input: &'a Input,
+        objects: &'a [Object<'a>],
+        kinds: &'a Kinds<'a>,
+        settings: &'a Settings,
+        release: Release,
+    ) -> Self {
+        let mut shelves = FxHashMap::<_, Shelf<'_>>::default();
+        let mut places = Places::default();
+        for (object, manifest) in objects.iter().zip(&input.manifests) {
+            let shelf = shelves.entry((object.group, object.kind)).or_default();
+            let add = |list: &mut Vec<ResourceId>| {
+                list.push(object.id);
+                if object.name.is_stated() { list[0] } else { object.id }
+            };
+            let (name, namespace_known) = (object.name.text(), object.namespace.known().is_some());
+            add(&mut shelf.all);
+            let namesake = add(shelf.by_name.entry(name).or_default());
+            let original = add(shelf.by_address.entry((object.namespace.text(), name)).or_default());
+            if !namespace_known {
+                add(shelf.floating.entry(name).or_default());
+            }
+            shelf.has_open_name |= object.name.is_stated() && object.name.known().is_none();
+            let (unit, folder, file) = (object.unit, manifest.folder.clone(), object.node.span.file);
+            places.push(Site { unit, folder, file, namesake, original, namespace_known });
+        }
+        Self { input, objects, kinds, settings, release, places, shelves }
+    }
+
+    pub fn object(&self, id: ResourceId) -> &'a Object<'a> {
+        &self.objects[id.index()]
+    }
+
+    pub fn all<'s>(&'s self, group: &'s str, kind: &'s str) -> impl Iterator<Item = &'a Object<'a>> + 's {
+        self.shelf(group, kind).into_iter().flat_map(|shelf| &shelf.all).map(|&id| self.object(id))
+    }
+
+    /// The objects of one of Config Connector's kinds.
+    pub fn of_kind<'s>(&'s self, kind: &'s str) -> impl Iterator<Item = &'a Object<'a>> + 's {
+        self.all(self.kinds.group(kind), kind)
+    }
+
+    /// The object at `address`, nearest to `from` first. A namespace that is not known matches any.
+    pub fn find(&self, from: ResourceId, address: Address<'_>) -> Option<&'a Object<'a>> {
+        let shelf = self.shelf(address.group, address.kind)?;
+        let name = Some(address.name.text()).filter(|name| !name.is_empty())?;
+        let nearest = |ids: Option<&Vec<ResourceId>>| self.places.nearest(from, ids?);
+        let exact = nearest(shelf.by_address.get(&(address.namespace.text(), name)));
+        let found = match exact {
+            Some(id) if self.places.same_unit(from, id) => exact,
+            _ => {
+                let loose =
+                    if address.namespace.known().is_some() { &shelf.floating } else { &shelf.by_name };
+                [nearest(loose.get(name)), exact]
+                    .into_iter()
+                    .flatten()
+                    .max_by_key(|&id| self.places.closeness(from, id))
+            }
+        };
+        found.map(|id| self.object(id))
+    }
+
+    /// Whether an object at `address` can be among those whose name is a placeholder.
+    pub fn may_hide(&self, address: Address<'_>) -> bool {
+        address.name.known().is_none()
+            || self.shelf(address.group, address.kind).is_some_and(|shelf| shelf.has_open_name)
+    }
+
+    /// Two objects that state no namespace share one if they are applied together.
+    pub fn same_namespace(&self, a: &Object<'_>, b: &Object<'_>) -> Answer {
+        let both_unstated = !a.namespace.is_stated() && !b.namespace.is_stated();
+        if both_unstated && a.unit == b.unit { Answer::Yes } else { a.namespace.equals(&b.namespace) }
+    }
+
+    /// The Namespace that `object` lives in.
+    pub fn namespace_of(&self, object: &Object<'_>) -> Option<&'a Object<'a>> {
+        let named = self.shelf("", "Namespace")?.by_name.get(object.namespace.text())?;
+        self.places
+            .nearest(object.id, named)
+            .filter(|_| object.namespace.is_stated())
+            .map(|id| self.object(id))
+    }
+
+    fn shelf<'s>(&'s self, group: &'s str, kind: &'s str) -> Option<&'s Shelf<'a>> {
+        let shelves: &'s FxHashMap<(&'s str, &'s str), Shelf<'a>> = &self.shelves;
+        shelves.get(&(group, kind))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a name that matches nothing was probably meant to be.
+
+use iamgate_model::{ResourceId, Value};
+use iamgate_syntax::words::Typos;
+use rustc_hash::FxHashMap;
+
+use super::{Address, Inventory};
+use crate::object::Object;
+
+pub(crate) enum Near<'a> {
+    /// The object is in another namespace.
+    Elsewhere(&'a Object<'a>),
+    /// The name is this object's `resourceID`.
+    ResourceId(&'a Object<'a>),
+    Typo(&'a Object<'a>),
+}
+
+impl<'a> Near<'a> {
+    pub fn object(&self) -> &'a Object<'a> {
+        match *self {
+            Self::Elsewhere(object) | Self::ResourceId(object) | Self::Typo(object) => object,
+        }
+    }
+}
+
+impl<'a> Inventory<'a> {
+    /// For an `address` that [`Inventory::find`] does not find.
+    pub fn near_miss(&self, from: ResourceId, address: Address<'_>) -> Option<Near<'a>> {
+        let shelf = self.shelf(address.group, address.kind)?;
+        let name = address.name.known()?;
+        let nearest = |ids: &Vec<ResourceId>| self.places.nearest(from, ids).map(|id| self.object(id));
+        let beside = |object: &&Object<'_>| {
+            object.id != from && object.namespace.equals(address.namespace).is_possible()
+        };
+
+        let by_resource_id = shelf.by_resource_id.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for &id in &shelf.all {
+                if let Some(resource_id) = self.object(id).node.str_at(&["spec", "resourceID"]) {
+                    index.entry(resource_id).or_default().push(id);
+                }
+            }
+            index
+        });
+        if let Some(object) = by_resource_id.get(name).and_then(nearest).filter(beside) {
+            return Some(Near::ResourceId(object));
+        }
+        if let Some(namesakes) = shelf.by_name.get(name) {
+            // A name that many namespaces use says nothing about where it was meant.
+            let single =
+                shelf.by_address.get(&(self.object(namesakes[0]).namespace.text(), name)).map(Vec::len);
+            let unique = single == Some(namesakes.len());
+            return nearest(namesakes)
+                .filter(|object| unique || self.places.same_unit(from, object.id))
+                .map(Near::Elsewhere);
+        }
+        let typos = shelf.typos.get_or_init(|| Typos::new(shelf.by_name.keys().copied()));
+        let named =
+            |name| self.find(from, Address { name: &Value::derived(name, address.name.span), ..address });
+        typos.of(name).into_iter().filter_map(named).find(|object| object.id != from).map(Near::Typo)
+    }
+}

@@ -1,0 +1,81 @@
+//! Tells manifests from the other YAML that a repository holds.
+
+use iamgate_catalog::GROUP_SUFFIX;
+use iamgate_syntax::{Node, SourceFile};
+
+pub(super) const NOT_A_MANIFEST: &str = "not a manifest";
+
+/// API groups of files that configure a tool and never reach a cluster.
+const TOOL_GROUPS: [&str; 11] = [
+    "backstage.io",
+    "builtin",
+    "deploy.cloud.google.com",
+    "eksctl.io",
+    "fn.kpt.dev",
+    "k3d.io",
+    "kind.x-k8s.io",
+    "kpt.dev",
+    "kubeadm.k8s.io",
+    "kustomize.config.k8s.io",
+    "skaffold",
+];
+
+pub(super) enum Class {
+    Object,
+    /// It lacks `apiVersion` or `kind`; `nearly` if it looks like an object otherwise.
+    Untyped {
+        nearly: bool,
+    },
+    NotApplied(&'static str),
+}
+
+pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
+    let text = |field| node.str_at(&[field]).filter(|text| !text.is_empty());
+    let named = node.at(&["metadata", "name"]).or(node.at(&["metadata", "generateName"])).is_some();
+    if node.at(&["sops", "mac"]).is_some() && text("kind").is_none_or(|kind| kind.starts_with("ENC[")) {
+        return Class::NotApplied("SOPS data");
+    }
+    let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else {
+        let typed = |entry: &iamgate_syntax::Entry| {
+            ["apiversion", "kind"].contains(&&*entry.key.to_ascii_lowercase())
+        };
+        let ours = text("apiVersion").is_some_and(|api_version| api_version.contains(GROUP_SUFFIX));
+        return Class::Untyped { nearly: ours || (named && node.entries().iter().any(typed)) };
+    };
+    let group = api_version.split('/').next().unwrap_or_default();
+    let annotation = |key| node.at(&["metadata", "annotations", key]);
+    if annotation("config.kubernetes.io/local-config")
+        .is_some_and(|value| value.scalar_text().as_deref() != Some("false"))
+    {
+        return Class::NotApplied("local configuration");
+    }
+    if TOOL_GROUPS.contains(&group) || (api_version, kind) == ("v1", "Config") {
+        return Class::NotApplied("a tool's configuration");
+    }
+    if strict {
+        return Class::Object;
+    }
+    if is_patch(node, file) {
+        return Class::NotApplied("a patch");
+    }
+    let built_in = !group.contains('.');
+    if !named && !group.ends_with(GROUP_SUFFIX) && !(built_in && node.get("metadata").is_some()) {
+        return Class::NotApplied(NOT_A_MANIFEST);
+    }
+    Class::Object
+}
+
+/// A patch that no kustomization lists is known only by its directives or its file's name.
+fn is_patch(node: &Node, file: &SourceFile) -> bool {
+    let last_two = file.path.rsplit('/').take(2);
+    let mut words = last_two.flat_map(|part| part.split(['-', '_', '.']));
+    let by_name =
+        words.any(|word| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches"));
+    (by_name && !node.str_at(&["kind"]).is_some_and(|kind| kind.contains("Patch")))
+        || node.entry("$patch").is_some()
+}
+
+pub(super) fn is_template(text: &str) -> bool {
+    ["{{", "{%", "<%", "%{"].iter().any(|sign| text.contains(sign))
+        || text.lines().any(|line| line.trim_start().starts_with("${"))
+}

@@ -1,0 +1,184 @@
+//! A Kubernetes object, with what the catalog knows about its kind.
+
+use std::fmt;
+
+use iamgate_catalog::{Controller, Facts, GROUP_SUFFIX, Schema, annotations};
+use iamgate_model::{ResourceId, UnitId, Value};
+use iamgate_syntax::{Entry, Node, Span};
+
+use crate::inventory::Kinds;
+use crate::load::{Input, Manifest};
+use crate::{Resource, Settings, parallel, schema};
+
+/// Built-in kinds that have no namespace.
+const CLUSTER_SCOPED: [&str; 22] = [
+    "APIService",
+    "CSIDriver",
+    "CSINode",
+    "CertificateSigningRequest",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "ComponentStatus",
+    "CustomResourceDefinition",
+    "FlowSchema",
+    "IngressClass",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PodSecurityPolicy",
+    "PriorityClass",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+    "ValidatingWebhookConfiguration",
+    "VolumeAttachment",
+];
+
+#[derive(Debug)]
+pub(crate) struct Object<'a> {
+    pub id: ResourceId,
+    pub unit: UnitId,
+    pub node: &'a Node,
+    pub group: &'a str,
+    pub version: &'a str,
+    pub kind: &'a str,
+    pub name: Value,
+    /// Unstated for a cluster-scoped object, and where the deployer supplies it.
+    pub namespace: Value,
+    pub cluster_scoped: bool,
+    pub annotations: &'a [Entry],
+    pub facts: Option<&'a Facts<'a>>,
+    /// The schema of its own version, if the release serves that.
+    pub schema: Option<&'a Schema>,
+}
+
+impl<'a> Object<'a> {
+    pub fn all(input: &'a Input, kinds: &'a Kinds<'a>, settings: &Settings) -> Vec<Self> {
+        parallel::map(input.manifests.iter().zip(0..), |(manifest, id)| {
+            Self::new(ResourceId(id), manifest, kinds, settings)
+        })
+    }
+
+    fn new(id: ResourceId, manifest: &'a Manifest, kinds: &'a Kinds<'a>, settings: &Settings) -> Self {
+        let node = &manifest.node;
+        let api_version = node.str_at(&["apiVersion"]).unwrap_or_default();
+        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let kind = node.str_at(&["kind"]).unwrap_or_default();
+        let facts = kinds.in_group(group, kind);
+        let cluster_scoped =
+            facts.map_or_else(|| CLUSTER_SCOPED.contains(&kind), |facts| facts.definition.cluster_scoped);
+
+        let kind_span = node.get("kind").map_or(node.span, |kind| kind.span);
+        let name = node.at(&["metadata", "name"]).map_or_else(|| Value::unstated(kind_span), Value::of);
+        let stated = node.at(&["metadata", "namespace"]).filter(|namespace| namespace.as_str() != Some(""));
+        let namespace = match (stated, &settings.namespace) {
+            _ if cluster_scoped => Value::unstated(name.span),
+            (Some(namespace), _) => Value::of(namespace),
+            (None, Some(default)) => Value::derived(default, name.span),
+            (None, None) => Value::unstated(name.span),
+        };
+        let schema = match (group, version, kind) {
+            ("", "v1", "ServiceAccount") => Some(schema::service_account()),
+            _ => facts.and_then(|facts| facts.definition.schema(version)),
+        };
+        let annotations = node.entries_at(&["metadata", "annotations"]);
+        Self {
+            id,
+            unit: manifest.unit,
+            node,
+            group,
+            version,
+            kind,
+            name,
+            namespace,
+            cluster_scoped,
+            annotations,
+            facts,
+            schema,
+        }
+    }
+
+    pub fn is_config_connector(&self) -> bool {
+        self.group.ends_with(GROUP_SUFFIX)
+    }
+
+    /// Whether this is Config Connector's `kind`.
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind == kind && self.is_config_connector()
+    }
+
+    /// Whether this is `kind` of the core group.
+    pub fn is_core(&self, kind: &str) -> bool {
+        self.kind == kind && self.group.is_empty()
+    }
+
+    /// The facts of a kind that stands for a Google resource.
+    pub fn managed(&self) -> Option<&'a Facts<'a>> {
+        self.facts.filter(|facts| !matches!(facts.controller, Controller::Operator | Controller::Foreign))
+    }
+
+    /// The controller that reconciles this object, which an annotation can change.
+    pub fn controller(&self) -> Option<Controller> {
+        let facts = self.facts?;
+        let opted = self.annotation_text(annotations::RECONCILER) == Some("direct") && facts.offers_direct();
+        Some(if opted { Controller::Direct } else { facts.controller })
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&'a Entry> {
+        self.annotations.iter().find(|entry| entry.key == key)
+    }
+
+    pub fn annotation_text(&self, key: &str) -> Option<&'a str> {
+        self.annotation(key)?.value.as_str()
+    }
+
+    pub fn labels(&self) -> &'a [Entry] {
+        self.node.entries_at(&["metadata", "labels"])
+    }
+
+    pub fn spec(&self, field: &str) -> Option<&'a Node> {
+        self.node.at(&["spec", field])
+    }
+
+    /// The schema to read the spec by, even if the object's own version is not served.
+    pub fn spec_schema(&self) -> Option<&'a Schema> {
+        self.schema.or_else(|| self.facts?.definition.stored_schema())?.fields.get("spec")
+    }
+
+    /// The resource's id in Google Cloud.
+    pub fn resource_id(&self) -> Value {
+        let stated = self.spec("resourceID").filter(|id| id.as_str() != Some(""));
+        stated.map_or_else(|| self.name.clone(), Value::of)
+    }
+
+    /// The annotation that keeps the Google resource when the object is deleted.
+    pub fn abandoned(&self) -> Option<&'a Entry> {
+        self.annotation(annotations::DELETION_POLICY).filter(|entry| entry.value.as_str() == Some("abandon"))
+    }
+
+    /// The value of a top-level field, or else the name, to point at.
+    pub fn span_of(&self, field: &str) -> Span {
+        self.node.get(field).map_or(self.name.span, |value| value.span)
+    }
+
+    /// `Kind/name`, and its namespace if it has one.
+    pub fn qualified(&self) -> String {
+        if self.namespace.is_stated() { format!("{self} in {}", self.namespace) } else { self.to_string() }
+    }
+
+    pub fn resource(&self) -> Resource {
+        Resource {
+            id: self.to_string(),
+            namespace: self.namespace.is_stated().then(|| self.namespace.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Object<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let generated = || self.node.str_at(&["metadata", "generateName"]).unwrap_or("(unnamed)");
+        write!(f, "{}/{}", self.kind, if self.name.is_stated() { self.name.text() } else { generated() })
+    }
+}

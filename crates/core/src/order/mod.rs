@@ -1,0 +1,92 @@
+//! What must come before what, and the order that each deployer applies.
+
+pub(crate) mod argo;
+pub(crate) mod depends_on;
+mod edges;
+pub(crate) mod topology;
+
+pub(crate) use edges::{Edge, Need};
+use iamgate_model::{Graph, UnitId};
+
+use self::depends_on::DependsOn;
+use self::topology::Topology;
+use crate::Orderer;
+use crate::inventory::Inventory;
+use crate::references::References;
+
+pub(crate) struct Order {
+    /// Sorted by the object that needs the other.
+    pub edges: Vec<Edge>,
+    pub depends_on: DependsOn,
+    /// Circles of references and `depends-on`, link by link.
+    pub cycles: Vec<Vec<Edge>>,
+    stated: Option<Orderer>,
+    signs: Vec<Signs>,
+}
+
+/// The annotations found in a unit.
+#[derive(Clone, Copy, Default)]
+struct Signs {
+    argo: bool,
+    helm_hooks: bool,
+    depends_on: bool,
+}
+
+impl Order {
+    pub fn new(inventory: &Inventory<'_>, references: &References<'_>, graph: &Graph<'_>) -> Self {
+        let mut signs = vec![Signs::default(); inventory.input.units];
+        for object in inventory.objects {
+            let signs = &mut signs[object.unit.0 as usize];
+            for entry in object.annotations {
+                signs.argo |= entry.key.starts_with("argocd.argoproj.io/");
+                signs.helm_hooks |= entry.key == argo::HELM_HOOK;
+                signs.depends_on |= entry.key == depends_on::ANNOTATION;
+            }
+        }
+        let edges = edges::collect(inventory, references, graph);
+        let (depends_on, stated) = (DependsOn::new(inventory), inventory.settings.orderer);
+        let mut order = Self { edges, depends_on, cycles: Vec::new(), stated, signs };
+        order.cycles = order.find_cycles(inventory);
+        order
+    }
+
+    fn find_cycles(&self, inventory: &Inventory<'_>) -> Vec<Vec<Edge>> {
+        let stated = self.depends_on.dependencies.iter().filter_map(|dependency| {
+            let edge = Edge {
+                from: dependency.from,
+                to: dependency.target?,
+                span: dependency.value.span,
+                need: Need::Stated,
+            };
+            let unit = inventory.object(edge.from).unit;
+            (self.uses_depends_on(unit) && inventory.object(edge.to).unit == unit).then_some(edge)
+        });
+        let mut links: Vec<Edge> =
+            stated.chain(self.edges.iter().copied().filter(|edge| edge.need.blocks())).collect();
+        links.sort_by_key(|link| (link.from, link.to));
+        let link = |from, to| links[links.partition_point(|link| (link.from, link.to) < (from, to))];
+        let cycles =
+            Topology::new(inventory.objects.len(), links.iter().map(|link| (link.from, link.to))).cycles();
+        cycles
+            .iter()
+            .map(|cycle| {
+                cycle.iter().zip(cycle.iter().cycle().skip(1)).map(|(&from, &to)| link(from, to)).collect()
+            })
+            .collect()
+    }
+
+    pub fn uses_argo(&self, unit: UnitId) -> bool {
+        self.stated.map_or(self.signs[unit.0 as usize].argo, |orderer| orderer == Orderer::ArgoCd)
+    }
+
+    /// Whether hooks run apart from the rest, under Argo CD or under Helm itself.
+    pub fn uses_hooks(&self, unit: UnitId) -> bool {
+        self.uses_argo(unit) || (self.stated.is_none() && self.signs[unit.0 as usize].helm_hooks)
+    }
+
+    pub fn uses_depends_on(&self, unit: UnitId) -> bool {
+        self.stated.map_or(self.signs[unit.0 as usize].depends_on, |orderer| {
+            matches!(orderer, Orderer::ConfigSync | Orderer::Kpt)
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Threads, where the host has them. Results keep their order either way.
+
+#[cfg(feature = "parallel")]
+pub(crate) fn map<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    f: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
+    use rayon::prelude::*;
+    items.into_iter().collect::<Vec<T>>().into_par_iter().map(f).collect()
+}
+
+#[cfg(not(feature = "parallel"))]
+pub(crate) fn map<T: Send, U: Send>(
+    items: impl IntoIterator<Item = T>,
+    f: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
+    items.into_iter().map(f).collect()
+}
+
+/// Collects what `f` pushes for each item.
+pub(crate) fn gather<'a, T: Sync, U: Send>(
+    items: &'a [T],
+    f: impl Fn(&'a T, &mut Vec<U>) + Send + Sync,
+) -> Vec<U> {
+    let parts = map(items.chunks(256), |chunk| {
+        let mut part = Vec::new();
+        chunk.iter().for_each(|item| f(item, &mut part));
+        part
+    });
+    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| all.extend(part));
+    all
+}

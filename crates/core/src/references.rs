@@ -1,0 +1,89 @@
+//! The references that Config Connector objects make, and what they resolve to.
+
+use iamgate_model::{ResourceId, Value};
+use iamgate_syntax::Node;
+
+use crate::inventory::{Address, Inventory};
+use crate::object::Object;
+use crate::{parallel, schema};
+
+#[derive(Debug)]
+pub(crate) struct Reference<'a> {
+    pub from: ResourceId,
+    /// The field's own name, such as `topicRef`.
+    pub field: &'a str,
+    pub node: &'a Node,
+    pub shape: &'a iamgate_catalog::Reference,
+    /// The kind that it points at, if that is known.
+    pub kind: Option<&'a str>,
+    pub takes_external: bool,
+    pub target: Option<ResourceId>,
+}
+
+impl<'a> Reference<'a> {
+    pub fn name(&self) -> Option<Value> {
+        self.node.get("name").map(Value::of)
+    }
+
+    pub fn external(&self) -> Option<Value> {
+        self.node.get("external").map(Value::of)
+    }
+
+    /// Where the referent is looked for.
+    pub fn namespace(&self, from: &Object<'_>) -> Value {
+        let stated = self.node.get("namespace").filter(|namespace| namespace.as_str() != Some(""));
+        stated.map_or_else(|| from.namespace.clone(), Value::of)
+    }
+
+    /// Whether this is the target of one of the IAM policy kinds.
+    pub fn is_iam_target(&self, from: &Object<'_>) -> bool {
+        self.field == "resourceRef"
+            && from.facts.is_some_and(|facts| facts.controller == iamgate_catalog::Controller::Iam)
+    }
+}
+
+/// Every reference, in the order of the objects that make them.
+#[derive(Debug)]
+pub(crate) struct References<'a>(Vec<Reference<'a>>);
+
+impl<'a> References<'a> {
+    pub fn resolve(inventory: &Inventory<'a>) -> Self {
+        Self(parallel::gather(inventory.objects, |object, found| {
+            if object.managed().is_none() {
+                return;
+            }
+            schema::walk_spec(object, &mut |field, node, schema| {
+                if let Some(shape) = schema.reference.as_ref().filter(|_| node.is_map()) {
+                    let kind = node.str_at(&["kind"]).or(shape.kind.as_deref());
+                    let takes_external = schema.fields.contains_key("external");
+                    let mut reference =
+                        Reference { from: object.id, field, node, shape, kind, takes_external, target: None };
+                    if let (Some(kind), Some(name)) = (kind, reference.name()) {
+                        let address = Address {
+                            group: inventory.kinds.group(kind),
+                            kind,
+                            namespace: &reference.namespace(object),
+                            name: &name,
+                        };
+                        reference.target = inventory.find(object.id, address).map(|target| target.id);
+                    }
+                    found.push(reference);
+                }
+            });
+        }))
+    }
+
+    pub fn all(&self) -> &[Reference<'a>] {
+        &self.0
+    }
+
+    pub fn from(&self, object: ResourceId) -> &[Reference<'a>] {
+        let rest = &self.0[self.0.partition_point(|reference| reference.from < object)..];
+        &rest[..rest.partition_point(|reference| reference.from == object)]
+    }
+
+    /// The reference that `object` makes at `node`.
+    pub fn at(&self, object: ResourceId, node: &Node) -> Option<&Reference<'a>> {
+        self.from(object).iter().find(|reference| std::ptr::eq(reference.node, node))
+    }
+}

@@ -1,0 +1,45 @@
+//! Which Config Connector release to check against.
+
+use iamgate_catalog::{Version, newest, releases};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Release {
+    /// The release of the catalog that is used.
+    pub version: Version,
+    /// The release that is installed, if that is known.
+    pub installed: Option<Version>,
+}
+
+impl Release {
+    /// An untagged release such as 1.126.1 means the nearest earlier one.
+    pub fn select(installed: Option<Version>) -> Self {
+        let earlier = |installed| {
+            releases().iter().copied().rfind(|&release| release <= installed).unwrap_or(releases()[0])
+        };
+        Self { version: installed.map_or_else(newest, earlier), installed }
+    }
+
+    /// The installed release is newer than the catalog, so it may have more than the catalog knows.
+    pub fn is_ahead(self) -> bool {
+        self.installed.is_some_and(|installed| installed.series() > newest())
+    }
+
+    pub fn is_behind(self) -> bool {
+        self.installed.is_some_and(|installed| installed < self.version)
+    }
+
+    /// The release to name in a message.
+    pub fn running(self) -> Version {
+        self.installed.unwrap_or(self.version)
+    }
+
+    pub fn notice(self) -> Option<String> {
+        (self.is_ahead() || self.is_behind()).then(|| {
+            format!(
+                "Config Connector {} is outside the catalog; checked against {}, and what may differ is only a warning",
+                self.running(),
+                self.version
+            )
+        })
+    }
+}

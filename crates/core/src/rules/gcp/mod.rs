@@ -1,0 +1,17 @@
+//! What Kubernetes admits and Google refuses.
+
+mod invalid_gcp_label;
+mod invalid_resource_id;
+mod shared_resource;
+mod text_too_long;
+mod unlisted_value;
+
+use super::Rule;
+
+pub(super) const RULES: &[Rule] = &[
+    invalid_resource_id::RULE,
+    text_too_long::RULE,
+    invalid_gcp_label::RULE,
+    unlisted_value::RULE,
+    shared_resource::RULE,
+];

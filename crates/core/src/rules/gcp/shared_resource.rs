@@ -1,0 +1,80 @@
+use iamgate_catalog::Controller;
+use iamgate_model::Value;
+use rustc_hash::FxHashMap;
+
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "shared-resource",
+    family: Family::Gcp,
+    severity: Severity::Warning,
+    needs: Needs::Bundle,
+    doc: include_str!("shared_resource.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    let mut owners = FxHashMap::<String, Vec<&Object<'_>>>::default();
+    for object in cx.objects {
+        let Some(identity) = identity(cx, object) else { continue };
+        let earlier = owners.entry(identity).or_default();
+        let explicit = |object: &Object<'_>| object.spec("resourceID").is_some();
+        // Other controllers may let Google choose the id when none is given.
+        let named = object.facts.is_some_and(|facts| facts.controller == Controller::Terraform);
+        let rival = earlier.iter().rev().take(RIVALS).find(|other| {
+            cx.places.coexist(other.id, object.id) && (named || explicit(other) || explicit(object))
+        });
+        if let Some(other) = rival.filter(|other| !(keeps_api_enabled(other) && keeps_api_enabled(object))) {
+            let id = object.resource_id();
+            out.report(object.id, id.span, format!("two objects manage the {} `{id}`", object.kind))
+                .related(other.id, other.resource_id().span, format!("{} manages it too", other.qualified()))
+                .note("each undoes the other's changes, and deleting either deletes the resource")
+                .help("keep one, and refer to it from elsewhere with `external`");
+        }
+        earlier.push(object);
+    }
+}
+
+/// Enabling an API twice is harmless if neither object ever disables it.
+fn keeps_api_enabled(object: &Object<'_>) -> bool {
+    let stays_on = object.annotation_text("cnrm.cloud.google.com/disable-on-destroy") == Some("false");
+    object.kind == "Service" && (stays_on || object.abandoned().is_some())
+}
+
+/// Text that two objects share only if they are certainly the same Google resource.
+fn identity(cx: &Context<'_>, object: &Object<'_>) -> Option<String> {
+    let (facts, schema) = (object.managed()?, object.spec_schema()?);
+    if !schema.fields.contains_key("resourceID")
+        || (facts.mapping.generated_id && object.spec("resourceID").is_none())
+    {
+        return None;
+    }
+    let mut identity = format!("{} {}", object.kind, object.resource_id().known()?);
+    if matches!(object.kind, "StorageBucket" | "Project") {
+        return Some(identity);
+    }
+    let mut parents = 0;
+    for reference in cx.references.from(object.id).iter().filter(|reference| reference.field != "projectRef")
+    {
+        let top_level = object.spec(reference.field).is_some_and(|node| std::ptr::eq(node, reference.node));
+        let is_parent = schema.required.iter().any(|field| field == reference.field)
+            || PARENTS.contains(&reference.field);
+        if top_level && is_parent && object.kind != "PubSubSubscription" {
+            let external = || Some(reference.external()?.known()?.to_owned());
+            identity +=
+                &format!(" {}", reference.target.map(|target| format!("#{}", target.0)).or_else(external)?);
+            parents += usize::from(reference.target.is_some());
+        }
+    }
+    for field in
+        ["location", "region", "zone", "host", "parent"].iter().filter_map(|field| object.spec(field))
+    {
+        identity += &format!(" {}", Value::of(field).known()?);
+    }
+    if parents == 0 {
+        identity += &format!(" {}", cx.project(object).known()?);
+    }
+    Some(identity)
+}
+
+const PARENTS: [&str; 4] = ["folderRef", "organizationRef", "billingAccountRef", "parentRef"];

@@ -1,0 +1,42 @@
+use iamgate_model::Principal;
+
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "invalid-member",
+    family: Family::Iam,
+    severity: Severity::Error,
+    needs: Needs::Object,
+    doc: include_str!("invalid_member.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for grant in &cx.graph.grants {
+        let (owner, value) = (cx.graph.owner(grant), &grant.member.value);
+        match &grant.member.principal {
+            Principal::Invalid(flaw) => {
+                out.report(
+                    owner,
+                    value.span,
+                    format!("{} has a member that Google refuses", cx.object(owner)),
+                )
+                .label(&flaw.reason)
+                .note(super::refused(cx.object(owner)))
+                .suggest(cx, value.text(), flaw.meant.as_ref());
+            }
+            Principal::People(_) | Principal::Account(_) | Principal::Domain(_) | Principal::Pods(_) => {
+                let Some((kind, rest)) = value.known().and_then(|text| text.split_once(':')) else {
+                    continue;
+                };
+                if rest.contains(char::is_uppercase) && !kind.starts_with("principal") {
+                    out.report(owner, value.span, format!("the member `{value}` has capitals"))
+                        .severity(Severity::Note)
+                        .note("Google may return it in lower case, and an IAMPartialPolicy then never removes it")
+                        .suggest(cx, value.text(), Some(format!("{kind}:{}", rest.to_lowercase())));
+                }
+            }
+            _ => {}
+        }
+    }
+}

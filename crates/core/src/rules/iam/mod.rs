@@ -1,0 +1,59 @@
+//! Members, roles, targets, and policies that fight.
+
+mod authoritative_policy;
+mod basic_role;
+mod competing_policies;
+mod custom_role_mismatch;
+mod duplicate_grant;
+mod invalid_member;
+mod misspelt_account;
+mod policy_too_large;
+mod public_member;
+mod unknown_role;
+mod unsupported_iam_feature;
+mod unsupported_iam_target;
+mod wrong_principal_type;
+
+use iamgate_model::{Grant, Principal};
+
+use super::prelude::*;
+
+pub(super) const RULES: &[Rule] = &[
+    invalid_member::RULE,
+    wrong_principal_type::RULE,
+    misspelt_account::RULE,
+    unknown_role::RULE,
+    custom_role_mismatch::RULE,
+    unsupported_iam_target::RULE,
+    unsupported_iam_feature::RULE,
+    policy_too_large::RULE,
+    authoritative_policy::RULE,
+    competing_policies::RULE,
+    duplicate_grant::RULE,
+    basic_role::RULE,
+    public_member::RULE,
+];
+
+/// What follows when Google refuses one of `object`'s grants.
+fn refused(object: &Object<'_>) -> &'static str {
+    if object.kind == "IAMPolicyMember" {
+        "the grant never applies"
+    } else {
+        "none of this object's grants apply"
+    }
+}
+
+/// Equal for two grants of the same role to the same member under the same condition.
+fn signature(grant: &Grant) -> (&str, String, Option<(&str, &str)>) {
+    let member = match &grant.member.principal {
+        Principal::Account(email) => {
+            email.known().or(email.declared.map(|account| format!("#{}", account.0)))
+        }
+        Principal::Of(resource) => resource.map(|resource| format!("#{}", resource.0)),
+        Principal::People(_) => Some(grant.member.value.text().to_lowercase()),
+        _ => None,
+    };
+    let condition =
+        grant.condition.as_deref().map(|(title, expression)| (title.text(), expression.text().trim()));
+    (grant.role.text(), member.unwrap_or_else(|| grant.member.value.to_string()), condition)
+}

@@ -1,0 +1,75 @@
+use iamgate_catalog::roles;
+use rustc_hash::FxHashMap;
+
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "unknown-role",
+    family: Family::Iam,
+    severity: Severity::Warning,
+    needs: Needs::Object,
+    doc: include_str!("unknown_role.md"),
+    check,
+};
+
+/// Words that people put for one another in a role's name.
+const SYNONYMS: [&[&str]; 3] =
+    [&["viewer", "reader"], &["editor", "writer", "creator"], &["admin", "administrator", "owner"]];
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    let mut guesses = FxHashMap::default();
+    for grant in &cx.graph.grants {
+        let Some(name) = grant
+            .role
+            .known()
+            .and_then(|role| role.strip_prefix("roles/"))
+            .filter(|name| !roles::exists(name))
+        else {
+            continue;
+        };
+        let meant = *guesses.entry(name).or_insert_with(|| meant(name));
+        let owner = cx.graph.owner(grant);
+        // Predefined roles, other than the basic ones, all start with their service.
+        let finding = out
+            .report(
+                owner,
+                grant.role.span,
+                format!("`{}` is not a predefined role that iamgate knows", grant.role),
+            )
+            .note(format!("if it does not exist, {}", super::refused(cx.object(owner))))
+            .severity(if meant.is_some() || !name.contains('.') {
+                Severity::Warning
+            } else {
+                Severity::Note
+            });
+        if !name.contains('.') {
+            finding.help(
+                "a custom role is written `projects/PROJECT/roles/ID` or `organizations/NUMBER/roles/ID`",
+            );
+        }
+        finding.suggest(cx, grant.role.text(), meant.map(|meant| format!("roles/{meant}")));
+    }
+}
+
+fn meant(name: &str) -> Option<&'static str> {
+    let digits = |name: &'_ str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    let all = || roles::all().iter().copied();
+    // A role that differs in a number is more likely a newer version than a slip.
+    if let Some(slip) = closest(name, all().filter(|known| digits(known) == digits(name))) {
+        return Some(slip);
+    }
+    let Some((service, role)) = name.split_once('.') else {
+        let mut namesakes = all().filter(|known| known.split_once('.').is_some_and(|(_, role)| role == name));
+        return namesakes.next().filter(|_| namesakes.next().is_none());
+    };
+    let lower = role.to_lowercase();
+    let swapped = SYNONYMS.iter().flat_map(|words| {
+        let stem = words.iter().find_map(|word| lower.strip_suffix(word));
+        stem.into_iter().flat_map(move |stem| words.iter().map(move |word| format!("{service}.{stem}{word}")))
+    });
+    let renamed = [format!("cloud{name}"), name.trim_start_matches("cloud").to_owned()];
+    renamed
+        .into_iter()
+        .chain(swapped)
+        .find_map(|guess| all().find(|known| known.eq_ignore_ascii_case(&guess)))
+}

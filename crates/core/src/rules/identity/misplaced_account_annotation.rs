@@ -1,0 +1,68 @@
+use crate::graph::{ACCOUNT_ANNOTATION, pod_template};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "misplaced-account-annotation",
+    family: Family::Identity,
+    severity: Severity::Warning,
+    needs: Needs::Bundle,
+    doc: include_str!("misplaced_account_annotation.md"),
+    check,
+};
+
+const IGNORED: &str =
+    "GKE reads it only from a ServiceAccount's annotations, so the pods do not act as the Google account";
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for object in cx.all("", "ServiceAccount") {
+        let Some(entry) = super::misplaced_on_account(object) else { continue };
+        let finding = out
+            .report(object.id, entry.key_span, format!("`{}` has no effect here", entry.key))
+            .note(IGNORED);
+        match entry.key == ACCOUNT_ANNOTATION {
+            true => finding.help("move it from `labels` to `annotations`"),
+            false => finding.suggest(cx, &entry.key, Some(ACCOUNT_ANNOTATION)),
+        };
+    }
+    for workload in &cx.graph.workloads {
+        let object = cx.object(workload.resource);
+        let on_pods = pod_template(object)
+            .and_then(|template| template.at(&["metadata", "annotations"])?.entry(ACCOUNT_ANNOTATION));
+        let Some(entry) = on_pods.or(object.annotation(ACCOUNT_ANNOTATION)) else { continue };
+        let account = workload.account.and_then(|account| cx.graph.kubernetes_account(account));
+        let finding = out.report(
+            object.id,
+            entry.key_span,
+            format!("`{ACCOUNT_ANNOTATION}` has no effect on {object}"),
+        );
+        match account {
+            Some(account) if account.annotation.is_some() => {
+                finding.severity(Severity::Note).help("remove it; the ServiceAccount has its own")
+            }
+            Some(account) => finding
+                .note(IGNORED)
+                .related(account.resource, account.name.span, "it belongs on this")
+                .help("move it to the ServiceAccount"),
+            // A named account that we cannot see may well have it too.
+            None if workload.account_name.is_some() && !cx.settings.complete => {
+                finding.severity(Severity::Note).note(IGNORED)
+            }
+            None => finding
+                .note(IGNORED)
+                .help("put it on a ServiceAccount, and name that in `serviceAccountName`"),
+        };
+    }
+    for object in cx.of_kind("IAMServiceAccount").chain(cx.all("", "Namespace")) {
+        let Some(entry) = object.annotation(ACCOUNT_ANNOTATION) else { continue };
+        let email = iamgate_model::Email::parse(&iamgate_model::Value::of(&entry.value));
+        if cx.graph.asking_for(&email, object.id).next().is_none() {
+            out.report(
+                object.id,
+                entry.key_span,
+                format!("`{ACCOUNT_ANNOTATION}` has no effect on {object}"),
+            )
+            .note(IGNORED)
+            .help("move it to the Kubernetes ServiceAccount");
+        }
+    }
+}

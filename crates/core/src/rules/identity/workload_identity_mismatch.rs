@@ -1,0 +1,93 @@
+use iamgate_model::WORKLOAD_IDENTITY_USER;
+
+use super::chain::{self, Break};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "workload-identity-mismatch",
+    family: Family::Identity,
+    severity: Severity::Warning,
+    needs: Needs::Bundle,
+    doc: include_str!("workload_identity_mismatch.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for account in &cx.graph.kubernetes_accounts {
+        let Some((annotation, email)) = &account.annotation else { continue };
+        let Some((grant, broken)) = chain::contradiction(&cx.graph, account) else { continue };
+        let (owner, target) = (cx.graph.owner(grant), &cx.graph.policy(grant).target);
+        let message = format!("{account} cannot act as {email}");
+        let asks = if account.of_operator {
+            "Config Connector's controller is to act as this"
+        } else {
+            "the ServiceAccount asks for this"
+        };
+        let finding = match broken {
+            Break::Namespace(admitted) => out
+                .report(owner, admitted.span, message)
+                .label(format!("admits namespace `{admitted}`"))
+                .related(
+                    account.resource,
+                    account.namespace.span,
+                    format!("but the account lives in `{}`", account.namespace),
+                )
+                .related(account.resource, annotation.span, asks)
+                .help(format!("admit `{}` instead", account.namespace))
+                .unsafe_fix(cx.replace(admitted, account.namespace.text())),
+            Break::Name(admitted) => out
+                .report(owner, admitted.span, message)
+                .label(format!("admits the account `{admitted}`"))
+                .related(
+                    account.resource,
+                    account.name.span,
+                    format!("but the account is called `{}`", account.name),
+                )
+                .related(account.resource, annotation.span, asks)
+                .help(format!("admit `{}` instead", account.name))
+                .unsafe_fix(cx.replace(admitted, account.name.text())),
+            Break::Swapped(pods) => out
+                .report(owner, grant.member.value.span, message)
+                .label(format!("admits `{pods}`, but the namespace comes first"))
+                .related(account.resource, annotation.span, asks)
+                .help(format!("admit `{account}` instead")),
+            Break::Account(bound) => out
+                .report(account.resource, annotation.span, message)
+                .label(asks)
+                .related(owner, target.value.span, format!("but its binding is on {bound}"))
+                .help("name the same Google account in both")
+                .unsafe_fix(bound.known().and_then(|bound| cx.replace(annotation, &bound))),
+            Break::Role => out
+                .report(owner, grant.role.span, message)
+                .label("this role does not let pods get tokens")
+                .related(account.resource, annotation.span, asks)
+                .help(format!("grant `{WORKLOAD_IDENTITY_USER}`"))
+                .unsafe_fix(
+                    cx.replace(&grant.role, WORKLOAD_IDENTITY_USER)
+                        .filter(|_| cx.object(owner).is("IAMPolicyMember")),
+                ),
+            Break::Target => out
+                .report(owner, target.value.span, message)
+                .label("the binding is set on this, not on the Google account")
+                .related(account.resource, annotation.span, asks)
+                .help("point `resourceRef` at the IAMServiceAccount"),
+            Break::Member => out
+                .report(owner, grant.member.value.span, message)
+                .label("admits the Google account itself")
+                .related(account.resource, annotation.span, asks)
+                .help(format!(
+                    "admit `serviceAccount:PROJECT.svc.id.goog[{account}]`, where PROJECT holds the cluster"
+                )),
+        };
+        if account.of_operator {
+            finding.note("every object that this controller manages fails with a 403");
+            finding.severity(if cx.places.same_unit(account.resource, owner) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            });
+        } else {
+            finding.note("everything turns Ready; pods are refused when they ask for a token");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+use crate::Orderer;
+use crate::order::{argo, depends_on};
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "key-outlives-account",
+    family: Family::Key,
+    severity: Severity::Warning,
+    needs: Needs::Bundle,
+    doc: include_str!("key_outlives_account.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for key in &cx.graph.keys {
+        let Some(account) = key.account.declared.map(|id| cx.object(id)) else { continue };
+        let (object, Some(abandon)) = (cx.object(key.resource), account.abandoned()) else { continue };
+        let (uses_argo, uses_depends_on) =
+            (cx.order.uses_argo(object.unit), cx.order.uses_depends_on(object.unit));
+        let stages = argo::stage(object).zip(argo::stage(account));
+        let pruned_last = argo::has_option(object, "PruneLast=true");
+        let by_wave = uses_argo && stages.is_none_or(|(key, account)| key > account) && !pruned_last;
+        let by_layer =
+            uses_depends_on && cx.order.depends_on.layer(object.id) > cx.order.depends_on.layer(account.id);
+        if by_wave || by_layer || object.abandoned().is_some() {
+            continue;
+        }
+        let finding = out
+            .report(object.id, key.span, format!("deleting {object} together with its account can leave the key valid"))
+            .label("nothing deletes the key before this account")
+            .related(account.id, abandon.value.span, "and the account stays in Google Cloud")
+            .note("once the account's object is gone, Config Connector releases the key's object without deleting the key");
+        let item = depends_on::item_for(account).filter(|_| uses_depends_on);
+        match (stages, item) {
+            _ if object.unit != account.unit => finding.severity(Severity::Note).help("delete the key's unit first"),
+            _ if pruned_last => finding.help("remove `PruneLast=true` from the key, and put it in a later wave than the account"),
+            (Some((key, account)), _) if uses_argo => {
+                let wave = account.wave.saturating_add(1).to_string();
+                let edit = cx.annotate(object, argo::WAVE, &wave).filter(|_| key.phase == account.phase);
+                // A later wave can strand whatever waits for the key's Secret.
+                let awaited = cx.order.edges.iter().any(|edge| edge.to == object.id);
+                let finding = finding.help(format!("put the key in wave {wave}: Argo CD prunes later waves first"));
+                if awaited { finding.unsafe_fix(edit) } else { finding.safe_fix(edit) }
+            }
+            (_, Some(item)) => finding
+                .help(format!("add `{item}` to the key's `{}`", depends_on::ANNOTATION))
+                .safe_fix(cx.annotate(object, depends_on::ANNOTATION, &item).filter(|_| object.annotation(depends_on::ANNOTATION).is_none())),
+            _ if matches!(cx.settings.orderer, Some(Orderer::Flux | Orderer::Kubectl)) => {
+                finding.help("name the account by its email in `serviceAccountRef.external`, which needs no order")
+            }
+            _ => finding.help("order the key after the account, with a sync wave or `depends-on`, or name the account by `external`"),
+        };
+    }
+}

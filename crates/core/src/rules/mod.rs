@@ -1,0 +1,107 @@
+//! The registry. A rule is a source file, a page beside it, and an entry in its family's list.
+
+mod accounts;
+mod annotation;
+mod gcp;
+mod iam;
+mod identity;
+mod key;
+mod order;
+mod reference;
+mod report;
+mod schema;
+mod syntax;
+mod version;
+
+use self::report::Findings;
+use crate::context::Context;
+use crate::{Family, Finding, Severity, parallel};
+
+/// What a rule's source file imports.
+mod prelude {
+    pub(super) use iamgate_syntax::words::{article, closest, list};
+
+    pub(super) use super::report::Findings;
+    pub(super) use super::{Needs, Rule};
+    pub(super) use crate::context::Context;
+    pub(super) use crate::object::Object;
+    pub(super) use crate::{Family, Severity};
+
+    /// How many earlier objects of a group each one is compared with. It keeps the work linear when
+    /// hundreds of alternatives claim the same thing.
+    pub(super) const RIVALS: usize = 32;
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rule {
+    pub name: &'static str,
+    pub family: Family,
+    /// The usual severity. The rule's page says when it reports another.
+    pub severity: Severity,
+    pub needs: Needs,
+    /// The rule's page, in Markdown.
+    pub doc: &'static str,
+    check: fn(&Context<'_>, &mut Findings),
+}
+
+/// What a rule must see to reach its verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Needs {
+    Object,
+    Bundle,
+}
+
+impl Rule {
+    /// The page's first paragraph, on one line.
+    pub fn summary(&self) -> String {
+        self.doc.split("\n\n").nth(1).unwrap_or_default().replace('\n', " ")
+    }
+}
+
+/// Every rule, family by family.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    const FAMILIES: &[&[Rule]] = &[
+        syntax::RULES,
+        schema::RULES,
+        gcp::RULES,
+        version::RULES,
+        annotation::RULES,
+        reference::RULES,
+        identity::RULES,
+        iam::RULES,
+        key::RULES,
+        order::RULES,
+    ];
+    FAMILIES.iter().copied().flatten()
+}
+
+/// The rule called `name`.
+///
+/// # Errors
+/// A message that suggests the nearest name.
+pub fn find_rule(name: &str) -> Result<&'static Rule, String> {
+    rules().find(|rule| rule.name == name).ok_or_else(|| {
+        let names = || rules().map(|rule| rule.name);
+        match iamgate_syntax::words::closest(name, names())
+            .or_else(|| names().find(|other| name.len() > 3 && other.contains(name)))
+        {
+            Some(meant) => format!("there is no rule `{name}`; did you mean `{meant}`?"),
+            None => format!("there is no rule `{name}`; `iamgate rules` lists them"),
+        }
+    })
+}
+
+pub(crate) fn run(cx: &Context<'_>) -> Vec<Finding> {
+    let by_rule = parallel::map(rules(), |rule| {
+        let mut out = Findings::new(rule);
+        (rule.check)(cx, &mut out);
+        out.finish(cx)
+    });
+    let mut findings: Vec<Finding> = by_rule.into_iter().flatten().collect();
+    findings.sort_by(|a, b| (&a.location, a.rule, &a.message).cmp(&(&b.location, b.rule, &b.message)));
+    findings.dedup_by(|a, b| (&a.location, a.rule, &a.message) == (&b.location, b.rule, &b.message));
+    findings
+}

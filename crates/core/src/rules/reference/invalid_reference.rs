@@ -1,0 +1,109 @@
+use iamgate_catalog::external_only;
+use iamgate_model::{Value, placeholder};
+
+use super::is_object_name;
+use crate::references::Reference;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "invalid-reference",
+    family: Family::Reference,
+    severity: Severity::Error,
+    needs: Needs::Object,
+    doc: include_str!("invalid_reference.md"),
+    check,
+};
+
+const NEVER_READY: &str = "the reference never resolves";
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for reference in cx.references.all() {
+        let from = cx.object(reference.from);
+        if let Some(name) = reference
+            .name()
+            .filter(|_| reference.node.get("name").is_some_and(|name| name.as_str().is_some()))
+        {
+            named(cx, out, from, reference, &name);
+        }
+        if reference.is_iam_target(from) {
+            target(cx, out, from, reference);
+        }
+    }
+}
+
+fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Reference<'_>, name: &Value) {
+    let Some(text) = name.written().filter(|text| !text.is_empty()) else { return };
+    let no_objects = reference.kind.filter(|kind| external_only(kind).is_some());
+    let message = match no_objects {
+        Some(kind) => format!("there are no {kind} objects for `name` to refer to"),
+        None if !is_object_name(&placeholder::filled(text, "x")) => {
+            format!("`{text}` cannot be the name of an object")
+        }
+        None => return,
+    };
+    let finding = out.report(from.id, name.span, message).note(NEVER_READY);
+    if let Some(entry) = reference.node.entry("name").filter(|_| reference.takes_external) {
+        let alone = reference.node.get("namespace").or(reference.node.get("external")).is_none();
+        finding
+            .help("use `external` for a resource's name in Google Cloud")
+            .unsafe_fix(cx.rewrite(entry.key_span, "name", "external").filter(|_| alone));
+    } else if reference.field == "serviceAccountRef" {
+        finding.help(format!("use `member: serviceAccount:{text}` instead of `memberFrom`"));
+    }
+}
+
+fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Reference<'_>) {
+    let field = |name| {
+        reference
+            .node
+            .get(name)
+            .filter(|node| !crate::schema::is_placeholder(node, placeholder::Forms::Marked))
+    };
+    let Some((kind, span)) = field("kind").and_then(|node| Some((node.as_str()?, node.span))) else { return };
+    let served: Vec<String> = match (cx.kinds.get(kind), external_only(kind)) {
+        (Some(facts), _) => facts
+            .definition
+            .versions
+            .iter()
+            .map(|v| format!("{}/{}", facts.definition.group, v.name))
+            .collect(),
+        (None, Some((group, _))) => vec![format!("{group}/v1beta1")],
+        (None, None) => {
+            let names = || cx.kinds.catalog.names().chain(["Organization", "BillingAccount"]);
+            let by_ending = || {
+                names().filter(|name| kind.len() > 3 && name.ends_with(kind)).min_by_key(|name| name.len())
+            };
+            let exists = cx.kinds.catalog.kind(kind).is_some();
+            let release = if exists { format!(" {}", cx.release.running()) } else { String::new() };
+            out.report(from.id, span, format!("Config Connector{release} has no kind `{kind}`"))
+                .severity(if cx.release.is_ahead() { Severity::Warning } else { Severity::Error })
+                .note("Config Connector's webhook denies the object")
+                .suggest(cx, kind, closest(kind, names()).or_else(by_ending).filter(|_| !exists));
+            return;
+        }
+    };
+    if let Some((written, span)) = field("apiVersion").and_then(|node| Some((node.as_str()?, node.span)))
+        && !served.iter().any(|served| served == written)
+    {
+        // With `external` nothing is fetched, and only the group is used.
+        let same_group = served[0].split('/').next() == written.split('/').next();
+        let legacy_project = kind == "Project" && !written.contains('/');
+        let harmless = reference.node.get("name").is_none()
+            && (same_group || legacy_project)
+            && external_only(kind).is_none();
+        out.report(from.id, span, format!("{kind} is not served at `{written}`"))
+            .severity(if harmless { Severity::Note } else { Severity::Error })
+            .note(if harmless {
+                "it works only because the target is external"
+            } else {
+                "the grant never applies, and `resourceRef` cannot be edited afterwards"
+            })
+            .suggest(cx, written, served.first());
+    }
+    if reference.node.entries().len() == 1 {
+        out.report(from.id, span, format!("`resourceRef` of {from} names no resource"))
+            .severity(if kind == "Project" { Severity::Warning } else { Severity::Error })
+            .note("the webhook adds an `apiVersion`, and the schema then asks for `name` or `external`")
+            .help("add `name` or `external`");
+    }
+}

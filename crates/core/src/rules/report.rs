@@ -1,0 +1,149 @@
+//! How a rule says what it found.
+
+use iamgate_model::ResourceId;
+use iamgate_syntax::Span;
+use iamgate_syntax::edit::Edit;
+
+use super::Rule;
+use crate::context::Context;
+use crate::load::Fault;
+use crate::{Finding, Fix, Location, Related, Replacement, Resource, Severity};
+
+pub(super) struct Findings {
+    rule: &'static Rule,
+    drafts: Vec<Draft>,
+}
+
+#[derive(Clone)]
+enum Subject {
+    Object(ResourceId),
+    /// Something that never became an object.
+    Named(Option<Resource>),
+}
+
+pub(super) struct Draft {
+    subject: Subject,
+    span: Span,
+    severity: Severity,
+    message: String,
+    label: Option<String>,
+    note: Option<String>,
+    help: Option<String>,
+    related: Vec<(Subject, Span, String)>,
+    fix: Option<(bool, Edit)>,
+}
+
+impl Findings {
+    pub fn new(rule: &'static Rule) -> Self {
+        Self { rule, drafts: Vec::new() }
+    }
+
+    /// Starts a finding about `object`, at the place that the user would edit.
+    pub fn report(&mut self, object: ResourceId, span: Span, message: impl Into<String>) -> &mut Draft {
+        self.push(Subject::Object(object), span, message.into())
+    }
+
+    pub fn report_fault(&mut self, fault: &Fault) -> &mut Draft {
+        let draft = self.push(Subject::Named(fault.resource.clone()), fault.span, fault.message.clone());
+        draft.help.clone_from(&fault.help);
+        draft.related.extend(fault.related.clone().map(|(span, label)| (draft.subject.clone(), span, label)));
+        draft
+    }
+
+    fn push(&mut self, subject: Subject, span: Span, message: String) -> &mut Draft {
+        let (label, note, help, related, fix) = Default::default();
+        let at = self.drafts.len();
+        self.drafts.push(Draft {
+            subject,
+            span,
+            severity: self.rule.severity,
+            message,
+            label,
+            note,
+            help,
+            related,
+            fix,
+        });
+        &mut self.drafts[at]
+    }
+
+    pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
+        let locate = |span| Location::new(cx.input.source(span), span);
+        let resource = |subject| match subject {
+            Subject::Object(id) => Some(cx.object(id).resource()),
+            Subject::Named(resource) => resource,
+        };
+        let related = |(subject, span, message)| Related {
+            message,
+            resource: resource(subject),
+            location: locate(span),
+        };
+        let fix = |(safe, edit): (bool, Edit)| Fix {
+            safe,
+            edits: vec![Replacement { location: locate(edit.span), text: edit.text }],
+        };
+        let finding = |draft: Draft| Finding {
+            rule: self.rule.name,
+            family: self.rule.family,
+            severity: draft.severity,
+            message: draft.message,
+            label: draft.label,
+            note: draft.note,
+            help: draft.help,
+            resource: resource(draft.subject),
+            location: locate(draft.span),
+            related: draft.related.into_iter().map(related).collect(),
+            fix: draft.fix.map(fix),
+        };
+        self.drafts.into_iter().map(finding).collect()
+    }
+}
+
+impl Draft {
+    pub fn severity(&mut self, severity: Severity) -> &mut Self {
+        self.severity = severity;
+        self
+    }
+
+    /// One fact about the place.
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    /// One fact about another place.
+    pub fn related(&mut self, object: ResourceId, span: Span, label: impl Into<String>) -> &mut Self {
+        self.related.push((Subject::Object(object), span, label.into()));
+        self
+    }
+
+    /// What happens in production.
+    pub fn note(&mut self, note: impl Into<String>) -> &mut Self {
+        self.note = Some(note.into());
+        self
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// An edit that changes neither who has access nor which cloud resource is managed.
+    pub fn safe_fix(&mut self, edit: Option<Edit>) -> &mut Self {
+        self.fix = edit.map(|edit| (true, edit));
+        self
+    }
+
+    /// An edit that may change access or behaviour, or that a live object would refuse.
+    pub fn unsafe_fix(&mut self, edit: Option<Edit>) -> &mut Self {
+        self.fix = edit.map(|edit| (false, edit));
+        self
+    }
+
+    /// Asks "did you mean", and offers to write `meant` for the `old` at the finding's place.
+    pub fn suggest(&mut self, cx: &Context<'_>, old: &str, meant: Option<impl AsRef<str>>) -> &mut Self {
+        let Some(meant) = meant.as_ref().map(AsRef::as_ref) else { return self };
+        let edit = cx.rewrite(self.span, old, meant);
+        self.help(format!("did you mean `{meant}`?")).unsafe_fix(edit)
+    }
+}

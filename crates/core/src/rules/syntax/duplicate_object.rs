@@ -1,0 +1,55 @@
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "duplicate-object",
+    family: Family::Syntax,
+    severity: Severity::Error,
+    needs: Needs::Bundle,
+    doc: include_str!("duplicate_object.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    let together =
+        |a: &_, b: &_| cx.places.same_unit(*a, *b) && cx.places.site(*a).folder == cx.places.site(*b).folder;
+    for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
+        let first = cx.object(copies[0]);
+        for again in copies[1..].iter().map(|&id| cx.object(id)) {
+            let finding = out
+                .report(again.id, again.name.span, format!("{again} is defined twice"))
+                .label("defined again here")
+                .related(first.id, first.name.span, "first defined here")
+                .note("kubectl and Argo CD apply only the last one; kustomize and kpt refuse both")
+                .help("remove one, or give it another name");
+            if again.node.span.file != first.node.span.file && !cx.settings.complete {
+                // Nothing says that the two files are applied together: they may be one for each environment.
+                let differ = again.node.to_json() != first.node.to_json();
+                let variants = are_variants(
+                    &cx.input.source(first.node.span).path,
+                    &cx.input.source(again.node.span).path,
+                );
+                finding.severity(if differ && variants { Severity::Note } else { Severity::Error });
+            }
+        }
+    }
+}
+
+/// Whether two files' names differ only in the name of an environment.
+fn are_variants(a: &str, b: &str) -> bool {
+    const ENVIRONMENTS: [&str; 12] = [
+        "dev",
+        "development",
+        "test",
+        "qa",
+        "uat",
+        "stg",
+        "stage",
+        "staging",
+        "preprod",
+        "prd",
+        "prod",
+        "production",
+    ];
+    let words = |path| str::split(path, ['/', '-', '_', '.']).filter(|word| !ENVIRONMENTS.contains(word));
+    words(a).eq(words(b))
+}

@@ -1,0 +1,73 @@
+use iamgate_model::placeholder::{self, Forms};
+use iamgate_syntax::Node;
+
+use crate::graph::ACCOUNT_ANNOTATION;
+use crate::rules::prelude::*;
+use crate::schema::{self, is_placeholder};
+
+pub(super) const RULE: Rule = Rule {
+    name: "leftover-placeholder",
+    family: Family::Syntax,
+    severity: Severity::Error,
+    needs: Needs::Object,
+    doc: include_str!("leftover_placeholder.md"),
+    check,
+};
+
+/// Fields that hold a name, an id or a member, where any placeholder is a fault. Other text may
+/// rightly hold `${...}`: scripts, templates and build steps do.
+const IDENTIFIERS: [&str; 9] = [
+    "resourceID",
+    "member",
+    "members",
+    "role",
+    "googleServiceAccount",
+    "billingProject",
+    "location",
+    "region",
+    "zone",
+];
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    if !cx.settings.complete {
+        return;
+    }
+    for object in cx.objects {
+        let mut judge = |node: &Node, forms: Forms| {
+            let first = node.as_str().and_then(|text| Some(&text[placeholder::find(text, forms).next()?]));
+            if is_placeholder(node, forms) && (first.is_some() || node.as_str().is_none()) {
+                let what = first.map_or("a placeholder".into(), |text| format!("the placeholder `{text}`"));
+                out.report(object.id, node.span, format!("{object} still holds {what}"))
+                    .note("the input was declared complete, so this text is applied as it stands")
+                    .help("substitute the value before checking, or drop `--complete`");
+            }
+        };
+        let pod_account = crate::graph::pod_template(object)
+            .and_then(|template| template.at(&["spec", "serviceAccountName"]));
+        let metadata =
+            ["name", "namespace"].into_iter().filter_map(|field| object.node.at(&["metadata", field]));
+        let annotation = object.annotation(ACCOUNT_ANNOTATION).map(|entry| &entry.value);
+        metadata.chain(annotation).chain(pod_account).for_each(|node| judge(node, Forms::All));
+
+        schema::walk_spec(object, &mut |field, node, schema| match schema.ty {
+            _ if schema.reference.is_some() => {
+                ["name", "namespace", "external"]
+                    .iter()
+                    .filter_map(|part| node.get(part))
+                    .for_each(|node| judge(node, Forms::All));
+            }
+            iamgate_catalog::Type::String
+                if node.as_str().is_some() && schema.allowed.is_empty() && schema.listed.is_empty() =>
+            {
+                if IDENTIFIERS.contains(&field) {
+                    let names_principal = field.starts_with("member") || field == "googleServiceAccount";
+                    let shouts =
+                        names_principal && !node.as_str().is_some_and(|text| text.starts_with("principal"));
+                    judge(node, if shouts { Forms::All } else { Forms::Marked });
+                }
+            }
+            iamgate_catalog::Type::Any => {}
+            _ => judge(node, Forms::Marked),
+        });
+    }
+}

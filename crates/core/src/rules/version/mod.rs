@@ -1,0 +1,48 @@
+//! Kinds, fields and annotations against the release in use.
+
+mod alpha_kind;
+mod annotation_not_in_release;
+mod field_not_in_release;
+mod kind_not_in_release;
+mod kind_without_controller;
+mod needs_older_release;
+
+use iamgate_catalog::{Releases, Version};
+
+use super::prelude::*;
+
+pub(super) const RULES: &[Rule] = &[
+    kind_not_in_release::RULE,
+    field_not_in_release::RULE,
+    annotation_not_in_release::RULE,
+    needs_older_release::RULE,
+    alpha_kind::RULE,
+    kind_without_controller::RULE,
+];
+
+/// Objects whose kind and `apiVersion` only other releases serve, with those releases.
+fn unserved<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Object<'a>, Releases)> {
+    cx.objects.iter().filter(|object| object.schema.is_none() && object.is_config_connector()).filter_map(
+        |object| {
+            let kind = cx.kinds.catalog.kind(object.kind)?;
+            let releases =
+                kind.releases_where(|d| d.group == object.group && d.schema(object.version).is_some());
+            (!releases.is_empty()).then_some((object, releases))
+        },
+    )
+}
+
+/// "X was added in 1.120.0, you run 1.118.1"
+fn not_in_release(what: &str, releases: &Releases, used: Version, running: Version) -> String {
+    match (releases.first_after(used), releases.last()) {
+        (Some(added), _) => format!("{what} was added in {added}, you run {running}"),
+        (None, Some(last)) => format!("{what} was removed after {last}, you run {running}"),
+        (None, None) => format!("{what} is not in {running}"),
+    }
+}
+
+/// What a later release adds is certainly not in an earlier one, even one outside the catalog.
+fn severity(cx: &Context<'_>, releases: &Releases) -> Severity {
+    let removed = releases.first_after(cx.release.version).is_none();
+    if removed && cx.release.is_ahead() { Severity::Warning } else { Severity::Error }
+}

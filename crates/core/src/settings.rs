@@ -1,0 +1,127 @@
+//! What the files cannot say: versions, defaults, and how they are deployed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use iamgate_catalog::import::Importer;
+use iamgate_catalog::{Catalog, Version};
+use iamgate_syntax::{Dialect, FileId, SourceFile};
+use serde::{Deserialize, Serialize};
+
+use crate::{Source, Unchecked};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Settings {
+    /// The installed Config Connector release.
+    pub kcc_version: Option<Version>,
+    /// The Argo CD release; by default the newest.
+    pub argocd_version: Option<Version>,
+    /// The namespace of objects that state none.
+    pub namespace: Option<String>,
+    /// The project of resources whose object and Namespace name none.
+    pub project: Option<String>,
+    /// The deployer; by default it follows from the annotations present.
+    pub orderer: Option<Orderer>,
+    /// The input is final and is all there is.
+    pub complete: bool,
+    #[serde(skip)]
+    pub crds: Crds,
+}
+
+/// What applies the manifests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Orderer {
+    ArgoCd,
+    ConfigSync,
+    Kpt,
+    Flux,
+    Kubectl,
+}
+
+impl Orderer {
+    pub const NAMES: [&str; 5] = ["argocd", "configsync", "kpt", "flux", "kubectl"];
+}
+
+impl FromStr for Orderer {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        serde_json::from_value(name.into()).map_err(|error| error.to_string())
+    }
+}
+
+impl fmt::Display for Orderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ArgoCd => "Argo CD",
+            Self::ConfigSync => "Config Sync",
+            Self::Kpt => "kpt",
+            Self::Flux => "Flux",
+            Self::Kubectl => "kubectl",
+        })
+    }
+}
+
+/// CustomResourceDefinitions that add to the built-in schemas or override them.
+#[derive(Clone, Debug, Default)]
+pub struct Crds {
+    pub(crate) catalog: Arc<Catalog>,
+    /// For each kind whose CRD has constraints that cannot be checked offline, what they are.
+    pub(crate) unchecked: BTreeMap<String, Unchecked>,
+}
+
+impl Crds {
+    /// Reads the CRDs in `sources`, and ignores any other object.
+    ///
+    /// # Errors
+    /// A message with the file and line, if a source cannot be read or none holds a CRD.
+    pub fn read(sources: Vec<Source>) -> Result<Self, String> {
+        let built_in = Catalog::default();
+        let importer = Importer { is_kind: &|kind| built_in.kind(kind).is_some(), mapped: &BTreeMap::new() };
+        let (mut catalog, mut unchecked, mut found) = (Catalog::default(), BTreeMap::new(), false);
+        let first = sources.first().map_or("the input".into(), |source| source.path.clone());
+        for source in sources {
+            let file = SourceFile::decode(source.path, source.content);
+            let at =
+                |offset: u32, message: &str| format!("{}:{}: {message}", file.path, file.line_of(offset));
+            for mut document in iamgate_syntax::read(FileId(0), &file, Dialect::Kubectl) {
+                let objects = document
+                    .root
+                    .map(|root| iamgate_syntax::objects(root, Dialect::Kubectl, &mut document.problems));
+                if let Some(problem) = document.problems.first() {
+                    return Err(at(problem.span.start, &problem.message));
+                }
+                for crd in objects
+                    .iter()
+                    .flatten()
+                    .filter(|node| node.str_at(&["kind"]) == Some("CustomResourceDefinition"))
+                {
+                    let imported =
+                        importer.import(&crd.to_json()).map_err(|message| at(crd.span.start, &message))?;
+                    for served in &imported.definition.versions {
+                        crate::schema::compile(&served.schema)
+                            .map_err(|message| at(crd.span.start, &message))?;
+                    }
+                    if !imported.unsupported.is_empty() {
+                        let reason =
+                            format!("in the CRD of {}: {}", imported.name, imported.unsupported.join(", "));
+                        unchecked
+                            .insert(imported.name.clone(), Unchecked { file: file.path.clone(), reason });
+                    }
+                    catalog.add(&imported.name, imported.definition);
+                    found = true;
+                }
+            }
+        }
+        if !found {
+            return Err(format!("{first} holds no CustomResourceDefinition"));
+        }
+        Ok(Self { catalog: Arc::new(catalog), unchecked })
+    }
+}

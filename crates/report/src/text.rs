@@ -1,0 +1,139 @@
+//! Findings for a terminal, in the manner of a compiler.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use iamgate_core::{Analysis, Finding, Location, Severity};
+use iamgate_syntax::words::count;
+
+use crate::printable;
+
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct TextOptions {
+    pub color: bool,
+    /// Show notes, which are otherwise only counted.
+    pub notes: bool,
+}
+
+pub fn text(analysis: &Analysis, options: TextOptions) -> String {
+    let renderer = if options.color { Renderer::styled() } else { Renderer::plain() };
+    let mut out = String::new();
+    for finding in
+        analysis.findings.iter().filter(|finding| options.notes || finding.severity > Severity::Note)
+    {
+        out += &renderer.render(&groups(analysis, finding));
+        out += "\n\n";
+    }
+    for unchecked in &analysis.summary.unchecked {
+        out += &format!("not checked: {}: {}\n", printable(&unchecked.file), printable(&unchecked.reason));
+    }
+    for notice in &analysis.summary.notices {
+        out += &format!("note: {}\n", printable(notice));
+    }
+    out + &summary(analysis, options.notes) + "\n"
+}
+
+/// One line on what was found, and on what was and was not checked.
+pub(crate) fn summary(analysis: &Analysis, notes_shown: bool) -> String {
+    let summary = &analysis.summary;
+    let counted = |number: usize, noun: &str| (number > 0).then(|| count(number, noun));
+    let shown = [
+        counted(summary.errors, "error"),
+        counted(summary.warnings, "warning"),
+        counted(summary.notes, "note").filter(|_| notes_shown),
+    ];
+    let found = shown.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let parts = [
+        Some(format!(
+            "{} in {}",
+            if found.is_empty() { "No faults" } else { &found },
+            count(summary.resources, "resource")
+        )),
+        counted(summary.notes, "note")
+            .filter(|_| !notes_shown)
+            .map(|notes| format!("{notes} hidden (--notes)")),
+        (summary.suppressed > 0).then(|| format!("{} suppressed", summary.suppressed)),
+        (summary.without_schema > 0).then(|| format!("{} checked without a schema", summary.without_schema)),
+        (!summary.unchecked.is_empty()).then(|| format!("{} not checked", summary.unchecked.len())),
+        counted(summary.passed_over, "file").map(|files| format!("{files} passed over")),
+        Some(format!("Config Connector {}", summary.kcc_version)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let mut places = vec![(&finding.location, AnnotationKind::Primary, finding.label.as_deref())];
+    places.extend(
+        finding
+            .related
+            .iter()
+            .map(|related| (&related.location, AnnotationKind::Context, Some(related.message.as_str()))),
+    );
+    // The finding's own file comes first. Places close together in a file share a snippet.
+    places.sort_by_key(|(location, ..)| (location.file != finding.location.file, *location));
+    let mut clusters: Vec<_> =
+        places.chunk_by(|a, b| a.0.file == b.0.file && b.0.line <= a.0.end_line + NEARBY).collect();
+    clusters.sort_by_key(|cluster| !cluster.iter().any(|(_, kind, _)| *kind == AnnotationKind::Primary));
+
+    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule));
+    for cluster in clusters {
+        let excerpt = Excerpt::new(analysis, cluster.iter().map(|(location, ..)| *location));
+        let annotations = cluster
+            .iter()
+            .map(|(location, kind, label)| kind.span(excerpt.range(location)).label(label.map(printable)));
+        group = group.element(excerpt.snippet().path(printable(&cluster[0].0.file)).annotations(annotations));
+    }
+    if let Some(note) = &finding.note {
+        group = group.element(Level::NOTE.message(printable(note)));
+    }
+    let Some(help) = finding.help.as_deref().map(printable) else { return vec![group] };
+    let Some((fix, edit)) = finding.fix.as_ref().and_then(|fix| Some((fix, fix.edits.first()?))) else {
+        return vec![group.element(Level::HELP.message(help))];
+    };
+    let excerpt = Excerpt::new(analysis, [&edit.location].into_iter());
+    if excerpt.text.len() > LONGEST_PATCH {
+        return vec![group.element(Level::HELP.message(help))];
+    }
+    let title = format!("{help}{}", if fix.safe { "" } else { " (unsafe fix)" });
+    let patch = Patch::new(excerpt.range(&edit.location), edit.text.replace('\r', ""));
+    let path = (edit.location.file != finding.location.file).then(|| printable(&edit.location.file));
+    vec![group, Level::HELP.secondary_title(title).element(excerpt.snippet().path(path).patch(patch))]
+}
+
+/// Places at most this many lines apart are shown together.
+const NEARBY: usize = 30;
+/// A fix to a longer line, as in minified JSON, is not previewed.
+const LONGEST_PATCH: usize = 400;
+
+/// The whole lines that hold some locations of one file.
+struct Excerpt<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> Excerpt<'a> {
+    /// `locations` are sorted, and there is at least one.
+    fn new<'l>(analysis: &'a Analysis, locations: impl Iterator<Item = &'l Location>) -> Self {
+        let locations: Vec<&Location> = locations.collect();
+        let text = analysis.text(locations[0]);
+        let last = locations.iter().map(|location| location.bytes().end).max().unwrap_or(0);
+        let offset = text[..locations[0].bytes().start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        let end = text[last..].find(['\n', '\r']).map_or(text.len(), |length| last + length);
+        Self { text: &text[offset..end], offset, line: locations[0].line }
+    }
+
+    fn range(&self, location: &Location) -> Range<usize> {
+        location.bytes().start - self.offset..location.bytes().end - self.offset
+    }
+
+    fn snippet<T: Clone>(&self) -> Snippet<'a, T> {
+        Snippet::source(self.text).line_start(self.line)
+    }
+}
