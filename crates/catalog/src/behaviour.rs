@@ -39,7 +39,10 @@ impl<'a> Facts<'a> {
             labelled => labelled,
         };
         let mut mapping = kind.mapping(release).cloned().unwrap_or_default();
-        if definition.controller == Controller::Dcl {
+        // A kind that moved to a direct controller keeps the webhooks of its earlier one.
+        let was_dcl = kind.definitions.iter().any(|revision| revision.value.controller == Controller::Dcl);
+        let inherits_parent = was_dcl || kind.mapping(release).is_some();
+        if definition.controller == Controller::Dcl || (was_dcl && kind.mapping(release).is_none()) {
             mapping = Mapping::default();
             let spec = definition.stored_schema()?.fields.get("spec");
             if !listed("dcl-without-parent-field") {
@@ -49,15 +52,12 @@ impl<'a> Facts<'a> {
                     .retain(|parent| spec.is_some_and(|spec| spec.fields.contains_key(parent.field())));
             }
             mapping.containers.extend(listed("dcl-project-annotation").then_some(Parent::Project));
-        } else if definition.controller != Controller::Terraform {
-            // The webhook that fills in the parent runs only on Terraform and DCL kinds.
-            mapping.parents.clear();
         }
         mapping.labels |= listed("labels");
         if listed("iam") && mapping.iam.is_none() {
             mapping.iam = Some(Iam::default());
         }
-        Some(Self { kind, release, definition, controller, mapping })
+        Some(Self { kind, release, definition, controller, mapping, inherits_parent })
     }
 
     fn listed(&self, section: &str) -> bool {

@@ -6,16 +6,10 @@ use crate::Reference;
 pub(crate) fn listed_values(description: &str) -> Vec<String> {
     let Some((_, list)) = description.rsplit_once("Possible values: ") else { return Vec::new() };
     let list = list.trim().trim_end_matches('.');
-    // The Terraform provider writes a JSON array, the DCL a bare list of constants.
-    if list.starts_with('[') {
-        let values: Vec<String> = serde_json::from_str(list).unwrap_or_default();
-        return values.into_iter().filter(|value| !value.is_empty()).collect();
-    }
-    let constant =
-        |value: &str| value.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_');
-    let values: Vec<&str> = list.split(',').map(str::trim).collect();
-    let certain = values.len() > 1 && values.iter().all(|value| !value.is_empty() && constant(value));
-    if certain { values.into_iter().map(String::from).collect() } else { Vec::new() }
+    // The Terraform provider writes a JSON array. The DCL's bare lists are not used: some are those
+    // of another field with the same name.
+    let values: Vec<String> = serde_json::from_str(list).unwrap_or_default();
+    values.into_iter().filter(|value| !value.is_empty()).collect()
 }
 
 /// What the descriptions of a reference's `external` and `name` say about it.
@@ -70,7 +64,7 @@ mod tests {
     #[test]
     fn lists_are_taken_only_when_whole() {
         assert_eq!(listed_values(r#"Mode. Possible values: ["A", "B", ""]."#), ["A", "B"]);
-        assert_eq!(listed_values("Mode. Possible values: ONE, TWO_2"), ["ONE", "TWO_2"]);
+
         assert!(listed_values("Possible values: ONE, TWO, or any other text").is_empty());
     }
 

@@ -24,6 +24,10 @@ const BOUNDS: [&str; 9] = [
 const WITHOUT_EFFECT: [&str; 5] =
     ["description", "title", "example", "externalDocs", "x-kubernetes-map-type"];
 
+/// Fields of kinds that have a global and a regional form. Their descriptions list the values of one.
+const PARTIAL_LISTS: [&str; 6] =
+    ["loadBalancingScheme", "protocol", "ipProtocol", "localityLbPolicy", "sessionAffinity", "balancingMode"];
+
 /// What a service mapping knows about a reference.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MappedReference {
@@ -97,7 +101,9 @@ impl Importer<'_> {
             if description.starts_with("Immutable.") || mapped.is_some_and(|reference| reference.parent) {
                 shape.immutable.get_or_insert(Immutability::Documented);
             }
-            if shape.allowed.is_empty()
+            let partial = PARTIAL_LISTS.iter().any(|field| below.rsplit('.').next() == Some(field));
+            if !partial
+                && shape.allowed.is_empty()
                 && shape.items.as_ref().map_or(shape.ty, |items| items.ty) == Type::String
             {
                 shape.listed = describe::listed_values(&description);

@@ -191,4 +191,6 @@ pub struct Facts<'a> {
     pub controller: Controller,
     /// The service mapping, or its equivalent for other controllers.
     pub mapping: Mapping,
+    /// A webhook fills in the parent from the Namespace. Kinds that were always direct have none.
+    pub inherits_parent: bool,
 }

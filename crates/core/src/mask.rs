@@ -79,8 +79,9 @@ fn find(node: &Node, inside: bool, secrets: &mut Vec<Range<usize>>) {
             }
         }
         // A string may hold a manifest or a key file of its own.
-        Data::String(text) if !inside && !(text.contains(['\n', '{']) && holds_secret(text)) => {}
-        Data::String(_) => secrets.push(node.span.range()),
+        Data::String(text) if text.contains(['\n', '{']) && holds_secret(text) => {
+            secrets.push(node.span.range())
+        }
         _ => secrets.extend(inside.then(|| node.span.range())),
     }
 }

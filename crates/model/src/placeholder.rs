@@ -1,4 +1,4 @@
-//! Text that a later step replaces: `${VAR}`, `$(VAR)`, `{{ x }}`, `<name>`, `__NAME__` or `CAPITALS`.
+//! Text that a later step replaces: `${VAR}`, `$(VAR)`, `{{ x }}`, `<name>`, `[NAME]`, `__NAME__` or `CAPITALS`.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -20,12 +20,15 @@ pub fn find(text: &str, forms: Forms) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let starts =
-                |byte: &u8| matches!(byte, b'$' | b'{' | b'#' | b'(' | b'<' | b'_' | b'%' | b'A'..=b'Z');
+            let starts = |byte: &u8| {
+                matches!(byte, b'$' | b'{' | b'#' | b'(' | b'<' | b'_' | b'%' | b'[' | b'A'..=b'Z')
+            };
             at += text.as_bytes()[at..].iter().position(starts)?;
             let start = at;
-            let length =
-                marked(&text[start..]).or_else(|| capitals(text, start).filter(|_| forms == Forms::All));
+            // The brackets of a Workload Identity member are its own.
+            let length = marked(&text[start..])
+                .filter(|_| !text[..start].ends_with(".goog"))
+                .or_else(|| capitals(text, start).filter(|_| forms == Forms::All));
             at += length.unwrap_or(1);
             if length.is_some() {
                 return Some(start..at);
@@ -78,6 +81,7 @@ fn marked(text: &str) -> Option<usize> {
         [b'{', ..] => closed("{", "}")
             .filter(|(name, _)| name.iter().all(|b| word(b) || *b == b'-'))
             .map(|found| found.1),
+        [b'[', ..] => closed("[", "]").filter(|(name, _)| shouted(name)).map(|(_, length)| length),
         [b'_', ..] => closed("__", "__").filter(|(name, _)| shouted(name)).map(|(_, length)| length),
         [b'%', ..] => closed("%", "%").filter(|(name, _)| shouted(name)).map(|(_, length)| length),
         _ => None,
@@ -101,9 +105,18 @@ mod tests {
 
     #[test]
     fn each_form_is_found() {
-        for form in
-            ["${A}", "${a:=b/c}", "$(A)", "$NAME", "{{ .x }}", "<path:a#b>", "__ENV__", "%ENV%", "PROJECT_ID"]
-        {
+        for form in [
+            "${A}",
+            "${a:=b/c}",
+            "$(A)",
+            "$NAME",
+            "{{ .x }}",
+            "<path:a#b>",
+            "__ENV__",
+            "%ENV%",
+            "[ENV]",
+            "PROJECT_ID",
+        ] {
             assert_eq!(filled(&format!("app-{form}-db"), "*"), "app-*-db", "{form}");
         }
     }

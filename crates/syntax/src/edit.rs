@@ -108,7 +108,13 @@ fn insert(source: &SourceFile, map: &Node, path: &[&str], value: &str) -> Option
             let text = format!("{lines} {}", scalar(value));
             Some(
                 match map.entries().iter().filter(written).filter(one_line).map(|e| e.key_span.start).max() {
-                    Some(last) => at(source.line_range(source.line_of(last)).end, text),
+                    Some(last) => match source.line_range(source.line_of(last)).end {
+                        end if end == source.text.len() => at(end, text),
+                        _ => {
+                            let next = source.line_range(source.line_of(last) + 1).start;
+                            at(next, format!("{}{}", text.trim_start_matches(['\r', '\n']), line_end(source)))
+                        }
+                    },
                     None => at(
                         first.start as usize,
                         format!("{}{}{:indent$}", text.trim_start(), line_end(source), ""),

@@ -37,7 +37,7 @@ pub struct Entry {
 pub enum Style {
     Plain,
     Quoted,
-    /// A `|` or `>` scalar, or an indented collection.
+    /// An indented collection, or a scalar that is folded, escaped or written after `|` or `>`.
     Block,
     /// A collection in brackets or braces.
     Flow,

@@ -24,6 +24,11 @@ pub fn slip(a: &str, b: &str) -> Option<usize> {
     Some(strsim::osa_distance(&a, &b)).filter(|&edits| edits <= allowed)
 }
 
+/// A looser test than [`slip`], for long names among few: `delete-policy` resembles `deletion-policy`.
+pub fn resembles(a: &str, b: &str) -> bool {
+    a.len().max(b.len()) <= LONGEST && strsim::normalized_levenshtein(&squash(a), &squash(b)) >= 0.7
+}
+
 /// Lower case, without the separators that people mix up.
 fn squash(word: &str) -> String {
     word.chars().filter(|c| !matches!(c, '-' | '_' | ' ')).map(|c| c.to_ascii_lowercase()).collect()

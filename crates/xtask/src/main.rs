@@ -3,6 +3,7 @@
 
 mod catalog;
 mod dialects;
+mod docs;
 mod generated;
 mod test;
 mod tools;
@@ -23,6 +24,12 @@ enum Task {
     Wasm,
     /// Add Config Connector releases or a list of roles to the catalog
     Catalog(catalog::Options),
+    /// Generate the rule pages under docs/rules
+    Docs {
+        /// Write nothing, and fail if a page would change
+        #[arg(long)]
+        check: bool,
+    },
     /// Compare the reader with a record of what kubectl and kustomize read
     Dialects { record: std::path::PathBuf },
 }
@@ -30,6 +37,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Docs { check } => docs::run(check),
         Task::Dialects { record } => dialects::run(&record),
         Task::Wasm => wasm::build(&tools::wasm_toolchain()?),
         Task::Catalog(options) => catalog::run(&options),

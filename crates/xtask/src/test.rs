@@ -21,6 +21,7 @@ pub fn run() -> Result<()> {
         Err(why) => skip("the tests against real Kubernetes programs", why),
     }
     execute(&mut cargo)?;
+    crate::docs::run(true)?;
 
     match tools::wasm_toolchain().and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
         Ok((toolchain, node)) => {

@@ -1,7 +1,7 @@
 //! Which project a resource lives in.
 
+use iamgate_catalog::Parent;
 use iamgate_catalog::annotations::PROJECT_ID;
-use iamgate_catalog::{Controller, Parent};
 use iamgate_model::Value;
 use iamgate_syntax::Node;
 
@@ -61,9 +61,9 @@ impl<'a> Inventory<'a> {
 
 /// Whether the object's own `project-id` annotation counts.
 pub(crate) fn reads_project_annotation(object: &Object<'_>) -> bool {
-    object.facts.is_none_or(|facts| {
-        facts.mapping.containers.contains(&Parent::Project) || facts.controller == Controller::Direct
-    })
+    object
+        .facts
+        .is_none_or(|facts| facts.mapping.containers.contains(&Parent::Project) || !facts.inherits_parent)
 }
 
 /// The id in `projects/ID`, or a bare id.

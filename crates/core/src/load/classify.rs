@@ -58,8 +58,8 @@ pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
     if is_patch(node, file) {
         return Class::NotApplied("a patch");
     }
-    let built_in = !group.contains('.');
-    if !named && !group.ends_with(GROUP_SUFFIX) && !(built_in && node.get("metadata").is_some()) {
+    let built_in = !group.contains('.') && node.get("metadata").is_some();
+    if !(named || built_in || group.ends_with(GROUP_SUFFIX)) {
         return Class::NotApplied(NOT_A_MANIFEST);
     }
     Class::Object

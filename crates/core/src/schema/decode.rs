@@ -161,9 +161,9 @@ pub(super) fn first_key(item: &Node) -> Span {
     item.entries().first().map_or(item.span, |entry| entry.key_span)
 }
 
+/// The API server does not enforce `int32` or `int64`.
 fn format_problem(format: &str, node: &Node) -> Option<&'static str> {
     match (format, &node.data) {
-        ("int32", Data::Int(number)) if i32::try_from(*number).is_err() => Some("does not fit in 32 bits"),
         ("byte", Data::String(text))
             if base64::engine::general_purpose::STANDARD.decode(text).is_err() || text.is_empty() =>
         {

@@ -139,7 +139,10 @@ impl<'a> Reader<'a> {
         let rest = &self.text[at..];
         let (length, written) = match style {
             TScalarStyle::Plain if value.is_empty() => {
-                let data = if tag == Some("str") { Data::String("".into()) } else { Data::Null };
+                // kustomize writes a value that is left out inside brackets back as `''`.
+                let in_brackets = self.dialect == Dialect::Kustomize && self.builder.in_flow();
+                let data =
+                    if tag == Some("str") || in_brackets { Data::String("".into()) } else { Data::Null };
                 return Ok(Node::new(data, self.builder.empty_span(), Style::Derived));
             }
             TScalarStyle::Plain => (folded_length(rest, &value), Style::Plain),
@@ -170,8 +173,10 @@ impl<'a> Reader<'a> {
                 return Err(refuse("a blank line above is indented deeper than this block's text".into()));
             }
         }
+        let quotes = usize::from(written == Style::Quoted);
+        let verbatim = span.range().len() == length && rest.get(quotes..length - quotes) == Some(&value);
         let data = scalar::resolve(value, written == Style::Plain, tag, self.dialect).map_err(refuse)?;
-        Ok(Node::new(data, span, written))
+        Ok(Node::new(data, span, if verbatim { written } else { Style::Block }))
     }
 
     /// Only a mark's line and column are reliable; its index is neither bytes nor characters.

@@ -1,4 +1,4 @@
-use iamgate_catalog::{Controller, Parent};
+use iamgate_catalog::Parent;
 use iamgate_syntax::Entry;
 
 use crate::rules::prelude::*;
@@ -14,8 +14,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
     for object in cx.objects {
-        let Some(facts) = object.managed().filter(|facts| facts.definition.controller != Controller::Direct)
-        else {
+        let Some(facts) = object.managed().filter(|facts| facts.inherits_parent) else {
             continue;
         };
         let (containers, parents) = (&facts.mapping.containers, &facts.mapping.parents);

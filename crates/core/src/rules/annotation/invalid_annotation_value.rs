@@ -107,7 +107,7 @@ fn consequence(annotation: &Annotation, object: &Object<'_>, text: &str) -> (Sev
 }
 
 fn means_delete(text: &str) -> bool {
-    matches!(text, "" | "none") || closest(text, ["delete"]).is_some()
+    matches!(text, "" | "none" | "deletion" | "destroy") || closest(text, ["delete"]).is_some()
 }
 
 fn meant(annotation: &Annotation, text: &str) -> Option<String> {

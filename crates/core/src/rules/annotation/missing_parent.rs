@@ -1,4 +1,4 @@
-use iamgate_catalog::{Controller, Facts, Parent};
+use iamgate_catalog::Parent;
 
 use super::is_project_id;
 use crate::rules::prelude::*;
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context<'_>, out: &mut Findings) {
     for object in cx.objects {
         let Some(facts) = object.managed() else { continue };
-        if facts.definition.controller == Controller::Direct {
-            direct(cx, out, object, facts);
+        if !facts.inherits_parent {
+            direct(cx, out, object);
             continue;
         }
         let (containers, parents) = (&facts.mapping.containers, &facts.mapping.parents);
@@ -76,17 +76,16 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 /// A direct controller looks at `projectRef` and the object's annotation, never at the Namespace.
-fn direct(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, facts: &Facts<'_>) {
+fn direct(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>) {
     let Some(spec) = object.spec_schema() else { return };
     let optional =
         spec.fields.contains_key("projectRef") && !spec.required.iter().any(|field| field == "projectRef");
-    let needs_project = optional
-        || (facts.mapping.containers.contains(&Parent::Project) && !spec.fields.contains_key("projectRef"));
+
     let is_top_level = |reference: &crate::references::Reference<'_>| object.spec(reference.field).is_some();
     let has_parent =
         cx.references.from(object.id).iter().any(is_top_level) || object.spec("parent").is_some();
     let choice = !spec.one_of.is_empty() || !spec.constraints.is_empty();
-    if needs_project
+    if optional
         && !has_parent
         && !choice
         && object.annotation(iamgate_catalog::annotations::PROJECT_ID).is_none()
@@ -98,10 +97,6 @@ fn direct(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, facts: &Fac
         )
         .severity(Severity::Error)
         .note("the object fails with `cannot find project id`")
-        .help(if optional {
-            "set `spec.projectRef`"
-        } else {
-            "annotate it with `cnrm.cloud.google.com/project-id`"
-        });
+        .help("set `spec.projectRef`");
     }
 }

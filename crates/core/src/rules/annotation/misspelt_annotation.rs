@@ -55,7 +55,7 @@ fn meant(key: &str) -> Option<&'static str> {
     }
     let distance = |known: &str| {
         let cut_short = known.strip_prefix(name).is_some_and(|rest| rest.starts_with('-')) && name.len() > 5;
-        words::slip(name, known).or(cut_short.then_some(3))
+        words::slip(name, known).or((cut_short || words::resembles(name, known)).then_some(3))
     };
     annotations::ALL
         .iter()

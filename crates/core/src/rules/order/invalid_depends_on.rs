@@ -39,7 +39,7 @@ fn malformed(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency) {
         part.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     };
     let mut parts: Vec<&str> = item.text().split('/').collect();
-    let meant = match parts.iter().take(2).position(|part| is_version(&part)) {
+    let meant = match parts.iter().take(2).position(is_version) {
         Some(1) => Some(parts.remove(1)),
         _ if parts[0] == "namespaces" => {
             parts.insert(0, "");

@@ -1,0 +1,88 @@
+//! A real kube-apiserver on loopback, with no controllers.
+
+use std::net::TcpListener;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use super::{Folder, Run, run};
+
+pub struct Cluster {
+    processes: Vec<Child>,
+    folder: Folder,
+}
+
+impl Cluster {
+    pub fn start() -> Self {
+        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [client, peer, api] = listeners.map(|listener| listener.local_addr().unwrap().port());
+        let config = format!(
+            "{{apiVersion: v1, kind: Config, current-context: test,
+              clusters: [{{name: test, cluster: {{server: 'https://127.0.0.1:{api}', certificate-authority: certs/apiserver.crt}}}}],
+              users: [{{name: test, user: {{token: test}}}}],
+              contexts: [{{name: test, context: {{cluster: test, user: test}}}}]}}"
+        );
+        let folder =
+            Folder::with([("kubeconfig", &*config), ("tokens.csv", "test,admin,1,system:masters\n")]);
+        let key = run(&mut folder.command("openssl", &["genrsa", "-out", "sa.key", "2048"]), "");
+        assert_eq!(key.status, 0, "{}", key.stderr);
+
+        let (client, peer) = (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
+        let etcd = format!(
+            "etcd --data-dir data --listen-client-urls {client} --advertise-client-urls {client} --listen-peer-urls {peer} \
+             --initial-advertise-peer-urls {peer} --initial-cluster default={peer}"
+        );
+        let server = format!(
+            "kube-apiserver --etcd-servers {client} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {api} \
+             --endpoint-reconciler-type none --cert-dir certs --token-auth-file tokens.csv --service-account-issuer https://127.0.0.1 \
+             --service-account-key-file sa.key --service-account-signing-key-file sa.key"
+        );
+        let mut cluster = Self { processes: Vec::new(), folder };
+        for line in [etcd, server] {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let child = cluster
+                .folder
+                .command(words[0], &words[1..])
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn();
+            cluster.processes.push(child.unwrap_or_else(|error| panic!("cannot run {}: {error}", words[0])));
+        }
+        cluster.eventually(&["get", "namespace", "default"]);
+        cluster
+    }
+
+    pub fn kubectl(&self, args: &[&str], stdin: &str) -> Run {
+        run(
+            self.folder
+                .command("kubectl", &["--kubeconfig", "kubeconfig", "--cache-dir", "cache"])
+                .args(args),
+            stdin,
+        )
+    }
+
+    /// Creates CRDs and waits until they are served.
+    pub fn install(&self, crds: &str) {
+        let created = self.kubectl(&["create", "-f", "-"], crds);
+        assert_eq!(created.status, 0, "{}", created.stderr);
+        self.eventually(&["wait", "--for", "condition=Established", "crd", "--all"]);
+    }
+
+    fn eventually(&self, args: &[&str]) {
+        for _ in 0..400 {
+            if self.kubectl(args, "").status == 0 {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(300));
+        }
+        panic!("kubectl {args:?} keeps failing: {}", self.kubectl(args, "").stderr);
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        for process in self.processes.iter_mut().rev() {
+            _ = process.kill();
+            _ = process.wait();
+        }
+    }
+}

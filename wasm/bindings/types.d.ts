@@ -1,0 +1,110 @@
+export interface SourceFile {
+  /** The name that findings give the file. */
+  path: string;
+  /** Bytes may be UTF-8, or UTF-16 with a byte order mark. */
+  content: string | Uint8Array;
+  /**
+   * The folder that the file was found under, which `path` starts with; "." for the top.
+   * Such a file need not be a manifest. Without `root`, every document must be an object.
+   */
+  root?: string;
+}
+
+export interface Options {
+  /** The installed Config Connector release, such as "1.126.0". */
+  kccVersion?: string;
+  argocdVersion?: string;
+  /** The namespace of objects that state none. */
+  namespace?: string;
+  /** The project of resources whose object and Namespace name none. */
+  project?: string;
+  orderer?: "argocd" | "configsync" | "kpt" | "flux" | "kubectl";
+  /** The input is final and is all there is. */
+  complete?: boolean;
+  /** CRDs that add to the built-in schemas or override them. */
+  crds?: readonly SourceFile[];
+}
+
+export type Severity = "error" | "warning" | "note";
+
+/** Lines and columns count from 1, columns in Unicode code points. The end is exclusive. */
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+}
+
+export interface Resource {
+  /** `Kind/name`, as applied. */
+  id: string;
+  namespace?: string;
+}
+
+export interface Finding {
+  rule: string;
+  family: string;
+  severity: Severity;
+  message: string;
+  label: string | null;
+  note: string | null;
+  help: string | null;
+  resource: Resource | null;
+  location: Location;
+  related: { message: string; resource: Resource | null; location: Location }[];
+  fix: { safe: boolean; edits: { location: Location; text: string }[] } | null;
+}
+
+export interface Summary {
+  resources: number;
+  errors: number;
+  warnings: number;
+  notes: number;
+  suppressed: number;
+  kccVersion: string;
+  unchecked: { file: string; reason: string }[];
+  withoutSchema: number;
+  passedOver: number;
+  notices: string[];
+}
+
+export interface Report {
+  version: 1;
+  findings: Finding[];
+  summary: Summary;
+}
+
+export interface Rule {
+  name: string;
+  family: string;
+  severity: Severity;
+  needs: "object" | "bundle";
+  summary: string;
+  /** The rule's page, in Markdown. */
+  doc: string;
+}
+
+export interface Field {
+  path: string;
+  type: string;
+  required: boolean;
+  immutable: boolean;
+  enforcedBy: string | null;
+  values: string[];
+  pattern: string | null;
+  default: unknown;
+  reference: { kind: string | null; external: string[] } | null;
+}
+
+export interface Description {
+  kind: string;
+  apiVersions: string[];
+  release: string;
+  inReleaseInUse: boolean;
+  releases: string;
+  controller: string;
+  iam: { conditions: boolean; auditConfigs: boolean; external: string[] } | null;
+  field: Field | null;
+  fields: Field[];
+}
