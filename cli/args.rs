@@ -1,13 +1,12 @@
-//! The command line.
+//! The commands. Each one's options are beside its code.
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use iamgate_core::{Crds, Orderer, Settings, Severity, Version};
+use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::files;
+use crate::settings::CatalogOptions;
+use crate::{check, graph};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -26,16 +25,23 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Report what will go wrong with manifests
-    Check(Box<Check>),
+    Check(Box<check::Options>),
+    /// Show who can act as what, and holds which roles
+    Graph(Box<graph::Options>),
+    /// Write a starter .iamgate.yaml from what a folder holds
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
     /// Show what Config Connector's catalog knows about a kind or a field
     Describe {
         /// Such as IAMPolicyMember or IAMPolicyMember.spec.role
         #[arg(value_name = "KIND[.FIELD]")]
         query: String,
-        #[command(flatten)]
-        catalog: CatalogOptions,
         #[arg(long, default_value = "text")]
         format: ListFormat,
+        #[command(flatten)]
+        catalog: CatalogOptions,
     },
     /// List the rules
     Rules {
@@ -46,61 +52,12 @@ pub enum Command {
     Explain { rule: String },
 }
 
-#[derive(Args)]
-pub struct Check {
-    /// Files and folders, or - for standard input
-    #[arg(value_name = "PATH", default_value = ".")]
-    pub paths: Vec<PathBuf>,
-    /// The output format
-    #[arg(long, default_value = "text")]
-    pub format: Format,
-    /// The least severity that gives exit status 1
-    #[arg(long, value_name = "SEVERITY", default_value = "error")]
-    #[arg(value_parser = PossibleValuesParser::new(["error", "warning", "note"]).try_map(|name| name.parse::<Severity>()))]
-    pub fail_on: Severity,
-    /// Show notes, which are otherwise only counted
-    #[arg(long)]
-    pub notes: bool,
-    #[command(flatten)]
-    pub settings: SettingsOptions,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Cluster")]
-pub struct CatalogOptions {
-    /// The installed Config Connector release [default: the newest known]
-    #[arg(long, value_name = "VERSION")]
-    kcc_version: Option<Version>,
-    /// A file or folder of CRDs that add to the built-in schemas or override them
-    #[arg(long, value_name = "PATH")]
-    crds: Vec<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct SettingsOptions {
-    #[command(flatten)]
-    catalog: CatalogOptions,
-    /// The Argo CD release [default: the newest known]
-    #[arg(long, value_name = "VERSION")]
-    argocd_version: Option<Version>,
-    /// What applies the manifests [default: from the annotations present]
-    #[arg(long, value_parser = PossibleValuesParser::new(Orderer::NAMES).try_map(|name| name.parse::<Orderer>()))]
-    orderer: Option<Orderer>,
-    /// The namespace of objects that state none
-    #[arg(long)]
-    namespace: Option<String>,
-    /// The project of resources whose object and Namespace name none
-    #[arg(long)]
-    project: Option<String>,
-    /// The input is final and is all there is: what is missing or left as a placeholder is an error
-    #[arg(long)]
-    complete: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
+/// Takes one of `names` for a type of the core, which does not know clap.
+pub fn one_of<T, const N: usize>(names: [&'static str; N]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -124,28 +81,5 @@ impl Color {
             Self::Never => anstream::ColorChoice::Never,
         }
         .write_global();
-    }
-}
-
-impl CatalogOptions {
-    pub fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::default();
-        settings.kcc_version = self.kcc_version;
-        if !self.crds.is_empty() {
-            settings.crds = Crds::read(files::collect(&self.crds)?).map_err(Error::msg)?;
-        }
-        Ok(settings)
-    }
-}
-
-impl SettingsOptions {
-    pub fn settings(&self) -> Result<Settings> {
-        let mut settings = self.catalog.settings()?;
-        settings.argocd_version = self.argocd_version;
-        settings.orderer = self.orderer;
-        settings.namespace.clone_from(&self.namespace);
-        settings.project.clone_from(&self.project);
-        settings.complete = self.complete;
-        Ok(settings)
     }
 }

@@ -1,40 +1,172 @@
 //! `iamgate check`.
 
-use anyhow::{Result, bail};
-use iamgate_core::{Analysis, Severity};
-use iamgate_report::TextOptions;
+use std::path::{Path, PathBuf};
 
-use crate::args::{Check, Format};
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use iamgate_core::{Analysis, Baseline, Fixed, Fixes, Severity};
+use iamgate_report::{self as report, TextOptions};
+use iamgate_syntax::words::count;
+
+use crate::machine::Machine;
+use crate::settings::{self, SettingsOptions};
 use crate::{Outcome, files, output};
 
-pub fn run(args: &Check) -> Result<Outcome> {
-    let settings = args.settings.settings()?;
-    let analysis = iamgate_core::check(files::collect(&args.paths)?, &settings);
-    if analysis.summary.resources == 0 && analysis.findings.is_empty() {
-        bail!("{}", nothing_to_check(&analysis));
+#[derive(Args)]
+#[group(id = "check")]
+pub struct Options {
+    /// Files and folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The output format
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Show notes, which are otherwise only counted
+    #[arg(long)]
+    notes: bool,
+    /// List each unit, and why each other file was passed over
+    #[arg(long, short)]
+    verbose: bool,
+    /// Apply the safe fixes, and report what is left
+    #[arg(long, group = "mend")]
+    fix: bool,
+    /// Print the safe fixes as a diff, and change nothing
+    #[arg(long, group = "mend", conflicts_with = "format")]
+    diff: bool,
+    /// Include the fixes that change access, or that a live object would refuse
+    #[arg(long, requires = "mend")]
+    unsafe_fixes: bool,
+    /// A file of known findings, which are then not reported
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record the present findings in the baseline [default file: .iamgate-baseline.json]
+    #[arg(long, conflicts_with = "mend")]
+    write_baseline: bool,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    /// One line for each finding
+    Concise,
+    Json,
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+    /// GitLab code quality
+    Gitlab,
+    Junit,
+    Markdown,
+    /// A Kubernetes ClusterPolicyReport
+    #[value(alias = "policyreport")]
+    PolicyReport,
+}
+
+pub fn run(args: &Options) -> Result<Outcome> {
+    let mut settings = args.settings.load(&args.paths)?;
+    let baseline = args.baseline.clone().or_else(|| settings::baseline_file(&settings));
+    if let Some(file) = baseline.as_ref().filter(|_| !args.write_baseline) {
+        settings.baseline = settings::read_baseline(file)?;
     }
-    let mut options = TextOptions::default();
-    options.color = output::has_color();
-    options.notes = args.notes || args.fail_on == Severity::Note;
-    output::print(&match args.format {
-        Format::Text => iamgate_report::text(&analysis, options),
-        Format::Json => iamgate_report::json(&analysis),
-    })?;
-    let outcome = if analysis.reaches(args.fail_on) { Outcome::Failed } else { Outcome::Passed };
+    let mends = args.fix || args.diff;
+    ensure!(
+        !(mends && args.paths.iter().any(|path| files::is_stdin(path))),
+        "standard input cannot be fixed; name the files instead"
+    );
+
+    let machine = Machine::new(&args.paths);
+    let sources = files::collect(&args.paths)?;
+    let (analysis, changes, applied) = if mends {
+        let Fixed { analysis, changes, applied, .. } = iamgate_core::fix(
+            sources,
+            &settings,
+            &machine,
+            if args.unsafe_fixes { Fixes::All } else { Fixes::Safe },
+        );
+        (analysis, changes, applied)
+    } else {
+        (iamgate_core::check_with(sources, &settings, &machine), Vec::new(), 0)
+    };
+    drop(machine);
+    if args.verbose {
+        report::units(&analysis).for_each(|line| output::log(&line));
+    }
+    ensure_something_checked(&analysis)?;
+
+    if args.write_baseline {
+        return write_baseline(&analysis, baseline.as_deref());
+    }
+    let fixes = format!("{} in {}", count(applied, "finding"), count(changes.len(), "file"));
+    if args.diff {
+        output::print(&changes.iter().map(iamgate_core::Change::diff).collect::<String>())?;
+        output::log(&format!("Would fix {fixes}"));
+        return Ok(if !changes.is_empty() || analysis.reaches(settings.threshold()) {
+            Outcome::Failed
+        } else {
+            Outcome::Passed
+        });
+    }
+    if args.fix {
+        changes.iter().try_for_each(|change| {
+            files::replace(Path::new(&change.path), Some(&change.before), &change.after)
+        })?;
+        output::log(&format!("Fixed {fixes}"));
+    }
+    output::print(&render(&analysis, args, settings.threshold()))?;
+    let outcome = if analysis.reaches(settings.threshold()) { Outcome::Failed } else { Outcome::Passed };
     // The process is about to end, and freeing a large analysis takes measurable time.
     std::mem::forget(analysis);
     Ok(outcome)
 }
 
-fn nothing_to_check(analysis: &Analysis) -> String {
-    let unchecked = analysis.summary.unchecked.iter().map(|item| format!("{}: {}", item.file, item.reason));
+fn render(analysis: &Analysis, args: &Options, threshold: Severity) -> String {
+    let notes = args.notes || threshold == Severity::Note;
+    match args.format {
+        Format::Text => {
+            let mut options = TextOptions::default();
+            (options.color, options.notes) = (output::has_color(), notes);
+            report::text(analysis, options)
+        }
+        Format::Concise => report::concise(analysis, notes),
+        Format::Json => report::json(analysis),
+        Format::Sarif => report::sarif(analysis, notes),
+        Format::Github => report::github(analysis, notes),
+        Format::Gitlab => report::gitlab(analysis, notes),
+        Format::Junit => report::junit(analysis, notes, threshold),
+        Format::Markdown => report::markdown(analysis, notes),
+        Format::PolicyReport => report::policy_report(analysis, notes),
+    }
+}
+
+fn write_baseline(analysis: &Analysis, named: Option<&Path>) -> Result<Outcome> {
+    let file = named.unwrap_or(Path::new(".iamgate-baseline.json"));
+    files::replace(file, None, Baseline::of(analysis).to_json().as_bytes())?;
+    output::log(&format!("Recorded {} in {}", count(analysis.findings.len(), "finding"), file.display()));
+    if named.is_none() {
+        output::log(&format!(
+            "To use it, add `baseline: {}` to .iamgate.yaml or pass --baseline",
+            file.display()
+        ));
+    }
+    Ok(Outcome::Passed)
+}
+
+/// A check that saw nothing must not pass for a clean one.
+fn ensure_something_checked(analysis: &Analysis) -> Result<()> {
+    let summary = &analysis.summary;
+    if summary.resources + summary.suppressed + summary.baselined + analysis.findings.len() > 0 {
+        return Ok(());
+    }
+    let unchecked = summary.unchecked.iter().map(|item| format!("{}: {}", item.file, item.reason));
     let passed_over = analysis.passed_over.iter().map(|item| format!("{}: {}", item.file, item.reason));
     let mut reasons: Vec<String> = unchecked.chain(passed_over).take(4).collect();
     if let Some(last) = reasons.get_mut(3) {
-        *last = "and more".into();
+        *last = "--verbose lists the rest".into();
     }
-    match reasons.is_empty() {
-        true => "nothing to check: there are no YAML or JSON files".into(),
-        false => format!("nothing to check: there are no Kubernetes objects ({})", reasons.join("; ")),
-    }
+    bail!(
+        "nothing to check: {}",
+        if reasons.is_empty() { "there are no Kubernetes objects".into() } else { reasons.join("; ") }
+    )
 }

@@ -4,7 +4,13 @@
 mod args;
 mod check;
 mod files;
+mod graph;
+mod init;
+mod machine;
 mod output;
+mod process;
+mod progress;
+mod settings;
 
 use std::process::ExitCode;
 
@@ -36,13 +42,15 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<Outcome> {
     let text = match command {
         Command::Check(args) => return check::run(&args),
+        Command::Graph(args) => graph::run(&args)?,
+        Command::Init { folder } => init::run(&folder)?,
         Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),
         Command::Rules { format: ListFormat::Json } => iamgate_report::rules_json(),
         Command::Explain { rule } => {
             iamgate_report::rule_page(iamgate_core::find_rule(&rule).map_err(Error::msg)?)
         }
         Command::Describe { query, catalog, format } => {
-            let description = iamgate_core::describe(&query, &catalog.settings()?).map_err(Error::msg)?;
+            let description = iamgate_core::describe(&query, &catalog.load(&[])?).map_err(Error::msg)?;
             match format {
                 ListFormat::Text => iamgate_report::description(&description),
                 ListFormat::Json => serde_json::to_string_pretty(&description)? + "\n",

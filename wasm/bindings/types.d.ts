@@ -10,7 +10,9 @@ export interface SourceFile {
   root?: string;
 }
 
+/** These win over a `.iamgate.yaml` among the files. Its other keys are taken here too. */
 export interface Options {
+  profile?: "default" | "strict" | "keyless";
   /** The installed Config Connector release, such as "1.126.0". */
   kccVersion?: string;
   argocdVersion?: string;
@@ -54,6 +56,10 @@ export interface Finding {
   location: Location;
   related: { message: string; resource: Resource | null; location: Location }[];
   fix: { safe: boolean; edits: { location: Location; text: string }[] } | null;
+  /** The root kustomizations whose builds have the fault. */
+  overlays: string[];
+  /** The same in a later run, though lines move. */
+  fingerprint: string;
 }
 
 export interface Summary {
@@ -62,7 +68,9 @@ export interface Summary {
   warnings: number;
   notes: number;
   suppressed: number;
+  baselined: number;
   kccVersion: string;
+  installedVersion: string | null;
   unchecked: { file: string; reason: string }[];
   withoutSchema: number;
   passedOver: number;

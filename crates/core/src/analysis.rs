@@ -1,7 +1,6 @@
 //! The facade.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
 
 use iamgate_catalog::Version;
 use iamgate_syntax::SourceFile;
@@ -9,10 +8,12 @@ use serde::Serialize;
 
 use crate::context::Context;
 use crate::inventory::{Inventory, Kinds};
-use crate::load::{self, Source};
+use crate::load::{self, Input, Source};
+use crate::mask::Masks;
 use crate::object::Object;
-use crate::release::Release;
-use crate::{Finding, Location, Settings, Severity, mask, rules};
+use crate::release::{self, Release};
+use crate::triage::{self, Triage};
+use crate::{Finding, Host, Location, Settings, Severity, Unit};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -20,10 +21,11 @@ pub struct Analysis {
     /// In the order of their files and lines.
     pub findings: Vec<Finding>,
     pub summary: Summary,
+    pub units: Vec<Unit>,
     /// What was not a manifest.
     pub passed_over: Vec<PassedOver>,
     files: Vec<SourceFile>,
-    masked: Vec<OnceLock<Option<String>>>,
+    masks: Masks,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -35,8 +37,12 @@ pub struct Summary {
     pub warnings: usize,
     pub notes: usize,
     pub suppressed: usize,
+    /// Findings that the baseline holds.
+    pub baselined: usize,
     /// The release of the catalog that was used.
     pub kcc_version: Version,
+    /// The release that the settings or an installer gave.
+    pub installed_version: Option<Version>,
     pub unchecked: Vec<Unchecked>,
     /// Resources of other kinds, of which only the metadata and the part in an identity were checked.
     pub without_schema: usize,
@@ -63,47 +69,81 @@ pub struct PassedOver {
 
 /// Checks `sources` together. The result does not depend on their order.
 pub fn check(sources: Vec<Source>, settings: &Settings) -> Analysis {
-    let mut input = load::load(sources, settings);
-    let release = Release::select(settings.kcc_version);
-    let kinds = Kinds::new(&settings.crds.catalog, release.version);
-    let objects = Object::all(&input, &kinds, settings);
-    let inventory = Inventory::new(&input, &objects, &kinds, settings, release);
-    let findings = rules::run(&Context::new(&inventory));
+    check_with(sources, settings, &())
+}
 
-    let mut unchecked: BTreeSet<Unchecked> = input.unchecked.iter().cloned().collect();
-    unchecked.extend(objects.iter().filter_map(|object| settings.crds.unchecked.get(object.kind)).cloned());
-    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
-    let summary = Summary {
-        resources: objects.len(),
+/// Like [`check`], with a host to ask for more files and for rendered charts.
+pub fn check_with(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Analysis {
+    let input = load::load(sources, settings, host);
+    host.progress("checking");
+    analyse(input, settings, |_| ()).0
+}
+
+/// Checks `input`, and lets `also` see what the rules saw.
+pub(crate) fn analyse<T>(
+    input: Input,
+    settings: &Settings,
+    also: impl FnOnce(&Context<'_>) -> T,
+) -> (Analysis, T) {
+    let masks = Masks::new(&input.files);
+    let (findings, summary, more) = examine(&input, settings, |cx| {
+        let triage = triage::run(cx, &masks);
+        let summary = summarise(cx, &triage);
+        (triage.findings, summary, also(cx))
+    });
+    (
+        Analysis {
+            findings,
+            summary,
+            units: input.units,
+            passed_over: input.passed_over,
+            files: input.files,
+            masks,
+        },
+        more,
+    )
+}
+
+pub(crate) fn examine<T>(input: &Input, settings: &Settings, look: impl FnOnce(&Context<'_>) -> T) -> T {
+    let release = Release::select(settings.kcc_version.or_else(|| Some(release::installed(input)?.0)));
+    let kinds = Kinds::new(&settings.crds.catalog, release.version);
+    let objects = Object::all(input, &kinds);
+    look(&Context::new(&Inventory::new(input, &objects, &kinds, settings, release)))
+}
+
+fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
+    let mut unchecked: BTreeSet<Unchecked> = cx.input.unchecked.iter().cloned().collect();
+    unchecked
+        .extend(cx.objects.iter().filter_map(|object| cx.settings.crds.unchecked.get(object.kind)).cloned());
+    let count = |severity| triage.findings.iter().filter(|finding| finding.severity == severity).count();
+    let installer = release::installed(cx.input).filter(|_| cx.settings.kcc_version.is_none());
+    let installer =
+        installer.map(|(version, file)| format!("Config Connector {version} is taken from {file}"));
+    Summary {
+        resources: cx.objects.len(),
         errors: count(Severity::Error),
         warnings: count(Severity::Warning),
         notes: count(Severity::Note),
-        suppressed: 0,
-        kcc_version: release.version,
+        suppressed: triage.suppressed,
+        baselined: triage.baselined,
+        kcc_version: cx.release.version,
+        installed_version: cx.release.installed,
         unchecked: unchecked.into_iter().collect(),
-        without_schema: objects
+        without_schema: cx
+            .objects
             .iter()
             .filter(|object| !object.is_config_connector() && object.schema.is_none())
             .count(),
-        passed_over: input.passed_over.chunk_by(|a, b| a.file == b.file).count(),
-        notices: release.notice().into_iter().collect(),
-    };
-    let (files, passed_over) = (std::mem::take(&mut input.files), std::mem::take(&mut input.passed_over));
-    Analysis {
-        findings,
-        summary,
-        passed_over,
-        masked: files.iter().map(|_| OnceLock::new()).collect(),
-        files,
+        passed_over: cx.input.passed_over.chunk_by(|a, b| a.file == b.file).count(),
+        notices: installer.into_iter().chain(cx.release.notice()).collect(),
     }
 }
 
 impl Analysis {
     /// The text of the file that `location` is in, with secrets masked byte for byte.
     pub fn text(&self, location: &Location) -> &str {
-        let index = location.span.file.0 as usize;
-        let Some(file) = self.files.get(index) else { return "" };
-        self.masked[index].get_or_init(|| mask::masked(file)).as_deref().unwrap_or(&file.text)
+        let id = location.span.file;
+        self.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
     }
 
     /// Whether any finding is at least as severe as `threshold`.

@@ -6,11 +6,13 @@ use iamgate_model::{Graph, Value};
 use iamgate_syntax::Span;
 use iamgate_syntax::edit::{self, Edit};
 
+use crate::Location;
 use crate::inventory::Inventory;
 use crate::object::Object;
 use crate::order::Order;
 use crate::references::References;
 use crate::schema::Verdicts;
+use crate::suppress::Suppressions;
 
 pub(crate) struct Context<'a> {
     inventory: &'a Inventory<'a>,
@@ -19,6 +21,7 @@ pub(crate) struct Context<'a> {
     pub order: Order,
     /// What the API server would say of each object.
     pub verdicts: Verdicts<'a>,
+    pub suppressions: Suppressions,
 }
 
 impl<'a> Context<'a> {
@@ -26,7 +29,20 @@ impl<'a> Context<'a> {
         let references = References::resolve(inventory);
         let graph = crate::graph::build(inventory, &references);
         let order = Order::new(inventory, &references, &graph);
-        Self { inventory, references, graph, order, verdicts: Verdicts::reach(inventory) }
+        Self {
+            inventory,
+            references,
+            graph,
+            order,
+            verdicts: Verdicts::reach(inventory),
+            suppressions: Suppressions::collect(inventory),
+        }
+    }
+
+    /// The place that a user would edit.
+    pub fn locate(&self, span: Span) -> Location {
+        let span = self.input.origin(span);
+        Location::new(self.input.source(span), span)
     }
 
     /// An edit that writes `new` for `value`.

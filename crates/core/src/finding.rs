@@ -3,10 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
+use iamgate_model::ResourceId;
 use iamgate_syntax::{SourceFile, Span};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Advice.
@@ -51,6 +54,14 @@ pub struct Finding {
     pub location: Location,
     pub related: Vec<Related>,
     pub fix: Option<Fix>,
+    /// The root kustomizations whose builds have the fault.
+    pub overlays: Vec<String>,
+    /// The same in a later run, though lines move.
+    pub fingerprint: String,
+    #[serde(skip)]
+    pub(crate) identity: crate::baseline::Identity,
+    #[serde(skip)]
+    pub(crate) object: Option<ResourceId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -83,6 +94,8 @@ pub struct Related {
     pub message: String,
     pub resource: Option<Resource>,
     pub location: Location,
+    #[serde(skip)]
+    pub(crate) object: Option<ResourceId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -93,7 +106,7 @@ pub struct Fix {
     pub edits: Vec<Replacement>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Replacement {
     pub location: Location,

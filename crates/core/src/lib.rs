@@ -10,11 +10,15 @@
 //!
 //! It does no I/O and cannot fail: broken input becomes findings.
 
+mod access;
 mod analysis;
+mod baseline;
 mod context;
 mod describe;
 mod finding;
+mod fix;
 mod graph;
+mod host;
 mod inventory;
 mod load;
 mod mask;
@@ -26,11 +30,17 @@ mod release;
 mod rules;
 mod schema;
 mod settings;
+mod suppress;
+mod triage;
 
-pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check};
+pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
+pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check, check_with};
+pub use baseline::Baseline;
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe};
 pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource, Severity};
+pub use fix::{Change, Fixed, Fixes, fix};
+pub use host::{HelmRelease, Host};
 pub use iamgate_catalog::Version;
-pub use load::Source;
+pub use load::{Source, Unit, UnitKind};
 pub use rules::{Needs, Rule, find_rule, rules};
-pub use settings::{Crds, Orderer, Settings};
+pub use settings::{Chart, Crds, Glob, Guardrails, Level, Orderer, Override, Profile, RuleName, Settings};

@@ -1,6 +1,7 @@
 //! Keeps secrets out of snippets.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use iamgate_syntax::{Data, Dialect, FileId, Node, ProblemKind, SourceFile};
 
@@ -102,5 +103,19 @@ fn all_but_keys(text: &str, range: Range<usize>, secrets: &mut Vec<Range<usize>>
             secrets.push(start + if is_key { key + 1 } else { 0 }..start + line.len());
         }
         start += line.len();
+    }
+}
+
+/// The masked text of each file, worked out when it is first needed.
+#[derive(Debug)]
+pub(crate) struct Masks(Vec<OnceLock<Option<String>>>);
+
+impl Masks {
+    pub fn new(files: &[SourceFile]) -> Self {
+        Self(files.iter().map(|_| OnceLock::new()).collect())
+    }
+
+    pub fn text<'a>(&'a self, id: FileId, file: &'a SourceFile) -> &'a str {
+        self.0[id.0 as usize].get_or_init(|| masked(file)).as_deref().unwrap_or(&file.text)
     }
 }

@@ -8,33 +8,7 @@ use iamgate_syntax::{Entry, Node, Span};
 
 use crate::inventory::Kinds;
 use crate::load::{Input, Manifest};
-use crate::{Resource, Settings, parallel, schema};
-
-/// Built-in kinds that have no namespace.
-const CLUSTER_SCOPED: [&str; 22] = [
-    "APIService",
-    "CSIDriver",
-    "CSINode",
-    "CertificateSigningRequest",
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "ComponentStatus",
-    "CustomResourceDefinition",
-    "FlowSchema",
-    "IngressClass",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PodSecurityPolicy",
-    "PriorityClass",
-    "RuntimeClass",
-    "StorageClass",
-    "ValidatingAdmissionPolicy",
-    "ValidatingAdmissionPolicyBinding",
-    "ValidatingWebhookConfiguration",
-    "VolumeAttachment",
-];
+use crate::{Resource, parallel, schema};
 
 #[derive(Debug)]
 pub(crate) struct Object<'a> {
@@ -55,28 +29,30 @@ pub(crate) struct Object<'a> {
 }
 
 impl<'a> Object<'a> {
-    pub fn all(input: &'a Input, kinds: &'a Kinds<'a>, settings: &Settings) -> Vec<Self> {
+    pub fn all(input: &'a Input, kinds: &'a Kinds<'a>) -> Vec<Self> {
         parallel::map(input.manifests.iter().zip(0..), |(manifest, id)| {
-            Self::new(ResourceId(id), manifest, kinds, settings)
+            Self::new(ResourceId(id), manifest, kinds)
         })
     }
 
-    fn new(id: ResourceId, manifest: &'a Manifest, kinds: &'a Kinds<'a>, settings: &Settings) -> Self {
+    fn new(id: ResourceId, manifest: &'a Manifest, kinds: &'a Kinds<'a>) -> Self {
         let node = &manifest.node;
         let api_version = node.str_at(&["apiVersion"]).unwrap_or_default();
         let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
         let kind = node.str_at(&["kind"]).unwrap_or_default();
         let facts = kinds.in_group(group, kind);
-        let cluster_scoped =
-            facts.map_or_else(|| CLUSTER_SCOPED.contains(&kind), |facts| facts.definition.cluster_scoped);
+        let cluster_scoped = facts.map_or_else(
+            || iamgate_kustomize::is_cluster_scoped(group, kind),
+            |facts| facts.definition.cluster_scoped,
+        );
 
         let kind_span = node.get("kind").map_or(node.span, |kind| kind.span);
         let name = node.at(&["metadata", "name"]).map_or_else(|| Value::unstated(kind_span), Value::of);
         let stated = node.at(&["metadata", "namespace"]).filter(|namespace| namespace.as_str() != Some(""));
-        let namespace = match (stated, &settings.namespace) {
+        let namespace = match (stated, &manifest.context.namespace) {
             _ if cluster_scoped => Value::unstated(name.span),
             (Some(namespace), _) => Value::of(namespace),
-            (None, Some(default)) => Value::derived(default, name.span),
+            (None, Some((default, span))) => Value::derived(default.clone(), span.unwrap_or(name.span)),
             (None, None) => Value::unstated(name.span),
         };
         let schema = match (group, version, kind) {

@@ -2,6 +2,8 @@
 
 use iamgate_catalog::{Version, newest, releases};
 
+use crate::load::{Input, Manifest};
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Release {
     /// The release of the catalog that is used.
@@ -42,4 +44,24 @@ impl Release {
             )
         })
     }
+}
+
+/// The release that a committed installer shows, and its file. Installers that disagree show nothing.
+pub(crate) fn installed(input: &Input) -> Option<(Version, &str)> {
+    let shown = |manifest: &Manifest| {
+        let annotations = manifest.node.at(&["metadata", "annotations"])?;
+        let node = annotations
+            .get("cnrm.cloud.google.com/version")
+            .or(annotations.get("cnrm.cloud.google.com/operator-version"))?;
+        // The operator stamps its own objects too, and those are often copied from a live cluster.
+        let installs = matches!(
+            manifest.node.str_at(&["kind"])?,
+            "Namespace" | "CustomResourceDefinition" | "StatefulSet" | "Deployment"
+        );
+        let version: Version = node.as_str()?.parse().ok()?;
+        (installs && version >= Version::new(1, 0, 0))
+            .then(|| (version, input.source(node.span).path.as_str()))
+    };
+    let mut all = input.manifests.iter().filter_map(shown);
+    all.next().filter(|first| all.all(|other| other.0 == first.0))
 }

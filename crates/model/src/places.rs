@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use iamgate_syntax::FileId;
 
+/// Within a unit one neighbour on each side would do. Units can lie inside each other's folders.
+const NEIGHBOURS: usize = 8;
+
 /// Resources are numbered unit by unit, and within a unit in the order of their folders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ResourceId(pub u32);
@@ -64,10 +67,10 @@ impl Places {
         (a.unit == b.unit, shared, a.folder == b.folder, a.file == b.file)
     }
 
-    /// The nearest to `from` of `sorted`. By the numbering, it is one of `from`'s two neighbours.
+    /// The nearest to `from` of `sorted`. By the numbering, it is among `from`'s neighbours there.
     pub fn nearest(&self, from: ResourceId, sorted: &[ResourceId]) -> Option<ResourceId> {
         let after = sorted.partition_point(|&id| id < from);
-        match &sorted[after.saturating_sub(1)..sorted.len().min(after + 1)] {
+        match &sorted[after.saturating_sub(NEIGHBOURS)..sorted.len().min(after + NEIGHBOURS)] {
             [only] => Some(*only),
             neighbours => neighbours.iter().copied().max_by_key(|&id| self.closeness(from, id)),
         }

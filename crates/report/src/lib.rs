@@ -1,11 +1,43 @@
 //! iamgate's results in each output format. Every function returns text; none prints.
 
 mod catalog;
+mod ci;
+mod graph;
 mod json;
+mod markdown;
 mod sanitise;
+mod sarif;
 mod text;
 
 pub use catalog::{description, rule_list, rule_page};
+pub use ci::{github, gitlab, junit, policy_report};
+pub use graph::{graph_dot, graph_json, graph_mermaid, graph_tree};
 pub use json::{json, rules_json};
+pub use markdown::markdown;
 pub use sanitise::printable;
-pub use text::{TextOptions, text};
+pub use sarif::sarif;
+pub use text::{TextOptions, concise, text, units};
+
+/// What a report shows.
+fn shown(analysis: &iamgate_core::Analysis, notes: bool) -> impl Iterator<Item = &iamgate_core::Finding> {
+    analysis.findings.iter().filter(move |finding| notes || finding.severity > iamgate_core::Severity::Note)
+}
+
+/// All that a finding says, as lines of plain text, for formats that have no snippets.
+fn prose(finding: &iamgate_core::Finding) -> String {
+    let related = finding
+        .related
+        .iter()
+        .map(|related| format!("{}:{}: {}", related.location.file, related.location.line, related.message));
+    let title = finding
+        .label
+        .as_ref()
+        .map_or_else(|| finding.message.clone(), |label| format!("{} ({label})", finding.message));
+    let rest = [
+        text::overlays(finding),
+        finding.note.as_ref().map(|note| format!("note: {note}")),
+        finding.help.as_ref().map(|help| format!("help: {help}")),
+    ];
+    let lines = [title].into_iter().chain(related).chain(rest.into_iter().flatten());
+    lines.map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n")
+}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use iamgate_core::{Analysis, Finding, Location, Severity};
+use iamgate_syntax::path;
 use iamgate_syntax::words::count;
 
 use crate::printable;
@@ -19,19 +20,65 @@ pub struct TextOptions {
 pub fn text(analysis: &Analysis, options: TextOptions) -> String {
     let renderer = if options.color { Renderer::styled() } else { Renderer::plain() };
     let mut out = String::new();
-    for finding in
-        analysis.findings.iter().filter(|finding| options.notes || finding.severity > Severity::Note)
-    {
+    for finding in crate::shown(analysis, options.notes) {
         out += &renderer.render(&groups(analysis, finding));
         out += "\n\n";
     }
+    out + &footer(analysis, options.notes)
+}
+
+/// One line for each finding, in the form that editors jump from.
+pub fn concise(analysis: &Analysis, notes: bool) -> String {
+    let line = |finding: &Finding| {
+        let Location { file, line, column, .. } = &finding.location;
+        format!(
+            "{}:{line}:{column}: {}[{}]: {}\n",
+            printable(file),
+            finding.severity,
+            finding.rule,
+            printable(&finding.message)
+        )
+    };
+    crate::shown(analysis, notes).map(line).collect::<String>() + &footer(analysis, notes)
+}
+
+/// Each unit, and why each other file was passed over.
+pub fn units(analysis: &Analysis) -> impl Iterator<Item = String> {
+    let units = analysis.units.iter().map(|unit| {
+        let by = unit.deployed_by.as_ref().map(|name| format!(", deployed by {name}")).unwrap_or_default();
+        format!(
+            "unit {} ({}{by}): {}",
+            unit.path,
+            format!("{:?}", unit.kind).to_lowercase(),
+            count(unit.resources, "resource")
+        )
+    });
+    units.chain(
+        analysis.passed_over.iter().map(|passed| format!("passed over {}: {}", passed.file, passed.reason)),
+    )
+}
+
+/// "in the overlays a, b and 8 more", unless the finding's file is in its only overlay's own folder.
+pub(crate) fn overlays(finding: &Finding) -> Option<String> {
+    const NAMED: usize = 3;
+    match &finding.overlays[..] {
+        [] => None,
+        [only] if only == path::shown(path::parent(&finding.location.file)) => None,
+        [only] => Some(format!("in the overlay {only}")),
+        all if all.len() <= NAMED => Some(format!("in the overlays {}", all.join(", "))),
+        all => Some(format!("in the overlays {} and {} more", all[..NAMED].join(", "), all.len() - NAMED)),
+    }
+}
+
+pub(crate) fn footer(analysis: &Analysis, notes: bool) -> String {
+    let mut out = String::new();
     for unchecked in &analysis.summary.unchecked {
         out += &format!("not checked: {}: {}\n", printable(&unchecked.file), printable(&unchecked.reason));
     }
     for notice in &analysis.summary.notices {
         out += &format!("note: {}\n", printable(notice));
     }
-    out + &summary(analysis, options.notes) + "\n"
+    out + &summary(analysis, notes) + "\n"
 }
 
 /// One line on what was found, and on what was and was not checked.
@@ -54,6 +101,7 @@ pub(crate) fn summary(analysis: &Analysis, notes_shown: bool) -> String {
             .filter(|_| !notes_shown)
             .map(|notes| format!("{notes} hidden (--notes)")),
         (summary.suppressed > 0).then(|| format!("{} suppressed", summary.suppressed)),
+        (summary.baselined > 0).then(|| format!("{} in the baseline", summary.baselined)),
         (summary.without_schema > 0).then(|| format!("{} checked without a schema", summary.without_schema)),
         (!summary.unchecked.is_empty()).then(|| format!("{} not checked", summary.unchecked.len())),
         counted(summary.passed_over, "file").map(|files| format!("{files} passed over")),
@@ -88,6 +136,9 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
             .iter()
             .map(|(location, kind, label)| kind.span(excerpt.range(location)).label(label.map(printable)));
         group = group.element(excerpt.snippet().path(printable(&cluster[0].0.file)).annotations(annotations));
+    }
+    if let Some(overlays) = overlays(finding) {
+        group = group.element(Level::NOTE.message(printable(&overlays).into_owned()));
     }
     if let Some(note) = &finding.note {
         group = group.element(Level::NOTE.message(printable(note)));

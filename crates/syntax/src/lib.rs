@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod node;
+pub mod path;
 mod read;
 mod source;
 pub mod words;

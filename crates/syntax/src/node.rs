@@ -55,6 +55,10 @@ impl Node {
         Self::new(Data::String(text.into()), span, Style::Derived)
     }
 
+    pub fn null(span: Span) -> Self {
+        Self::new(Data::Null, span, Style::Derived)
+    }
+
     pub fn empty_map(span: Span) -> Self {
         Self::new(Data::Map(Arc::default()), span, Style::Derived)
     }

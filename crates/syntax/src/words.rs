@@ -98,6 +98,14 @@ pub fn list<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, conjunctio
     }
 }
 
+/// Whether `text` fits `pattern`, in which `*` stands for any text.
+pub fn matches_pattern(pattern: &str, text: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = parts.next().and_then(|first| text.strip_prefix(first)) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
+}
+
 /// "a Project", "an IAMPolicy".
 pub fn article(noun: &str) -> String {
     let spelt_out = ["SQL", "SSL"].iter().any(|start| noun.starts_with(start));

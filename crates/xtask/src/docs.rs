@@ -1,4 +1,4 @@
-//! Generates the rule pages.
+//! Generates the rule pages and the JSON Schema of the settings.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -25,6 +25,9 @@ pub fn run(check: bool) -> Result<()> {
         }
     }
     pages.insert("README.md".into(), index);
+
+    let schema = serde_json::to_string_pretty(&iamgate_core::Settings::json_schema())? + "\n";
+    generated::update(&root().join("docs/iamgate.schema.json"), &schema, check)?;
 
     let folder = root().join("docs/rules");
     for (name, text) in &pages {

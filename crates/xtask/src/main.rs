@@ -24,7 +24,7 @@ enum Task {
     Wasm,
     /// Add Config Connector releases or a list of roles to the catalog
     Catalog(catalog::Options),
-    /// Generate the rule pages under docs/rules
+    /// Generate the rule pages and the settings' JSON Schema under docs/
     Docs {
         /// Write nothing, and fail if a page would change
         #[arg(long)]

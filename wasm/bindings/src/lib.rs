@@ -1,6 +1,7 @@
 //! The checker for JavaScript. `types.d.ts` describes what crosses the boundary.
 
-use iamgate_core::{Crds, Settings, Source};
+use iamgate_core::{Baseline, Crds, Settings, Source};
+use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 
@@ -13,7 +14,9 @@ pub fn check(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let analysis = iamgate_core::check(sources(files, "files")?, &settings(options)?);
+    let files = sources(files, "files")?;
+    let settings = settings(options, &files)?;
+    let analysis = iamgate_core::check(files, &settings);
     parse(&iamgate_report::json(&analysis))
 }
 
@@ -25,7 +28,7 @@ pub fn describe(
 ) -> Result<JsValue, JsError> {
     let query = query.as_string().ok_or_else(|| JsError::new("the query must be a string"))?;
     let description =
-        iamgate_core::describe(&query, &settings(options)?).map_err(|message| JsError::new(&message))?;
+        iamgate_core::describe(&query, &settings(options, &[])?).map_err(|message| JsError::new(&message))?;
     parse(&serde_json::to_string(&description)?)
 }
 
@@ -62,19 +65,37 @@ fn sources(files: &JsValue, name: &str) -> Result<Vec<Source>, JsError> {
     files.iter().enumerate().map(source).collect()
 }
 
-fn settings(options: &JsValue) -> Result<Settings, JsError> {
+/// The settings file among `files` that is nearest the top, overridden by `options`.
+fn settings(options: &JsValue, files: &[Source]) -> Result<Settings, JsError> {
+    let is_settings = |file: &&Source| Settings::FILE_NAMES.contains(&path::name(file.path()));
+    let mut settings = Settings::default();
+    if let Some(file) = files.iter().filter(is_settings).min_by_key(|file| file.path().len()) {
+        let refuse = |message: String| JsError::new(&message);
+        settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
+        settings.anchor("", path::parent(file.path()));
+        let under = |named: &String| {
+            let named = settings.resolve(named);
+            files.iter().filter(move |file| path::below(&named, file.path()).is_some())
+        };
+        let crds: Vec<Source> = settings.crd_paths.iter().flat_map(under).cloned().collect();
+        let baseline = settings.baseline_path.iter().flat_map(under).next();
+        if let Some(file) = baseline {
+            settings.baseline = Baseline::parse(file.path(), file.content().into()).map_err(refuse)?;
+        }
+        if !settings.crd_paths.is_empty() {
+            settings.crds = Crds::read(crds).map_err(refuse)?;
+        }
+    }
     if options.is_null_or_undefined() {
-        return Ok(Settings::default());
+        return Ok(settings);
     }
     let refuse = |problem: String| JsError::new(&format!("bad options: {problem}"));
     let json = JSON::stringify(options).ok().and_then(|json| json.as_string()).unwrap_or_default();
     let mut fields: serde_json::Map<String, serde_json::Value> =
         serde_json::from_str(&json).map_err(|_| refuse("they must be a plain object".into()))?;
-    let has_crds = fields.remove("crds").is_some();
-    let mut settings: Settings =
-        serde_json::from_value(fields.into()).map_err(|error| refuse(error.to_string()))?;
-    if has_crds {
+    if fields.remove("crds").is_some() {
         settings.crds = Crds::read(sources(&property(options, "crds"), "crds")?).map_err(refuse)?;
     }
+    settings.override_with(serde_json::from_value(fields.into()).map_err(|error| refuse(error.to_string()))?);
     Ok(settings)
 }

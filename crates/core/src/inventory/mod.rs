@@ -7,7 +7,8 @@ mod project;
 
 use std::sync::OnceLock;
 
-use iamgate_model::{Answer, Places, ResourceId, Site, Value};
+use iamgate_model::{Answer, Places, ResourceId, Site, UnitId, Value};
+use iamgate_syntax::path;
 use iamgate_syntax::words::Typos;
 pub(crate) use installation::{CONTEXT, INSTALLATION};
 pub(crate) use kinds::Kinds;
@@ -15,10 +16,10 @@ pub(crate) use near::Near;
 pub(crate) use project::{last_segment, reads_project_annotation};
 use rustc_hash::FxHashMap;
 
-use crate::Settings;
 use crate::load::Input;
 use crate::object::Object;
 use crate::release::Release;
+use crate::{Settings, UnitKind};
 
 pub(crate) struct Inventory<'a> {
     pub input: &'a Input,
@@ -39,6 +40,8 @@ struct Shelf<'a> {
     by_address: FxHashMap<(&'a str, &'a str), Vec<ResourceId>>,
     /// By name, those whose namespace is not known.
     floating: FxHashMap<&'a str, Vec<ResourceId>>,
+    /// Those that an overlay renamed, by unit and by their name in their own file.
+    renamed: FxHashMap<(UnitId, &'a str), ResourceId>,
     /// Some name is a placeholder, and so may turn out to be any.
     has_open_name: bool,
     typos: OnceLock<Typos<'a>>,
@@ -77,8 +80,11 @@ impl<'a> Inventory<'a> {
             if !namespace_known {
                 add(shelf.floating.entry(name).or_default());
             }
+            shelf.renamed.extend(
+                manifest.original_name.as_deref().map(|original| ((object.unit, original), object.id)),
+            );
             shelf.has_open_name |= object.name.is_stated() && object.name.known().is_none();
-            let (unit, folder, file) = (object.unit, manifest.folder.clone(), object.node.span.file);
+            let (unit, folder, file) = (object.unit, manifest.context.folder.clone(), object.node.span.file);
             places.push(Site { unit, folder, file, namesake, original, namespace_known });
         }
         Self { input, objects, kinds, settings, release, places, shelves }
@@ -114,7 +120,11 @@ impl<'a> Inventory<'a> {
                     .max_by_key(|&id| self.places.closeness(from, id))
             }
         };
-        found.map(|id| self.object(id))
+        // The name of an object that this unit renamed does not mean its copy in another unit.
+        let unit = self.object(from).unit;
+        found
+            .map(|id| self.object(id))
+            .filter(|found| found.unit == unit || !shelf.renamed.contains_key(&(unit, name)))
     }
 
     /// Whether an object at `address` can be among those whose name is a placeholder.
@@ -136,6 +146,15 @@ impl<'a> Inventory<'a> {
             .nearest(object.id, named)
             .filter(|_| object.namespace.is_stated())
             .map(|id| self.object(id))
+    }
+
+    /// Whether `a` and `b` are evidently applied together. Plain folders side by side may not be.
+    pub fn applied_together(&self, a: &Object<'_>, b: &Object<'_>) -> bool {
+        let (unit, folders) =
+            (self.input.unit(a.unit), [a, b].map(|object| &*self.places.site(object.id).folder));
+        let nested = path::below(folders[0], folders[1]).or(path::below(folders[1], folders[0])).is_some();
+        let stated = self.settings.complete || self.settings.orderer.is_some() || unit.deployed_by.is_some();
+        a.unit == b.unit && (unit.kind != UnitKind::Files || stated || nested)
     }
 
     fn shelf<'s>(&'s self, group: &'s str, kind: &'s str) -> Option<&'s Shelf<'a>> {

@@ -13,12 +13,17 @@ pub(crate) enum Near<'a> {
     /// The name is this object's `resourceID`.
     ResourceId(&'a Object<'a>),
     Typo(&'a Object<'a>),
+    /// An overlay gave the object another name.
+    Renamed(&'a Object<'a>),
 }
 
 impl<'a> Near<'a> {
     pub fn object(&self) -> &'a Object<'a> {
         match *self {
-            Self::Elsewhere(object) | Self::ResourceId(object) | Self::Typo(object) => object,
+            Self::Elsewhere(object)
+            | Self::ResourceId(object)
+            | Self::Typo(object)
+            | Self::Renamed(object) => object,
         }
     }
 }
@@ -33,6 +38,9 @@ impl<'a> Inventory<'a> {
             object.id != from && object.namespace.equals(address.namespace).is_possible()
         };
 
+        if let Some(&renamed) = shelf.renamed.get(&(self.object(from).unit, name)) {
+            return Some(Near::Renamed(self.object(renamed)));
+        }
         let by_resource_id = shelf.by_resource_id.get_or_init(|| {
             let mut index = FxHashMap::<_, Vec<_>>::default();
             for &id in &shelf.all {

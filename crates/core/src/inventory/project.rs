@@ -37,7 +37,12 @@ impl<'a> Inventory<'a> {
                 project
             })
         });
-        inherited.or_else(|| Some(Value::derived(self.settings.project.as_ref()?, object.name.span)))
+        inherited.or_else(|| Some(Value::derived(self.default_project(object)?, object.name.span)))
+    }
+
+    /// The project that the settings give.
+    pub fn default_project(&self, object: &Object<'_>) -> Option<&'a str> {
+        self.input.manifests[object.id.index()].context.project.as_deref()
     }
 
     fn referenced_project(&self, object: &Object<'_>, reference: &Node) -> Value {

@@ -4,6 +4,9 @@ use iamgate_catalog::GROUP_SUFFIX;
 use iamgate_syntax::{Node, SourceFile};
 
 pub(super) const NOT_A_MANIFEST: &str = "not a manifest";
+pub(super) const LOCAL: &str = "local configuration";
+pub(super) const TEMPLATE: &str = "template; check its rendered output";
+pub(super) const TEST_DATA: &str = "test data";
 
 /// API groups of files that configure a tool and never reach a cluster.
 const TOOL_GROUPS: [&str; 11] = [
@@ -32,7 +35,11 @@ pub(super) enum Class {
 pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
     let text = |field| node.str_at(&[field]).filter(|text| !text.is_empty());
     let named = node.at(&["metadata", "name"]).or(node.at(&["metadata", "generateName"])).is_some();
-    if node.at(&["sops", "mac"]).is_some() && text("kind").is_none_or(|kind| kind.starts_with("ENC[")) {
+    // A Secret whose data alone is encrypted still shows that the Secret exists.
+    let sealed = |text: Option<&str>| text.is_none_or(|text| text.starts_with("ENC["));
+    if node.at(&["sops", "mac"]).is_some()
+        && (text("kind") != Some("Secret") || sealed(node.str_at(&["metadata", "name"])))
+    {
         return Class::NotApplied("SOPS data");
     }
     let (Some(api_version), Some(kind)) = (text("apiVersion"), text("kind")) else {
@@ -47,7 +54,7 @@ pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
     if annotation("config.kubernetes.io/local-config")
         .is_some_and(|value| value.scalar_text().as_deref() != Some("false"))
     {
-        return Class::NotApplied("local configuration");
+        return Class::NotApplied(LOCAL);
     }
     if TOOL_GROUPS.contains(&group) || (api_version, kind) == ("v1", "Config") {
         return Class::NotApplied("a tool's configuration");
@@ -73,9 +80,33 @@ fn is_patch(node: &Node, file: &SourceFile) -> bool {
         words.any(|word| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches"));
     (by_name && !node.str_at(&["kind"]).is_some_and(|kind| kind.contains("Patch")))
         || node.entry("$patch").is_some()
+        || file.text.contains("#@overlay/match")
 }
 
 pub(super) fn is_template(text: &str) -> bool {
-    ["{{", "{%", "<%", "%{"].iter().any(|sign| text.contains(sign))
+    ["{{", "{%", "<%", "%{", "#@ "].iter().any(|sign| text.contains(sign))
         || text.lines().any(|line| line.trim_start().starts_with("${"))
+}
+
+/// Why a file at `path`, from the folder being checked, is not applied whatever it holds.
+pub(super) fn by_path(path: &str) -> Option<&'static str> {
+    iamgate_syntax::path::parent(path).split('/').find_map(|folder| match folder {
+        ".github" | ".gitlab" | ".circleci" => Some("a workflow"),
+        "_output" | "_build" | "node_modules" => Some("build output"),
+        "testdata" | "test-data" | "test_data" | "fixtures" | "__snapshot__" => Some(TEST_DATA),
+        _ if folder.starts_with('.')
+            && [".k8s", ".kube", ".deploy", ".kustomize", ".helm", ".argocd", ".gitops"]
+                .iter()
+                .all(|kept| !folder.starts_with(kept)) =>
+        {
+            Some("in a hidden folder, as build output is")
+        }
+        _ => None,
+    })
+}
+
+/// Whether `file` defines tests of admission policies, whose folder holds bad objects on purpose.
+pub(super) fn is_policy_test(file: &SourceFile) -> bool {
+    let name = iamgate_syntax::path::name(&file.path);
+    name.starts_with("kyverno-test.") || (name.contains("suite") && file.text.contains("test.gatekeeper.sh/"))
 }

@@ -20,11 +20,19 @@ pub(crate) enum FaultKind {
     DuplicateKey,
     Dropped,
     NotAnObject,
+    Kustomization(iamgate_kustomize::ProblemKind),
 }
 
 impl Fault {
     pub(super) fn new(kind: FaultKind, span: Span, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), span, resource: None, related: None, help: None }
+    }
+
+    pub(super) fn of_kustomization(problem: &iamgate_kustomize::Problem) -> Self {
+        Self {
+            help: problem.help.clone(),
+            ..Self::new(FaultKind::Kustomization(problem.kind), problem.span, &problem.message)
+        }
     }
 
     pub(super) fn not_an_object(node: &Node, document: &Document, file: &SourceFile) -> Self {

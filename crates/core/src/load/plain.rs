@@ -5,8 +5,11 @@ use std::collections::BTreeSet;
 use iamgate_syntax::{Dialect, Document, FileId, SourceFile};
 
 use super::classify::{self, Class};
+use super::files::Files;
 use super::{Fault, faults, templated};
 use crate::{Settings, parallel};
+
+pub(super) const EMPTY: &str = "empty";
 
 #[derive(Default)]
 pub(super) struct Read {
@@ -14,6 +17,21 @@ pub(super) struct Read {
     pub faults: Vec<Fault>,
     pub unchecked: Option<String>,
     pub passed_over: BTreeSet<&'static str>,
+}
+
+impl Read {
+    /// Notes what became of the file, and returns its objects.
+    pub fn record(self, files: &mut Files<'_>, id: FileId) -> Vec<iamgate_syntax::Node> {
+        if !self.objects.is_empty() || !self.faults.is_empty() {
+            files.input.used.insert(id);
+        }
+        files.input.faults.extend(self.faults);
+        self.passed_over.into_iter().for_each(|reason| files.pass_over(id, reason));
+        if let Some(reason) = self.unchecked {
+            files.unchecked(&files.input.files[id.0 as usize].path.clone(), reason);
+        }
+        self.objects
+    }
 }
 
 /// With `strict`, whatever is not a readable object is a fault.
@@ -47,7 +65,7 @@ pub(super) fn read(id: FileId, file: &SourceFile, strict: bool, settings: &Setti
         && all.unchecked.is_none()
         && all.passed_over.is_empty()
     {
-        all.passed_over.insert("empty");
+        all.passed_over.insert(EMPTY);
     }
     all
 }
@@ -62,13 +80,19 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn document(&self, mut document: Document, read: &mut Read) {
-        let Some(mut root) = document.root.take() else { return self.unreadable(&document, read) };
+        // ytt's conditions can repeat a key.
+        let root = document
+            .root
+            .take()
+            .filter(|_| document.problems.is_empty() || self.strict || !self.file.text.contains("#@ if"));
+        let Some(mut root) = root else { return self.unreadable(&document, read) };
         templated::mark(&mut root, &document.comments, self.file, self.settings.complete);
         let subject = (!document.problems.is_empty()).then(|| faults::name(&root)).flatten();
         let mut applied = self.strict;
         for node in iamgate_syntax::objects(root, Dialect::Kubectl, &mut document.problems) {
             match classify::classify(&node, self.file, self.strict) {
                 Class::Object => {
+                    read.passed_over.extend(node.get("sops").map(|_| "SOPS data"));
                     applied = true;
                     read.objects.push(node);
                 }
@@ -90,7 +114,7 @@ impl Reader<'_> {
         if self.strict || (self.relevant && !template) {
             read.faults.extend(faults::from_problems(document, None, self.file, Dialect::Kubectl));
         } else if template && self.relevant {
-            read.unchecked = Some("template; check its rendered output".into());
+            read.unchecked = Some(classify::TEMPLATE.into());
         } else if template {
             read.passed_over.insert("template");
         } else {

@@ -30,3 +30,20 @@ fn visit(node: &mut Node, inherited: bool, commented: &dyn Fn(u32) -> bool) {
         visit(&mut entry.value, marked || covered, commented);
     }
 }
+
+/// Marks the values into which a chart's defaults put nothing, as they do where a user must fill in.
+pub(super) fn mark_blanks(node: &mut Node) {
+    const GAPS: [&str; 14] =
+        ["@.", ":@", ":.", "[/", "/]", "-]", "-@", "[-", "/-", ":-", "/@", "<no value>", "%!s(", "<nil>"];
+    let gapped = |text: &str| {
+        let edges = ['-', '/', '@', ':', '.'];
+        text.is_empty()
+            || text.starts_with(edges)
+            || text.ends_with(edges)
+            || text.replace("://", "").contains("//")
+            || GAPS.iter().any(|gap| text.contains(gap))
+    };
+    node.templated |= node.is_null() || node.as_str().is_some_and(gapped);
+    node.items_mut().iter_mut().for_each(mark_blanks);
+    node.entries_mut().iter_mut().for_each(|entry| mark_blanks(&mut entry.value));
+}

@@ -20,13 +20,14 @@ pub(crate) struct Order {
     pub depends_on: DependsOn,
     /// Circles of references and `depends-on`, link by link.
     pub cycles: Vec<Vec<Edge>>,
-    stated: Option<Orderer>,
     signs: Vec<Signs>,
 }
 
-/// The annotations found in a unit.
+/// What shows how a unit is deployed.
 #[derive(Clone, Copy, Default)]
 struct Signs {
+    /// From the settings, or from the object that deploys the unit.
+    stated: Option<Orderer>,
     argo: bool,
     helm_hooks: bool,
     depends_on: bool,
@@ -34,7 +35,11 @@ struct Signs {
 
 impl Order {
     pub fn new(inventory: &Inventory<'_>, references: &References<'_>, graph: &Graph<'_>) -> Self {
-        let mut signs = vec![Signs::default(); inventory.input.units];
+        let stated = |unit: &crate::Unit| Signs {
+            stated: inventory.settings.orderer.or(unit.orderer),
+            ..Signs::default()
+        };
+        let mut signs: Vec<Signs> = inventory.input.units.iter().map(stated).collect();
         for object in inventory.objects {
             let signs = &mut signs[object.unit.0 as usize];
             for entry in object.annotations {
@@ -44,8 +49,7 @@ impl Order {
             }
         }
         let edges = edges::collect(inventory, references, graph);
-        let (depends_on, stated) = (DependsOn::new(inventory), inventory.settings.orderer);
-        let mut order = Self { edges, depends_on, cycles: Vec::new(), stated, signs };
+        let mut order = Self { edges, depends_on: DependsOn::new(inventory), cycles: Vec::new(), signs };
         order.cycles = order.find_cycles(inventory);
         order
     }
@@ -75,17 +79,21 @@ impl Order {
             .collect()
     }
 
+    pub fn stated(&self, unit: UnitId) -> Option<Orderer> {
+        self.signs[unit.0 as usize].stated
+    }
+
     pub fn uses_argo(&self, unit: UnitId) -> bool {
-        self.stated.map_or(self.signs[unit.0 as usize].argo, |orderer| orderer == Orderer::ArgoCd)
+        self.stated(unit).map_or(self.signs[unit.0 as usize].argo, |orderer| orderer == Orderer::ArgoCd)
     }
 
     /// Whether hooks run apart from the rest, under Argo CD or under Helm itself.
     pub fn uses_hooks(&self, unit: UnitId) -> bool {
-        self.uses_argo(unit) || (self.stated.is_none() && self.signs[unit.0 as usize].helm_hooks)
+        self.uses_argo(unit) || (self.stated(unit).is_none() && self.signs[unit.0 as usize].helm_hooks)
     }
 
     pub fn uses_depends_on(&self, unit: UnitId) -> bool {
-        self.stated.map_or(self.signs[unit.0 as usize].depends_on, |orderer| {
+        self.stated(unit).map_or(self.signs[unit.0 as usize].depends_on, |orderer| {
             matches!(orderer, Orderer::ConfigSync | Orderer::Kpt)
         })
     }

@@ -13,6 +13,7 @@ mod schema;
 mod syntax;
 mod version;
 
+pub(crate) use self::identity::is_contradicted;
 use self::report::Findings;
 use crate::context::Context;
 use crate::{Family, Finding, Severity, parallel};
@@ -55,6 +56,12 @@ pub enum Needs {
 }
 
 impl Rule {
+    fn run(&'static self, cx: &Context<'_>) -> Vec<Finding> {
+        let mut out = Findings::new(self);
+        (self.check)(cx, &mut out);
+        out.finish(cx)
+    }
+
     /// The page's first paragraph, on one line.
     pub fn summary(&self) -> String {
         self.doc.split("\n\n").nth(1).unwrap_or_default().replace('\n', " ")
@@ -94,14 +101,16 @@ pub fn find_rule(name: &str) -> Result<&'static Rule, String> {
     })
 }
 
+/// The one rule that must wait until the others' findings have met the suppressions.
+const LAST: &str = "unused-suppression";
+
 pub(crate) fn run(cx: &Context<'_>) -> Vec<Finding> {
-    let by_rule = parallel::map(rules(), |rule| {
-        let mut out = Findings::new(rule);
-        (rule.check)(cx, &mut out);
-        out.finish(cx)
-    });
-    let mut findings: Vec<Finding> = by_rule.into_iter().flatten().collect();
-    findings.sort_by(|a, b| (&a.location, a.rule, &a.message).cmp(&(&b.location, b.rule, &b.message)));
-    findings.dedup_by(|a, b| (&a.location, a.rule, &a.message) == (&b.location, b.rule, &b.message));
-    findings
+    parallel::map(rules().filter(|rule| rule.name != LAST), |rule| rule.run(cx))
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+pub(crate) fn run_last(cx: &Context<'_>) -> impl Iterator<Item = Finding> {
+    rules().filter(|rule| rule.name == LAST).flat_map(|rule| rule.run(cx))
 }

@@ -7,7 +7,7 @@ use iamgate_syntax::edit::Edit;
 use super::Rule;
 use crate::context::Context;
 use crate::load::Fault;
-use crate::{Finding, Fix, Location, Related, Replacement, Resource, Severity};
+use crate::{Finding, Fix, Related, Replacement, Resource, Severity};
 
 pub(super) struct Findings {
     rule: &'static Rule,
@@ -43,6 +43,11 @@ impl Findings {
         self.push(Subject::Object(object), span, message.into())
     }
 
+    /// Starts a finding about a place that may be outside any object.
+    pub fn report_at(&mut self, object: Option<ResourceId>, span: Span, message: String) -> &mut Draft {
+        self.push(object.map_or(Subject::Named(None), Subject::Object), span, message)
+    }
+
     pub fn report_fault(&mut self, fault: &Fault) -> &mut Draft {
         let draft = self.push(Subject::Named(fault.resource.clone()), fault.span, fault.message.clone());
         draft.help.clone_from(&fault.help);
@@ -68,13 +73,15 @@ impl Findings {
     }
 
     pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
-        let locate = |span| Location::new(cx.input.source(span), span);
+        let locate = |span| cx.locate(span);
+        let object = |subject: &Subject| if let Subject::Object(id) = subject { Some(*id) } else { None };
         let resource = |subject| match subject {
             Subject::Object(id) => Some(cx.object(id).resource()),
             Subject::Named(resource) => resource,
         };
         let related = |(subject, span, message)| Related {
             message,
+            object: object(&subject),
             resource: resource(subject),
             location: locate(span),
         };
@@ -90,10 +97,14 @@ impl Findings {
             label: draft.label,
             note: draft.note,
             help: draft.help,
+            object: object(&draft.subject),
             resource: resource(draft.subject),
             location: locate(draft.span),
             related: draft.related.into_iter().map(related).collect(),
-            fix: draft.fix.map(fix),
+            fix: draft.fix.filter(|(_, edit)| !cx.input.is_rendered(edit.span.file)).map(fix),
+            overlays: Vec::new(),
+            fingerprint: String::new(),
+            identity: crate::baseline::Identity::default(),
         };
         self.drafts.into_iter().map(finding).collect()
     }

@@ -145,7 +145,14 @@ impl<'a> Place<'a> {
 
     fn explain(&self, error: &Error, instance: &Value) -> Option<(Span, ViolationKind<'a>)> {
         let forms = if matches!(error, Error::Pattern { .. }) { Forms::All } else { Forms::Marked };
-        if is_placeholder(self.node, forms) {
+        // In any other field `[WORD]` is more likely a value that was put in a list.
+        let names_something = matches!(
+            self.path.fields().last(),
+            Some("name" | "namespace" | "external" | "resourceID" | "member")
+        );
+        if is_placeholder(self.node, forms)
+            && (!self.node.is_list() || self.node.templated || names_something)
+        {
             return None;
         }
         let value = |problem: String| Some((self.node.span, ViolationKind::BadValue(problem)));

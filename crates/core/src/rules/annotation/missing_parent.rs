@@ -45,7 +45,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .severity(if namespace.is_some() { Severity::Error } else { Severity::Warning })
             .note("unless its Namespace is annotated with one, Config Connector's webhook denies the object")
             .help(format!("set {fields}"));
-        } else if let Some(name) = object.namespace.known().filter(|_| cx.settings.project.is_none()) {
+        } else if let Some(name) = object.namespace.known().filter(|_| cx.default_project(object).is_none()) {
             let impossible = !is_project_id(name, 6) || name == "default";
             let finding = out
                 .report(

@@ -7,6 +7,7 @@ mod invalid_annotation_value;
 mod misplaced_annotation;
 mod missing_parent;
 mod misspelt_annotation;
+mod required_annotation;
 
 use iamgate_catalog::annotations::{Annotation, Scope};
 
@@ -21,6 +22,7 @@ pub(super) const RULES: &[Rule] = &[
     missing_parent::RULE,
     ambiguous_parent::RULE,
     annotation_placeholder::RULE,
+    required_annotation::RULE,
 ];
 
 /// Whether `annotation` has an effect on `object`.

@@ -5,6 +5,8 @@ mod basic_role;
 mod competing_policies;
 mod custom_role_mismatch;
 mod duplicate_grant;
+mod forbidden_member;
+mod forbidden_role;
 mod invalid_member;
 mod misspelt_account;
 mod policy_too_large;
@@ -32,6 +34,8 @@ pub(super) const RULES: &[Rule] = &[
     duplicate_grant::RULE,
     basic_role::RULE,
     public_member::RULE,
+    forbidden_role::RULE,
+    forbidden_member::RULE,
 ];
 
 /// What follows when Google refuses one of `object`'s grants.

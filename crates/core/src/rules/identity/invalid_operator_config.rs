@@ -76,7 +76,7 @@ fn context(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>) {
             object.span_of("kind"),
             "a ConfigConnectorContext does not work in cluster mode",
         )
-        .severity(if installation.unit == object.unit { Severity::Error } else { Severity::Warning })
+        .severity(if cx.applied_together(installation, object) { Severity::Error } else { Severity::Note })
         .related(installation.id, mode.span, "the mode is set here")
         .note("the operator marks it unhealthy, and the namespace uses the cluster's identity")
         .help("remove it, or switch to namespaced mode");

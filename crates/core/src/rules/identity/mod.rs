@@ -30,6 +30,14 @@ pub(super) const RULES: &[Rule] = &[
     namespace_without_context::RULE,
 ];
 
+/// Whether a grant was meant to bind `account` and does not.
+pub(crate) fn is_contradicted(
+    graph: &iamgate_model::Graph<'_>,
+    account: &iamgate_model::KubernetesAccount,
+) -> bool {
+    chain::contradiction(graph, account).is_some()
+}
+
 /// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not.
 fn misplaced_on_account<'a>(account: &Object<'a>) -> Option<&'a Entry> {
     let misspelt = |entry: &&Entry| {

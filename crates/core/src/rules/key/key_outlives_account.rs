@@ -45,7 +45,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             (_, Some(item)) => finding
                 .help(format!("add `{item}` to the key's `{}`", depends_on::ANNOTATION))
                 .safe_fix(cx.annotate(object, depends_on::ANNOTATION, &item).filter(|_| object.annotation(depends_on::ANNOTATION).is_none())),
-            _ if matches!(cx.settings.orderer, Some(Orderer::Flux | Orderer::Kubectl)) => {
+            _ if matches!(cx.order.stated(object.unit), Some(Orderer::Flux | Orderer::Kubectl)) => {
                 finding.help("name the account by its email in `serviceAccountRef.external`, which needs no order")
             }
             _ => finding.help("order the key after the account, with a sync wave or `depends-on`, or name the account by `external`"),

@@ -1,5 +1,6 @@
 //! Service account keys and their Secrets.
 
+mod forbidden_key;
 mod invalid_key_type;
 mod key_abandoned;
 mod key_beside_workload_identity;
@@ -27,6 +28,7 @@ pub(super) const RULES: &[Rule] = &[
     too_many_keys::RULE,
     key_secret_clash::RULE,
     key_secret_mismatch::RULE,
+    forbidden_key::RULE,
 ];
 
 /// Where `key` says that it generates no Secret, and why.

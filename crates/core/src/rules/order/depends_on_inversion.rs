@@ -22,7 +22,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     {
         let (from, to) = (cx.object(edge.from), cx.object(edge.to));
         if !cx.order.uses_depends_on(from.unit)
-            || from.unit != to.unit
+            || !cx.applied_together(from, to)
             || layer(from) >= layer(to)
             || !waits_for(from, None)
         {

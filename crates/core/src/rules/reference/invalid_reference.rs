@@ -32,7 +32,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Reference<'_>, name: &Value) {
-    let Some(text) = name.written().filter(|text| !text.is_empty()) else { return };
+    // A setter changes the parts of an address, not that it is one.
+    let addressed =
+        Some(name.text()).filter(|text| text.contains('@') && text.ends_with(".gserviceaccount.com"));
+    let Some(text) = name.written().filter(|text| !text.is_empty()).or(addressed) else { return };
     let no_objects = reference.kind.filter(|kind| external_only(kind).is_some());
     let message = match no_objects {
         Some(kind) => format!("there are no {kind} objects for `name` to refer to"),

@@ -61,6 +61,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     format!("this is the id of {found}, but `name` takes the object's name"),
                 )
                 .suggest(cx, name.text(), Some(found.name.text())),
+            Some(Near::Renamed(found)) => finding
+                .related(found.id, found.name.span, format!("the overlay renames this to `{}`", found.name))
+                .help("kustomize follows only the references that it knows: add this field to a `nameReference` under `configurations`"),
             Some(Near::Typo(found)) => finding.related(found.id, found.name.span, "a similar name").suggest(
                 cx,
                 name.text(),

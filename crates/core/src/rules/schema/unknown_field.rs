@@ -42,7 +42,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         } else if let Some(reference) = as_reference() {
             finding.help(format!("use `{reference}`, with `name` or `external` under it"));
         } else if let Some(home) =
-            object.schema.and_then(|schema| home(schema, &entry.key, object.is_config_connector()))
+            object.schema.and_then(|schema| home(schema, &entry.key, violation.path.fields().count()))
         {
             finding.help(format!("it belongs at `{home}`; check the indentation"));
         } else if object.facts.is_some() {
@@ -52,8 +52,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-/// The one place where the schema does have a field called `name`.
-fn home(root: &Schema, name: &str, has_spec: bool) -> Option<String> {
+/// The one place, about `depth` fields deep, where the schema does have a field called `name`.
+fn home(root: &Schema, name: &str, depth: usize) -> Option<String> {
     fn search(schema: &Schema, path: &str, name: &str, found: &mut Vec<String>) {
         for (field, child) in &schema.element().fields {
             let path = format!("{path}.{field}");
@@ -62,8 +62,9 @@ fn home(root: &Schema, name: &str, has_spec: bool) -> Option<String> {
         }
     }
     let mut found = Vec::new();
-    if let Some(spec) = root.fields.get("spec").filter(|_| has_spec) {
+    if let Some(spec) = root.fields.get("spec") {
         search(spec, "spec", name, &mut found);
+        found.retain(|path| path.matches('.').count().abs_diff(depth) <= 1);
     }
     if found.is_empty() && matches!(name, "annotations" | "labels" | "namespace") {
         found.push(format!("metadata.{name}"));

@@ -12,6 +12,9 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context<'_>, out: &mut Findings) {
     let together =
         |a: &_, b: &_| cx.places.same_unit(*a, *b) && cx.places.site(*a).folder == cx.places.site(*b).folder;
+    let definitions = cx.all("apiextensions.k8s.io", "CustomResourceDefinition");
+    let installers: rustc_hash::FxHashSet<_> =
+        definitions.map(|definition| definition.node.span.file).collect();
     for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
         let first = cx.object(copies[0]);
         for again in copies[1..].iter().map(|&id| cx.object(id)) {
@@ -21,14 +24,25 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .related(first.id, first.name.span, "first defined here")
                 .note("kubectl and Argo CD apply only the last one; kustomize and kpt refuse both")
                 .help("remove one, or give it another name");
-            if again.node.span.file != first.node.span.file && !cx.settings.complete {
+            let unit = cx.input.unit(again.unit);
+            if again.node.span.file != first.node.span.file
+                && !cx.settings.complete
+                && unit.kind == crate::UnitKind::Files
+                && unit.deployed_by.is_none()
+            {
                 // Nothing says that the two files are applied together: they may be one for each environment.
                 let differ = again.node.to_json() != first.node.to_json();
                 let variants = are_variants(
                     &cx.input.source(first.node.span).path,
                     &cx.input.source(again.node.span).path,
                 );
-                finding.severity(if differ && variants { Severity::Note } else { Severity::Error });
+                let installers =
+                    [first, again].iter().all(|object| installers.contains(&object.node.span.file));
+                finding.severity(if (differ && variants) || installers {
+                    Severity::Note
+                } else {
+                    Severity::Error
+                });
             }
         }
     }

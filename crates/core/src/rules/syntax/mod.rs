@@ -3,9 +3,14 @@
 mod dropped_document;
 mod duplicate_key;
 mod duplicate_object;
+mod invalid_kustomization;
+mod invalid_suppression;
 mod invalid_syntax;
 mod leftover_placeholder;
+mod missing_file;
 mod not_an_object;
+mod unmatched_patch;
+mod unused_suppression;
 
 use super::Rule;
 
@@ -16,4 +21,9 @@ pub(super) const RULES: &[Rule] = &[
     not_an_object::RULE,
     duplicate_object::RULE,
     leftover_placeholder::RULE,
+    missing_file::RULE,
+    unmatched_patch::RULE,
+    invalid_kustomization::RULE,
+    invalid_suppression::RULE,
+    unused_suppression::RULE,
 ];

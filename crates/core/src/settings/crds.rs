@@ -1,72 +1,13 @@
-//! What the files cannot say: versions, defaults, and how they are deployed.
+//! The user's own CRDs.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 use std::sync::Arc;
 
+use iamgate_catalog::Catalog;
 use iamgate_catalog::import::Importer;
-use iamgate_catalog::{Catalog, Version};
 use iamgate_syntax::{Dialect, FileId, SourceFile};
-use serde::{Deserialize, Serialize};
 
 use crate::{Source, Unchecked};
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Settings {
-    /// The installed Config Connector release.
-    pub kcc_version: Option<Version>,
-    /// The Argo CD release; by default the newest.
-    pub argocd_version: Option<Version>,
-    /// The namespace of objects that state none.
-    pub namespace: Option<String>,
-    /// The project of resources whose object and Namespace name none.
-    pub project: Option<String>,
-    /// The deployer; by default it follows from the annotations present.
-    pub orderer: Option<Orderer>,
-    /// The input is final and is all there is.
-    pub complete: bool,
-    #[serde(skip)]
-    pub crds: Crds,
-}
-
-/// What applies the manifests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Orderer {
-    ArgoCd,
-    ConfigSync,
-    Kpt,
-    Flux,
-    Kubectl,
-}
-
-impl Orderer {
-    pub const NAMES: [&str; 5] = ["argocd", "configsync", "kpt", "flux", "kubectl"];
-}
-
-impl FromStr for Orderer {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        serde_json::from_value(name.into()).map_err(|error| error.to_string())
-    }
-}
-
-impl fmt::Display for Orderer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::ArgoCd => "Argo CD",
-            Self::ConfigSync => "Config Sync",
-            Self::Kpt => "kpt",
-            Self::Flux => "Flux",
-            Self::Kubectl => "kubectl",
-        })
-    }
-}
 
 /// CustomResourceDefinitions that add to the built-in schemas or override them.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,48 @@
+//! `iamgate graph`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use iamgate_report as report;
+
+use crate::files;
+use crate::machine::Machine;
+use crate::settings::SettingsOptions;
+
+#[derive(Args)]
+#[group(id = "graph")]
+pub struct Options {
+    /// Files and folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The output format
+    #[arg(long, default_value = "tree")]
+    format: Format,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Tree,
+    Mermaid,
+    Dot,
+    Json,
+}
+
+pub fn run(args: &Options) -> Result<String> {
+    let settings = args.settings.load(&args.paths)?;
+    let graph = iamgate_core::access(files::collect(&args.paths)?, &settings, &Machine::new(&args.paths));
+    for gap in &graph.gaps {
+        crate::output::log(&format!("not shown: {}: {}", gap.file, gap.reason));
+    }
+    ensure!(!graph.nodes.is_empty(), "nothing to show: the input has no accounts, grants or keys");
+    Ok(match args.format {
+        Format::Tree => report::graph_tree(&graph),
+        Format::Mermaid => report::graph_mermaid(&graph),
+        Format::Dot => report::graph_dot(&graph),
+        Format::Json => report::graph_json(&graph),
+    })
+}

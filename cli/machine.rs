@@ -1,0 +1,98 @@
+//! The checker's access to this machine: more files, and the real kustomize and Helm.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use iamgate_core::{HelmRelease, Host, Source};
+use iamgate_syntax::path;
+
+use crate::files;
+use crate::process::{self, Failure};
+use crate::progress::Progress;
+
+/// Stands for a namespace that nobody has named. Capitals make it a placeholder.
+const UNKNOWN_NAMESPACE: &str = "NAMESPACE";
+
+pub struct Machine {
+    /// The repositories, or else the folders, that the arguments are in.
+    bounds: Vec<PathBuf>,
+    in_repository: bool,
+    progress: Progress,
+}
+
+impl Machine {
+    pub fn new(paths: &[PathBuf]) -> Self {
+        let folder = |path: &PathBuf| {
+            if path.is_dir() { path.clone() } else { Path::new(".").join(path.parent().unwrap_or(path)) }
+        };
+        let bounds = paths
+            .iter()
+            .filter_map(|path| fs::canonicalize(files::repository(path).unwrap_or_else(|| folder(path))).ok())
+            .collect();
+        Self {
+            bounds,
+            in_repository: paths.iter().all(|path| files::repository(path).is_some()),
+            progress: Progress::start(),
+        }
+    }
+
+    /// A repository must not get just any file of this machine into a report. Without one to mark the
+    /// edge, a base may lie outside the arguments, but only as YAML or JSON.
+    fn may_read(&self, path: &str) -> bool {
+        fs::canonicalize(path).is_ok_and(|real| {
+            let manifest = || {
+                !self.in_repository
+                    && Source::is_wanted(&real.file_name().unwrap_or_default().to_string_lossy())
+            };
+            real.is_file() && (self.bounds.iter().any(|bound| real.starts_with(bound)) || manifest())
+        })
+    }
+}
+
+impl Host for Machine {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.may_read(path).then(|| fs::read(path).ok()).flatten()
+    }
+
+    fn kustomize(&self, folder: &str) -> Result<Vec<u8>, String> {
+        let build = |program: &str, verb: &str| {
+            process::output(Command::new(program).arg(verb).arg(as_argument(folder)), b"")
+        };
+        match build("kustomize", "build") {
+            Err(Failure::NotInstalled(_)) => build("kubectl", "kustomize").map_err(|failure| match failure {
+                Failure::NotInstalled(_) => "neither kustomize nor kubectl is installed".into(),
+                other => other.to_string(),
+            }),
+            result => result.map_err(|failure| failure.to_string()),
+        }
+    }
+
+    fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
+        let mut helm = Command::new("helm");
+        helm.args(["template", "--include-crds", "--skip-tests"]).arg(as_argument(&release.chart));
+        helm.arg(format!("--name-template={}", release.name));
+        helm.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or(UNKNOWN_NAMESPACE)));
+        for file in &release.value_files {
+            // Helm would fetch a URL.
+            if !Path::new(file).is_file() {
+                return Err(format!("there is no values file {file}"));
+            }
+            helm.arg(format!("--values=\"{}\"", as_argument(file).replace('"', "\"\"")));
+        }
+        helm.args(release.values.as_ref().map(|_| "--values=-"));
+        helm.args(release.set.iter().map(|pair| format!("--set={pair}")));
+        helm.args(release.set_string.iter().map(|pair| format!("--set-string={pair}")));
+        process::output(&mut helm, release.values.as_deref().unwrap_or_default().as_bytes())
+            .map_err(|failure| failure.to_string())
+    }
+
+    fn progress(&self, activity: &str) {
+        self.progress.set(activity);
+    }
+}
+
+/// A path that no program takes for a flag, a URL or a repository's chart.
+fn as_argument(path: &str) -> String {
+    if Path::new(path).is_absolute() { path.into() } else { format!("./{}", path::normalise(path)) }
+}

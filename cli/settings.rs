@@ -1,0 +1,141 @@
+//! The settings file, and the flags that win over it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, ensure};
+use clap::Args;
+use iamgate_core::{Baseline, Crds, Orderer, Profile, Settings, Severity, Version};
+
+use crate::args::one_of;
+use crate::files;
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Settings")]
+pub struct CatalogOptions {
+    /// The settings file [default: the nearest .iamgate.yaml above the path]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The installed Config Connector release [default: from a committed installer, else the newest known]
+    #[arg(long, value_name = "VERSION")]
+    kcc_version: Option<Version>,
+    /// A file or folder of CRDs that add to the built-in schemas or override them
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct SettingsOptions {
+    #[command(flatten)]
+    catalog: CatalogOptions,
+    /// Built-in settings to start from
+    #[arg(long, value_parser = one_of::<Profile, 3>(Profile::NAMES))]
+    profile: Option<Profile>,
+    /// The least severity that gives exit status 1 [default: error]
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity, 3>(["error", "warning", "note"]))]
+    fail_on: Option<Severity>,
+    /// The Argo CD release [default: the newest known]
+    #[arg(long, value_name = "VERSION")]
+    argocd_version: Option<Version>,
+    /// What applies the manifests [default: from the input]
+    #[arg(long, value_parser = one_of::<Orderer, 5>(Orderer::NAMES))]
+    orderer: Option<Orderer>,
+    /// The namespace of objects that state none
+    #[arg(long)]
+    namespace: Option<String>,
+    /// The project of resources whose object and Namespace name none
+    #[arg(long)]
+    project: Option<String>,
+    /// The input is final and is all there is: what is missing or left as a placeholder is an error
+    #[arg(long)]
+    complete: bool,
+    /// A Helm values file for every chart; later ones win
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
+}
+
+impl CatalogOptions {
+    /// The settings for checking `paths`.
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
+        let file = self.config.clone().map_or_else(|| find_for(paths), |file| Ok(Some(file)))?;
+        let mut settings = file.map_or_else(|| Ok(Settings::default()), |file| read(&file))?;
+        settings.kcc_version = self.kcc_version.or(settings.kcc_version);
+        if !self.crds.is_empty() {
+            settings.crds = Crds::read(files::collect(&self.crds)?).map_err(Error::msg)?;
+        }
+        Ok(settings)
+    }
+}
+
+impl SettingsOptions {
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
+        let mut flags = Settings::default();
+        flags.profile = self.profile;
+        flags.fail_on = self.fail_on;
+        flags.argocd_version = self.argocd_version;
+        flags.orderer = self.orderer;
+        flags.namespace.clone_from(&self.namespace);
+        flags.project.clone_from(&self.project);
+        flags.complete = self.complete;
+        for file in &self.values {
+            files::read(file)?;
+            flags.values.push(files::display(file));
+        }
+        let mut settings = self.catalog.load(paths)?;
+        settings.override_with(flags);
+        Ok(settings)
+    }
+}
+
+/// The one settings file that applies to all of `paths`.
+fn find_for(paths: &[PathBuf]) -> Result<Option<PathBuf>> {
+    let mut found: Vec<PathBuf> = paths.iter().filter_map(|path| find(path)).collect();
+    found.extend(paths.is_empty().then(|| find(Path::new("."))).flatten());
+    found.dedup();
+    ensure!(
+        found.len() < 2,
+        "both {} and {} apply; check the paths apart, or choose with --config",
+        found[0].display(),
+        found[1].display()
+    );
+    Ok(found.pop())
+}
+
+/// Looks upwards from `path`, and no further than the top of its repository.
+pub fn find(path: &Path) -> Option<PathBuf> {
+    let (working, start) = (files::absolute(Path::new(".")), files::absolute(path));
+    for folder in Path::new(&start).ancestors() {
+        if let Some(file) =
+            Settings::FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+        {
+            return Some(iamgate_syntax::path::relative(&working, &files::display(&file)).into());
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    None
+}
+
+/// Reads a settings file and the CRDs that it names.
+pub fn read(file: &Path) -> Result<Settings> {
+    let mut settings = Settings::parse(&files::display(file), files::read(file)?).map_err(Error::msg)?;
+    settings.anchor(&files::absolute(Path::new(".")), iamgate_syntax::path::parent(&files::absolute(file)));
+    let crds: Vec<PathBuf> = settings.crd_paths.iter().map(|path| settings.resolve(path).into()).collect();
+    if !crds.is_empty() {
+        settings.crds = files::collect(&crds)
+            .and_then(|sources| Crds::read(sources).map_err(Error::msg))
+            .with_context(|| format!("`crds` in {}", file.display()))?;
+    }
+    Ok(settings)
+}
+
+/// The baseline file that the settings name.
+pub fn baseline_file(settings: &Settings) -> Option<PathBuf> {
+    settings.baseline_path.as_ref().map(|path| settings.resolve(path).into())
+}
+
+pub fn read_baseline(file: &Path) -> Result<Baseline> {
+    let content =
+        files::read(file).context("there is no baseline yet; `iamgate check --write-baseline` makes one")?;
+    Baseline::parse(&files::display(file), content).map_err(Error::msg)
+}

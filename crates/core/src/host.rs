@@ -1,0 +1,48 @@
+//! What the checker asks of the program that it runs in.
+
+/// Access to more files, and to the real kustomize and Helm. The defaults offer nothing, and
+/// whatever then cannot be evaluated is listed as unchecked.
+pub trait Host: Sync {
+    /// A file that was not among the sources, such as a base outside the folder being checked.
+    fn read(&self, _path: &str) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The output of `kustomize build`.
+    ///
+    /// # Errors
+    /// Why there is none, for the user.
+    fn kustomize(&self, _folder: &str) -> Result<Vec<u8>, String> {
+        Err("kustomize is not available here".into())
+    }
+
+    /// The output of `helm template`.
+    ///
+    /// # Errors
+    /// Why there is none, for the user.
+    fn helm(&self, _release: &HelmRelease) -> Result<Vec<u8>, String> {
+        Err("Helm is not available here".into())
+    }
+
+    /// Says what the checker is doing now.
+    fn progress(&self, _activity: &str) {}
+}
+
+/// A host with nothing to offer.
+impl Host for () {}
+
+/// A chart and what to render it with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct HelmRelease {
+    /// The chart's folder.
+    pub chart: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    pub value_files: Vec<String>,
+    /// Values as YAML. They win over the files.
+    pub values: Option<String>,
+    /// `name=value` pairs, as for `--set` and `--set-string`. They win over all else.
+    pub set: Vec<String>,
+    pub set_string: Vec<String>,
+}

@@ -1,0 +1,136 @@
+//! Text that a program printed, and the templates that Helm's `# Source:` comments name.
+
+use iamgate_kustomize::Loader;
+use iamgate_syntax::{FileId, Node, SourceFile, Span, path};
+use similar::{Algorithm, DiffOp};
+
+use super::files::Files;
+use super::plain;
+
+/// For each line of a rendered document, the line of the template that most likely wrote it.
+#[derive(Debug)]
+pub(super) struct Attribution {
+    template: FileId,
+    lines: Vec<usize>,
+}
+
+/// The objects on standard input.
+pub(super) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
+    if !files.source(id).text.contains("# Source: ") {
+        files.input.rendered.insert(id, None);
+        return read(files, id);
+    }
+    // A source starts with the chart's name, which is often its folder, or else we are inside it.
+    let output = SourceFile::decode(files.source(id).path.clone(), files.source(id).text.clone().into());
+    split(files, &output, &|source| {
+        vec![source.into(), without_chart(source).into(), format!("charts/{source}")]
+    })
+}
+
+/// The objects that Helm printed for the chart in `folder`.
+pub(super) fn chart(files: &mut Files<'_>, output: SourceFile, folder: &str) -> Vec<Node> {
+    split(files, &output, &|source| vec![path::join(folder, without_chart(source))])
+}
+
+fn without_chart(source: &str) -> &str {
+    source.split_once('/').map_or(source, |(_, rest)| rest)
+}
+
+/// Makes each document a file of its own, named after its template. `paths` says where that may be.
+fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec<String>) -> Vec<Node> {
+    let mut objects = Vec::new();
+    for range in iamgate_syntax::split(&output.text) {
+        let text = &output.text[range.clone()];
+        let body = text
+            .strip_prefix("---")
+            .map_or(text, |rest| rest.trim_start_matches([' ', '\r']).strip_prefix('\n').unwrap_or(text));
+        let sourced = body.strip_prefix("# Source: ").and_then(|rest| rest.split_once('\n'));
+        let (id, template) = match sourced {
+            Some((source, document)) => {
+                let paths = paths(source.trim());
+                let template = paths.iter().find_map(|path| files.open(&path::normalise(path)));
+                (files.add(SourceFile::decode(&paths[0], document.into())), template)
+            }
+            // It keeps its line numbers in the stream.
+            None => {
+                let padding = "\n".repeat(output.line_of(range.start as u32) - 1);
+                (files.add(SourceFile::decode(&output.path, (padding + text).into())), None)
+            }
+        };
+        let attribution = template
+            .map(|template| Attribution { template, lines: align(files.source(id), files.source(template)) });
+        files.input.rendered.insert(id, attribution);
+        objects.extend(read(files, id));
+    }
+    objects
+}
+
+fn read(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
+    let mut read = plain::read(id, files.source(id), true, files.settings);
+    read.passed_over.remove(plain::EMPTY);
+    read.record(files, id)
+}
+
+/// Lines are matched by their keys. One that has no match was written by the next `{{ }}`.
+fn align(rendered: &SourceFile, template: &SourceFile) -> Vec<usize> {
+    fn keys(file: &SourceFile) -> Vec<&str> {
+        // A kind tells apart the documents of one template.
+        let key = |line| {
+            if str::starts_with(line, "kind:") { line } else { str::split(line, ": ").next().unwrap_or(line) }
+                .trim()
+                .trim_end_matches(':')
+        };
+        file.text.lines().map(key).collect()
+    }
+    let (ours, theirs) = (keys(rendered), keys(template));
+    let mut matched = vec![None; ours.len() + 1];
+    for operation in similar::capture_diff_slices(Algorithm::Myers, &theirs, &ours) {
+        if let DiffOp::Equal { old_index, new_index, len } = operation {
+            (0..len).for_each(|offset| matched[new_index + offset] = Some(old_index + offset));
+        }
+    }
+    let writes = |line: &str| {
+        line.contains("{{")
+            && !["if ", "end", "else", "range ", "with ", "/*"]
+                .iter()
+                .any(|word| line.trim_start_matches([' ', '{', '-']).starts_with(word))
+    };
+    let template_lines: Vec<&str> = template.text.lines().collect();
+    let mut previous = 0;
+    let line = |(at, matched): (usize, &Option<usize>)| {
+        previous = matched.unwrap_or(previous);
+        // A loop writes one line many times.
+        let repeated = || {
+            theirs[..theirs.len().min(previous + 1)]
+                .iter()
+                .rposition(|key| Some(key) == ours.get(at) && !key.is_empty())
+        };
+        let inserted = || (previous..template_lines.len()).skip(1).find(|&line| writes(template_lines[line]));
+        matched.or_else(repeated).or_else(inserted).unwrap_or(previous) + 1
+    };
+    matched.iter().enumerate().map(line).collect()
+}
+
+impl Attribution {
+    pub fn place(&self, span: Span, files: &[SourceFile]) -> Span {
+        let (rendered, template) = (&files[span.file.0 as usize], &files[self.template.0 as usize]);
+        let number =
+            self.lines.get(rendered.line_of(span.start) - 1).or(self.lines.last()).copied().unwrap_or(1);
+        let line = template.line_range(number);
+        let (text, written) = (&template.text[line.clone()], rendered.slice(span));
+        // The same text if the template has it, or else the value that holds the template's action.
+        let range =
+            match text.find(written).filter(|_| !written.is_empty() && text.matches(written).count() == 1) {
+                Some(at) => at..at + written.len(),
+                None => {
+                    let value = text
+                        .find(": ")
+                        .map(|colon| colon + 2)
+                        .filter(|&value| text.find("{{").is_none_or(|action| value <= action));
+                    value.unwrap_or(text.len() - text.trim_start().len()).min(text.trim_end().len())
+                        ..text.trim_end().len()
+                }
+            };
+        Span::new(self.template, line).part(range)
+    }
+}

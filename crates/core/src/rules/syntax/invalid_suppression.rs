@@ -1,0 +1,27 @@
+use crate::rules::prelude::*;
+use crate::suppress::ANNOTATION;
+
+pub(super) const RULE: Rule = Rule {
+    name: "invalid-suppression",
+    family: Family::Syntax,
+    severity: Severity::Warning,
+    needs: Needs::Object,
+    doc: include_str!("invalid_suppression.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for suppression in &cx.suppressions.all {
+        let Err(problem) = &suppression.rule else { continue };
+        let form = match suppression.object {
+            Some(_) => format!("{ANNOTATION}: \"RULE: reason\""),
+            None => "# iamgate: ignore[RULE] reason".into(),
+        };
+        out.report_at(
+            suppression.object,
+            suppression.span,
+            format!("this suppression has no effect: {problem}"),
+        )
+        .help(format!("write `{form}`"));
+    }
+}

@@ -1,0 +1,22 @@
+use iamgate_kustomize::ProblemKind;
+
+use crate::load::FaultKind;
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "unmatched-patch",
+    family: Family::Syntax,
+    severity: Severity::Error,
+    needs: Needs::Bundle,
+    doc: include_str!("unmatched_patch.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::UnmatchedPatch)) {
+        out.report_fault(fault).note("the build fails, so nothing in it is deployed");
+    }
+    for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::IdlePatch)) {
+        out.report_fault(fault).severity(Severity::Warning).note("the build succeeds without the patch");
+    }
+}

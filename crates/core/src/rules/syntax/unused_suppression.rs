@@ -1,0 +1,31 @@
+use rustc_hash::FxHashSet;
+
+use crate::rules::prelude::*;
+
+pub(super) const RULE: Rule = Rule {
+    name: "unused-suppression",
+    family: Family::Syntax,
+    severity: Severity::Warning,
+    needs: Needs::Bundle,
+    doc: include_str!("unused_suppression.md"),
+    check,
+};
+
+fn check(cx: &Context<'_>, out: &mut Findings) {
+    // An annotation in a base is in use if any overlay needs it.
+    let key = |suppression: &crate::suppress::Suppression| {
+        Some((cx.input.origin(suppression.span), *suppression.rule.as_ref().ok()?))
+    };
+    let used: FxHashSet<_> =
+        cx.suppressions.all.iter().filter(|suppression| suppression.was_used()).filter_map(key).collect();
+    for suppression in &cx.suppressions.all {
+        if let Some((_, rule)) = key(suppression).filter(|key| !used.contains(key)) {
+            out.report_at(
+                suppression.object,
+                suppression.span,
+                format!("`{rule}` finds nothing here to suppress"),
+            )
+            .help("remove the suppression");
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! What a team wants of the rules.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Glob, Settings};
+use crate::Severity;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Profile {
+    Default,
+    Strict,
+    Keyless,
+}
+
+impl Profile {
+    pub const NAMES: [&str; 3] = ["default", "strict", "keyless"];
+
+    pub(super) fn settings(self) -> &'static Settings {
+        static ALL: LazyLock<[Settings; 3]> = LazyLock::new(|| {
+            let files = [
+                include_str!("../../../../policies/profiles/default.yaml"),
+                include_str!("../../../../policies/profiles/strict.yaml"),
+                include_str!("../../../../policies/profiles/keyless.yaml"),
+            ];
+            files.map(|text| Settings::parse("profile", text.into()).expect("the profiles are tested"))
+        });
+        &ALL[self as usize]
+    }
+}
+
+impl FromStr for Profile {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        serde_json::from_value(name.into()).map_err(|error| error.to_string())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+impl Level {
+    pub(crate) fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Off => None,
+            Self::Note => Some(Severity::Note),
+            Self::Warning => Some(Severity::Warning),
+            Self::Error => Some(Severity::Error),
+        }
+    }
+}
+
+/// The name of a rule or of a family.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RuleName(String);
+
+impl RuleName {
+    /// Whether this is `other`, or its family.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        self == other || crate::find_rule(&other.0).is_ok_and(|rule| rule.family.to_string() == self.0)
+    }
+}
+
+impl FromStr for RuleName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        if !crate::rules().any(|rule| rule.family.to_string() == name) {
+            crate::find_rule(name)?;
+        }
+        Ok(Self(name.into()))
+    }
+}
+
+/// By hand, so that an error is raised at the key and gets its line.
+impl<'de> Deserialize<'de> for RuleName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl serde::de::Visitor<'_> for Visitor {
+            type Value = RuleName;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("the name of a rule")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, name: &str) -> Result<RuleName, E> {
+                name.parse().map_err(E::custom)
+            }
+        }
+        deserializer.deserialize_str(Visitor)
+    }
+}
+
+impl Borrow<str> for RuleName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl JsonSchema for RuleName {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "RuleName".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let names: std::collections::BTreeSet<String> =
+            crate::rules().flat_map(|rule| [rule.name.into(), rule.family.to_string()]).collect();
+        schemars::json_schema!({"type": "string", "enum": names})
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Override {
+    pub paths: Vec<Glob>,
+    #[serde(default)]
+    pub rules: BTreeMap<RuleName, Level>,
+    pub namespace: Option<String>,
+    pub project: Option<String>,
+}
+
+/// In the lists, `*` stands for any text.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Guardrails {
+    /// Roles that must not be granted.
+    pub forbidden_roles: Vec<String>,
+    /// If given, the only domains of users, groups and `domain:` members. Public members are then forbidden.
+    pub allowed_domains: Option<Vec<String>>,
+    /// If given, the only projects whose service accounts and workload pools may be members.
+    pub allowed_projects: Option<Vec<String>>,
+    /// For each kind, the annotations that its objects must have, as `key` or `key=value`.
+    /// The kind `*` is every Config Connector resource.
+    pub required_annotations: BTreeMap<String, Vec<String>>,
+    /// No IAMServiceAccountKey is allowed.
+    pub no_keys: bool,
+}

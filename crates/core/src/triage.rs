@@ -1,0 +1,129 @@
+//! From what the rules found to what is reported.
+
+use iamgate_model::UnitId;
+use iamgate_syntax::{FileId, SourceFile};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::baseline::{Identity, digest};
+use crate::context::Context;
+use crate::mask::Masks;
+use crate::{Finding, UnitKind, rules};
+
+pub(crate) struct Triage {
+    pub findings: Vec<Finding>,
+    pub suppressed: usize,
+    pub baselined: usize,
+}
+
+pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
+    let (hidden, mut findings): (Vec<_>, Vec<_>) =
+        rules::run(cx).into_iter().partition(|finding| cx.suppressions.cover(finding));
+    findings.extend(rules::run_last(cx));
+    let suppressed = merge(cx, hidden).len();
+    findings.retain_mut(|finding| configure(cx, finding));
+
+    let mut findings = merge(cx, findings);
+    let mut seen = FxHashMap::<Identity, usize>::default();
+    for finding in &mut findings {
+        let span = finding.location.span;
+        let text = masks.text(span.file, cx.input.source(span))[span.range()]
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        let resource = finding.resource.as_ref().map_or(String::new(), |resource| resource.id.clone());
+        let identity = Identity {
+            file: cx.settings.relative(&finding.location.file),
+            rule: finding.rule.into(),
+            resource,
+            text: digest(&text),
+        };
+        let ordinal = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        finding.fingerprint = digest(&format!(
+            "{} {} {} {} {ordinal}",
+            identity.file, identity.rule, identity.resource, identity.text
+        ));
+        finding.identity = identity;
+    }
+    let baselined = cx.settings.baseline.remove_from(&mut findings);
+    Triage { findings, suppressed, baselined }
+}
+
+/// Applies the settings, by the finding's own file or else by its overlay. Tells whether it stays.
+fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
+    let overlay = unit_of(cx, finding)
+        .map(|unit| cx.input.unit(unit))
+        .filter(|unit| unit.kind == UnitKind::Kustomization);
+    let place = overlay
+        .filter(|unit| cx.settings.has_override(&unit.path))
+        .map_or(&finding.location.file, |unit| &unit.path);
+    let level = cx.settings.level(finding.rule, finding.family, place);
+    let Some(severity) = level.map_or(Some(finding.severity), crate::Level::severity) else { return false };
+    finding.severity = severity;
+    !(overlay.is_some() && cx.settings.excludes(&finding.location.file))
+}
+
+fn unit_of(cx: &Context<'_>, finding: &Finding) -> Option<UnitId> {
+    finding.object.map(|object| cx.object(object).unit)
+}
+
+/// Sorts, and reports once a fault that several units share through one file.
+fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by(|a, b| {
+        (&a.location, a.rule, b.severity, unit_of(cx, a), &a.message).cmp(&(
+            &b.location,
+            b.rule,
+            a.severity,
+            unit_of(cx, b),
+            &b.message,
+        ))
+    });
+    findings.dedup_by(|a, b| {
+        (&a.location, a.rule, unit_of(cx, a), &a.message) == (&b.location, b.rule, unit_of(cx, b), &b.message)
+    });
+    let mut users = FxHashMap::<FileId, FxHashSet<UnitId>>::default();
+    if findings.iter().any(|finding| finding.fix.is_some()) {
+        cx.objects
+            .iter()
+            .for_each(|object| _ = users.entry(object.node.span.file).or_default().insert(object.unit));
+    }
+
+    let mut merged = Vec::with_capacity(findings.len());
+    for same_place in
+        findings.chunk_by(|a, b| (&a.location, a.rule, a.severity) == (&b.location, b.rule, b.severity))
+    {
+        let by_unit: Vec<&[Finding]> = same_place.chunk_by(|a, b| unit_of(cx, a) == unit_of(cx, b)).collect();
+        for ordinal in 0..by_unit.iter().map(|findings| findings.len()).max().unwrap_or(0) {
+            let copies: Vec<&Finding> = by_unit.iter().filter_map(|findings| findings.get(ordinal)).collect();
+            let mut finding = copies[0].clone();
+            let units = copies.iter().filter_map(|copy| unit_of(cx, copy)).map(|unit| cx.input.unit(unit));
+            finding.overlays = units
+                .filter(|unit| unit.kind == UnitKind::Kustomization)
+                .map(|unit| unit.path.clone())
+                .collect();
+            finding.overlays.dedup();
+            // An edit must suit every unit that reads the file.
+            finding.fix = finding.fix.filter(|fix| {
+                let span = fix.edits[0].location.span;
+                let agreed =
+                    copies.iter().all(|copy| copy.fix.as_ref().is_some_and(|other| other.edits == fix.edits));
+                agreed
+                    && users.get(&span.file).map_or(0, FxHashSet::len) <= copies.len()
+                    && is_editable(cx.input.source(span), span.start as usize)
+            });
+            merged.push(finding);
+        }
+    }
+    merged
+}
+
+/// An edit could reach further than it shows through an alias, or break a SOPS checksum.
+fn is_editable(file: &SourceFile, at: usize) -> bool {
+    let start = file.text[..at].rfind("\n---").unwrap_or(0);
+    let document = file.text[start..].split("\n---").find(|part| !part.is_empty()).unwrap_or_default();
+    let aliased = document
+        .split(" &")
+        .skip(1)
+        .filter_map(|rest| rest.split_whitespace().next())
+        .any(|name| document.contains(&format!("*{name}")));
+    file.undecodable.is_empty() && !aliased && !document.contains("\nsops:")
+}

@@ -1,0 +1,310 @@
+//! Gathers a kustomization's resources and runs its steps, in kustomize's order.
+
+use std::sync::Arc;
+
+use iamgate_syntax::{FileId, Node, SourceFile, Span, path, words};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::fields::Config;
+use crate::kustomization::{FILE_NAMES, Fields, LISTS, SUPPORTED, UNSUPPORTED, is_remote};
+use crate::{Resource, generators, names, transform};
+
+/// Limits on how deep kustomizations may nest, and on the objects of one build.
+const MAX_DEPTH: usize = 64;
+const MAX_RESOURCES: usize = 1_000_000;
+
+/// Where files come from. It reports their syntax errors itself.
+pub trait Loader {
+    fn open(&mut self, path: &str) -> Option<FileId>;
+    fn source(&self, file: FileId) -> &SourceFile;
+    /// The root of each document.
+    fn documents(&mut self, file: FileId) -> Vec<Node>;
+    /// The Kubernetes objects in a file that should hold nothing else.
+    fn objects(&mut self, file: FileId) -> Vec<Node>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub resources: Vec<Resource>,
+    pub problems: Vec<Problem>,
+    /// Why the resources may differ from kustomize's.
+    pub gaps: Vec<Gap>,
+    pub(crate) config: Config,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProblemKind {
+    MissingFile,
+    /// A generator's file is missing. Such files often hold secrets and are not committed.
+    MissingData,
+    /// A patch has nothing to apply to, and kustomize fails.
+    UnmatchedPatch,
+    /// A patch's `target` selects nothing, and kustomize goes on.
+    IdlePatch,
+    Invalid,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// A field that is not evaluated here.
+    Feature(String),
+    /// Something that would have to be fetched.
+    Remote(String),
+    /// The deployer adds objects that are not in this build.
+    Elsewhere,
+}
+
+pub struct Builder<'l> {
+    pub(crate) loader: &'l mut dyn Loader,
+    built: FxHashMap<String, Arc<Build>>,
+    /// The folders being built, outermost first.
+    stack: Vec<String>,
+    /// Folders that some kustomization lists.
+    pub listed: FxHashSet<String>,
+}
+
+/// One kustomization at work on a build.
+pub(crate) struct Step<'s, 'l> {
+    pub builder: &'s mut Builder<'l>,
+    pub folder: &'s str,
+    pub spec: &'s Node,
+    pub build: &'s mut Build,
+}
+
+impl<'l> Builder<'l> {
+    pub fn new(loader: &'l mut dyn Loader) -> Self {
+        Self { loader, built: FxHashMap::default(), stack: Vec::new(), listed: FxHashSet::default() }
+    }
+
+    /// The kustomization file in `folder`.
+    pub fn kustomization(&mut self, folder: &str) -> Option<Node> {
+        let file = FILE_NAMES.iter().find_map(|name| self.loader.open(&path::join(folder, name)))?;
+        Some(
+            self.loader
+                .documents(file)
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Node::empty_map(Span::new(file, 0..0))),
+        )
+    }
+
+    /// What `folder` gives to a kustomization that lists it. [`Builder::finish`] makes that final.
+    pub fn accumulate(&mut self, folder: &str) -> Arc<Build> {
+        if let Some(build) = self.built.get(folder) {
+            return build.clone();
+        }
+        let mut build = Build::default();
+        if let Some(spec) = self.kustomization(folder) {
+            self.run(folder, &spec, &mut build);
+        }
+        self.built.entry(folder.into()).or_insert(Arc::new(build)).clone()
+    }
+
+    /// Runs `spec`, a kustomization in `folder`, on what `build` already holds.
+    pub fn run(&mut self, folder: &str, spec: &Node, build: &mut Build) {
+        self.stack.push(folder.into());
+        Step { builder: self, folder, spec, build }.run();
+        self.stack.pop();
+    }
+
+    /// Adds hashes to generated names, and makes references follow what was renamed.
+    pub fn finish(mut build: Build) -> Build {
+        build.resources.iter_mut().for_each(generators::add_hash);
+        names::follow(&mut build.resources, &build.config);
+        let local = |resource: &Resource| {
+            resource
+                .node
+                .str_at(&["metadata", "annotations", "config.kubernetes.io/local-config"])
+                .is_some_and(|value| value != "false")
+        };
+        build.resources.retain(|resource| !local(resource));
+        build
+    }
+}
+
+impl Step<'_, '_> {
+    fn run(&mut self) {
+        let spec = self.spec;
+        self.check_fields();
+        spec.list("resources").iter().chain(spec.list("bases")).for_each(|entry| self.resource(entry));
+        for entry in spec.list("configurations") {
+            for document in self.documents(entry) {
+                self.build.config.extend(&document);
+            }
+        }
+        self.generate();
+        for entry in spec.list("components") {
+            if let Some((folder, component)) = self.subfolder(entry) {
+                self.builder.run(&folder, &component, self.build);
+            }
+        }
+        self.strategic_merge_patches();
+        self.patches("patches");
+        transform::names_and_metadata(spec, self.build);
+        self.patches("patchesJson6902");
+        transform::replicas_and_images(spec, &mut self.build.resources);
+        self.replacements();
+    }
+
+    fn check_fields(&mut self) {
+        let spec = self.spec;
+        if !spec.is_map() {
+            self.problem(
+                ProblemKind::Invalid,
+                spec.span,
+                format!("a kustomization must be a map, but this is {}", spec.describe()),
+            );
+        }
+        for entry in spec.entries() {
+            let among = |names: &[&'static str]| {
+                names.iter().copied().find(|name| entry.key.eq_ignore_ascii_case(name))
+            };
+            let empty = entry.value.is_null() || (entry.value.is_list() && entry.value.items().is_empty());
+            if let Some(name) = among(&UNSUPPORTED) {
+                let fetches = entry
+                    .value
+                    .items()
+                    .iter()
+                    .any(|item| item.get("repo").is_some() || item.as_str().is_some_and(is_remote));
+                self.gaps((!empty).then(|| {
+                    if fetches { Gap::Remote(format!("`{name}`")) } else { Gap::Feature(name.into()) }
+                }));
+                // Its files are not manifests of their own.
+                for file in entry
+                    .value
+                    .items()
+                    .iter()
+                    .filter_map(Node::as_str)
+                    .map(|file| path::join(self.folder, file))
+                {
+                    if self.builder.loader.open(&file).is_none() {
+                        self.builder.listed.insert(file);
+                    }
+                }
+            } else if among(&SUPPORTED).is_none() {
+                let meant = words::closest(&entry.key, SUPPORTED.into_iter().chain(UNSUPPORTED));
+                self.problem(
+                    ProblemKind::Invalid,
+                    entry.key_span,
+                    format!("a kustomization has no field `{}`", entry.key),
+                )
+                .help = meant.map(|meant| format!("did you mean `{meant}`?"));
+            } else if among(&LISTS).is_some() && !empty && !entry.value.is_list() {
+                self.problem(ProblemKind::Invalid, entry.key_span, format!("`{}` must be a list", entry.key));
+            }
+        }
+    }
+
+    fn resource(&mut self, entry: &Node) {
+        let file = entry.as_str().and_then(|name| self.builder.loader.open(&path::join(self.folder, name)));
+        if let Some(file) = file {
+            self.build.resources.extend(self.builder.loader.objects(file).into_iter().map(Resource::new));
+        } else if let Some((folder, _)) = self.subfolder(entry) {
+            let base = self.builder.accumulate(&folder);
+            if self.build.resources.len() + base.resources.len() > MAX_RESOURCES {
+                self.problem(
+                    ProblemKind::Invalid,
+                    entry.span,
+                    format!("the build grows past {MAX_RESOURCES} objects here"),
+                );
+                return;
+            }
+            self.build.resources.extend(base.resources.iter().cloned());
+            self.build.config.merge(&base.config);
+            self.gaps(base.gaps.iter().cloned());
+            let known: FxHashSet<Problem> = self.build.problems.iter().cloned().collect();
+            self.build
+                .problems
+                .extend(base.problems.iter().filter(|problem| !known.contains(problem)).cloned());
+        }
+    }
+
+    /// The folder that `entry` names, and its kustomization.
+    fn subfolder(&mut self, entry: &Node) -> Option<(String, Node)> {
+        let folder = path::join(self.folder, self.path(entry)?);
+        let Some(spec) = self.builder.kustomization(&folder) else {
+            self.missing(entry, "no such file, and no such folder with a kustomization");
+            return None;
+        };
+        if self.builder.stack.contains(&folder) || self.builder.stack.len() >= MAX_DEPTH {
+            let why = if self.builder.stack.contains(&folder) {
+                "lists itself, directly or through others"
+            } else {
+                "nests too deeply"
+            };
+            self.problem(
+                ProblemKind::Invalid,
+                entry.span,
+                format!("the kustomization in {} {why}", path::shown(&folder)),
+            );
+            return None;
+        }
+        self.builder.listed.insert(folder.clone());
+        Some((folder, spec))
+    }
+
+    fn path<'n>(&mut self, entry: &'n Node) -> Option<&'n str> {
+        if entry.as_str().is_none() && !entry.is_null() {
+            self.problem(
+                ProblemKind::Invalid,
+                entry.span,
+                format!("expected a path, but this is {}", entry.describe()),
+            );
+        }
+        entry.as_str()
+    }
+
+    pub fn open(&mut self, entry: &Node) -> Option<FileId> {
+        let name = self.path(entry)?;
+        let file = self.builder.loader.open(&path::join(self.folder, name));
+        if file.is_none() {
+            self.missing(entry, "no such file");
+        }
+        file
+    }
+
+    pub fn documents(&mut self, entry: &Node) -> Vec<Node> {
+        self.open(entry).map(|file| self.builder.loader.documents(file)).unwrap_or_default()
+    }
+
+    fn missing(&mut self, entry: &Node, why: &str) {
+        let name = entry.as_str().unwrap_or_default();
+        if is_remote(name) || name.contains("${") || name.contains("{{") {
+            self.gaps([Gap::Remote(format!("`{name}`"))]);
+        } else {
+            self.problem(
+                ProblemKind::MissingFile,
+                entry.span,
+                format!("the kustomization lists `{name}`, but there is {why}"),
+            );
+        }
+    }
+
+    /// Whether resources may be missing, so that a patch's failing to match proves nothing.
+    pub fn is_partial(&self) -> bool {
+        !self.build.gaps.is_empty()
+            || self.build.problems.iter().any(|problem| problem.kind == ProblemKind::MissingFile)
+    }
+
+    fn gaps(&mut self, gaps: impl IntoIterator<Item = Gap>) {
+        for gap in gaps {
+            if !self.build.gaps.contains(&gap) {
+                self.build.gaps.push(gap);
+            }
+        }
+    }
+
+    pub fn problem(&mut self, kind: ProblemKind, span: Span, message: String) -> &mut Problem {
+        let at = self.build.problems.len();
+        self.build.problems.push(Problem { kind, span, message, help: None });
+        &mut self.build.problems[at]
+    }
+}

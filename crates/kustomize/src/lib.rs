@@ -1,0 +1,21 @@
+//! Evaluates kustomizations as kustomize 5 does, keeping for each value the place that set it.
+//!
+//! A build always gives objects. What went wrong, and what could not be evaluated, come with them.
+
+mod build;
+mod fields;
+mod generators;
+mod inline;
+mod json_patch;
+mod kustomization;
+mod merge;
+mod names;
+mod patches;
+mod replacements;
+mod resource;
+mod select;
+mod transform;
+
+pub use build::{Build, Builder, Gap, Loader, Problem, ProblemKind};
+pub use kustomization::{FILE_NAMES, is_remote};
+pub use resource::{Resource, is_cluster_scoped};

@@ -1,0 +1,111 @@
+//! The access graph as a tree, Mermaid, DOT or JSON.
+
+use iamgate_core::{AccessGraph, AccessLink, LinkState, NodeKind};
+use serde_json::json;
+
+use crate::json::pretty;
+use crate::printable;
+
+fn label(link: &AccessLink) -> String {
+    match link.state {
+        LinkState::Broken => format!("{} (BROKEN)", link.label),
+        LinkState::Unconfirmed => format!("{} (no binding in the input)", link.label),
+        _ => link.label.clone(),
+    }
+}
+
+/// Each tree starts at something that nothing else leads to. A node is unfolded only once.
+pub fn graph_tree(graph: &AccessGraph) -> String {
+    /// Chains of impersonation can be any length; deeper nodes start trees of their own.
+    const MAX_DEPTH: usize = 12;
+    let mut links: Vec<Vec<&AccessLink>> = vec![Vec::new(); graph.nodes.len()];
+    let mut reached = vec![false; graph.nodes.len()];
+    for link in &graph.links {
+        links[link.from].push(link);
+        reached[link.to] = true;
+    }
+    let mut roots: Vec<usize> = (0..graph.nodes.len()).collect();
+    roots.sort_by_key(|&node| (reached[node], graph.nodes[node].kind, &graph.nodes[node].label));
+
+    let (mut out, mut unfolded) = (String::new(), vec![false; graph.nodes.len()]);
+    for root in roots {
+        if unfolded[root] || (reached[root] && links[root].is_empty()) {
+            continue;
+        }
+        unfolded[root] = true;
+        out += &format!("{}\n", printable(&graph.nodes[root].label));
+        let children = |node: usize, indent: String, depth: usize| {
+            links[node]
+                .iter()
+                .rev()
+                .enumerate()
+                .map(move |(at, &link)| (link, indent.clone(), at == 0, depth))
+        };
+        let mut pending: Vec<_> = children(root, String::new(), 1).collect();
+        while let Some((link, indent, last, depth)) = pending.pop() {
+            let unfold = depth < MAX_DEPTH && !std::mem::replace(&mut unfolded[link.to], true);
+            let on = if link.label.contains("roles/") { " on" } else { "" };
+            let again = if unfold || links[link.to].is_empty() { "" } else { " (shown elsewhere)" };
+            let line = format!("{}{on} {}{again}", label(link), graph.nodes[link.to].label);
+            out += &format!("{indent}{} {}\n", if last { "└─" } else { "├─" }, printable(&line));
+            if unfold {
+                pending.extend(children(
+                    link.to,
+                    format!("{indent}{}  ", if last { " " } else { "│" }),
+                    depth + 1,
+                ));
+            }
+        }
+    }
+    out
+}
+
+pub fn graph_mermaid(graph: &AccessGraph) -> String {
+    let quote = |text: &str| {
+        let entity = |c: char| {
+            if c.is_alphanumeric() || " -_./@():".contains(c) {
+                c.to_string()
+            } else {
+                format!("#{};", u32::from(c))
+            }
+        };
+        format!("\"{}\"", printable(text).chars().map(entity).collect::<String>())
+    };
+    let mut out = String::from("flowchart LR\n");
+    for (at, node) in graph.nodes.iter().enumerate() {
+        let (open, close) = if matches!(node.kind, NodeKind::Workload | NodeKind::Resource) {
+            ("[", "]")
+        } else {
+            ("([", "])")
+        };
+        out += &format!("  n{at}{open}{}{close}\n", quote(&node.label));
+    }
+    for link in &graph.links {
+        let arrow = if link.state == LinkState::Holds { "-->" } else { "-.->" };
+        out += &format!("  n{} {arrow}|{}| n{}\n", link.from, quote(&label(link)), link.to);
+    }
+    out
+}
+
+pub fn graph_dot(graph: &AccessGraph) -> String {
+    let quote = |text: &str| format!("\"{}\"", printable(text).replace('\\', "\\\\").replace('"', "\\\""));
+    let mut out = String::from("digraph iamgate {\n  rankdir=LR;\n");
+    for (at, node) in graph.nodes.iter().enumerate() {
+        let shape =
+            if matches!(node.kind, NodeKind::Workload | NodeKind::Resource) { "box" } else { "ellipse" };
+        out += &format!("  n{at} [label={}, shape={shape}];\n", quote(&node.label));
+    }
+    for link in &graph.links {
+        let style = match link.state {
+            LinkState::Broken => ", style=dashed, color=red",
+            LinkState::Unconfirmed => ", style=dashed",
+            _ => "",
+        };
+        out += &format!("  n{} -> n{} [label={}{style}];\n", link.from, link.to, quote(&label(link)));
+    }
+    out + "}\n"
+}
+
+pub fn graph_json(graph: &AccessGraph) -> String {
+    pretty(&json!({"version": 1, "nodes": graph.nodes, "links": graph.links, "gaps": graph.gaps}))
+}
