@@ -2,7 +2,12 @@
 #![allow(clippy::disallowed_methods)]
 
 mod cli;
+mod fixes;
 mod real_apiserver;
+mod real_helm;
+mod real_kustomize;
 mod real_readers;
+mod reports;
 mod rules;
+mod settings;
 mod support;

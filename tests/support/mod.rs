@@ -45,6 +45,17 @@ impl Folder {
         command
     }
 
+    /// iamgate, where it can find kustomize and Helm.
+    pub fn iamgate_with_tools(&self, args: &[&str]) -> Command {
+        let mut command = self.iamgate(args);
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.0.path());
@@ -95,4 +106,11 @@ pub fn faults(report: &Value) -> Vec<String> {
             format!("{}: {}", finding["severity"].as_str().unwrap(), finding["rule"].as_str().unwrap())
         })
         .collect()
+}
+
+/// The documents of a YAML stream.
+pub fn documents(text: &str) -> Vec<Value> {
+    use iamgate_syntax::{Dialect, FileId, SourceFile};
+    let documents = iamgate_syntax::read(FileId(0), &SourceFile::decode("", text.into()), Dialect::Kubectl);
+    documents.into_iter().filter_map(|document| Some(document.root?.to_json())).collect()
 }

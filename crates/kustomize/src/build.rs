@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use iamgate_syntax::{FileId, Node, SourceFile, Span, path, words};
+use iamgate_syntax::{Entry, FileId, Node, SourceFile, Span, path, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fields::Config;
@@ -49,6 +49,10 @@ pub enum ProblemKind {
     UnmatchedPatch,
     /// A patch's `target` selects nothing, and kustomize goes on.
     IdlePatch,
+    /// A kustomization has nothing in it, which kustomize refuses.
+    Empty,
+    /// A kustomization lists itself, or they nest without end.
+    Circle,
     Invalid,
 }
 
@@ -104,6 +108,17 @@ impl<'l> Builder<'l> {
         let mut build = Build::default();
         if let Some(spec) = self.kustomization(folder) {
             self.run(folder, &spec, &mut build);
+            let says_nothing =
+                |entry: &Entry| entry.value.is_null() || matches!(entry.key.as_str(), "apiVersion" | "kind");
+            if spec.is_map() && spec.entries().iter().all(says_nothing) {
+                let (span, message) = (spec.span.part(0..0), "this kustomization is empty".into());
+                build.problems.push(Problem {
+                    kind: ProblemKind::Empty,
+                    span,
+                    message,
+                    help: Some("write `resources: []`".into()),
+                });
+            }
         }
         self.built.entry(folder.into()).or_insert(Arc::new(build)).clone()
     }
@@ -241,7 +256,7 @@ impl Step<'_, '_> {
                 "nests too deeply"
             };
             self.problem(
-                ProblemKind::Invalid,
+                ProblemKind::Circle,
                 entry.span,
                 format!("the kustomization in {} {why}", path::shown(&folder)),
             );
@@ -277,7 +292,12 @@ impl Step<'_, '_> {
 
     fn missing(&mut self, entry: &Node, why: &str) {
         let name = entry.as_str().unwrap_or_default();
-        if is_remote(name) || name.contains("${") || name.contains("{{") {
+        // A script fills these folders before the build, and they are not committed.
+        let mut folders = path::parent(name).split('/');
+        let vendored = folders.any(|folder| {
+            matches!(folder, "upstream" | "vendor" | "vendored" | "third_party" | "third-party" | "generated")
+        });
+        if vendored || is_remote(name) || name.contains("${") || name.contains("{{") {
             self.gaps([Gap::Remote(format!("`{name}`"))]);
         } else {
             self.problem(

@@ -53,7 +53,7 @@ impl Step<'_, '_> {
                     let text = path.as_str().unwrap_or_default();
                     let create = options.is_some_and(|options| options.flag("create")).then_some(path.span);
                     let mut found = false;
-                    visit(&mut resource.node, &segments(text), create, &mut |field| {
+                    visit(&mut resource.node, &segments(text), Access::Write(create), &mut |field| {
                         found = true;
                         put(field, &value, options);
                     });
@@ -80,7 +80,9 @@ impl Step<'_, '_> {
         };
         let path = source.text("fieldPath").unwrap_or("metadata.name");
         let mut value = None;
-        visit(&mut resource.node.clone(), &segments(path), None, &mut |field| value = Some(field.clone()));
+        visit(&mut resource.node.clone(), &segments(path), Access::Read, &mut |field| {
+            value = Some(field.clone())
+        });
         let mut value = value
             .ok_or_else(|| failure(format!("{}/{} has no `{path}`", resource.kind(), resource.name())))?;
         if let Some((delimiter, index)) = cut(source.field("options")) {
@@ -135,8 +137,15 @@ fn segments(path: &str) -> Vec<String> {
     parts.filter(|part| !part.is_empty()).map(|part| part.replace("\\.", ".")).collect()
 }
 
-/// With `create`, what is missing is added and said to stand there.
-fn visit(node: &mut Node, path: &[String], create: Option<Span>, change: &mut dyn FnMut(&mut Node)) {
+#[derive(Clone, Copy)]
+enum Access {
+    Read,
+    /// With a span, what is missing is added and said to stand there.
+    Write(Option<Span>),
+}
+
+fn visit(node: &mut Node, path: &[String], access: Access, change: &mut dyn FnMut(&mut Node)) {
+    let create = if let Access::Write(create) = access { create } else { None };
     let Some((segment, rest)) = path.split_first() else { return change(node) };
     let bracketed = segment.strip_prefix('[').and_then(|inner| inner.strip_suffix(']'));
     let filter = bracketed.and_then(|inner| inner.split_once('='));
@@ -147,12 +156,16 @@ fn visit(node: &mut Node, path: &[String], create: Option<Span>, change: &mut dy
         {
             node.set(key, span, Node::null(span));
         }
-        return node.get_mut(key).into_iter().for_each(|child| visit(child, rest, create, change));
+        return node.get_mut(key).into_iter().for_each(|child| visit(child, rest, access, change));
     }
+    // In a target, but not in a source, the value is a regular expression with no anchors.
+    let pattern = filter
+        .filter(|_| matches!(access, Access::Write(_)))
+        .and_then(|(_, value)| regex::Regex::new(value).ok());
     let wanted = |at: usize, item: &Node| match filter {
         Some((key, value)) => if key.is_empty() { Some(item) } else { item.get(key) }
             .and_then(Node::scalar_text)
-            .is_some_and(|text| text == value),
+            .is_some_and(|text| pattern.as_ref().map_or(text == value, |pattern| pattern.is_match(&text))),
         None => index.is_none_or(|index| index == at),
     };
     let absent = !node.items().iter().enumerate().any(|(at, item)| wanted(at, item));
@@ -163,7 +176,7 @@ fn visit(node: &mut Node, path: &[String], create: Option<Span>, change: &mut dy
     }
     for (at, item) in node.items_mut().iter_mut().enumerate() {
         if wanted(at, item) {
-            visit(item, rest, create, change);
+            visit(item, rest, access, change);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Questions about Workload Identity.
 
 use crate::graph::ANY;
+use crate::placeholder::{self, Forms};
 use crate::{Answer, Email, GoogleAccount, Grant, Graph, KubernetesAccount, Pods, Principal, ResourceId};
 
 pub const WORKLOAD_IDENTITY_USER: &str = "roles/iam.workloadIdentityUser";
@@ -59,11 +60,25 @@ impl Graph<'_> {
     pub fn reaches(&self, grant: &Grant, email: &Email) -> Answer {
         let target = &self.policy(grant).target;
         match (&target.account, target.kind.as_str()) {
+            (Some(account), _) if self.is_another_object(account, email, self.owner(grant)) => Answer::No,
             (Some(account), _) => account.equals(email),
             (_, "Project") => target.project.equals(&email.project),
             (_, "Folder" | "Organization") => Answer::Unknown,
             _ => Answer::No,
         }
+    }
+
+    /// Whether `named` is a reference to an object outside the input, while `email` is made by one inside it.
+    fn is_another_object(&self, named: &Email, email: &Email, from: ResourceId) -> bool {
+        let dangling = named.declared.is_none()
+            && named.standard
+            && !named.project.is_stated()
+            && named.id.known().is_none();
+        let literal = named.id.is_stated() && !placeholder::any(named.id.text(), Forms::All);
+        dangling
+            && literal
+            && email.id.known().is_some_and(|id| id != named.id.text())
+            && self.declared(email, from).is_some_and(|account| account.label != named.id.text())
     }
 
     /// The grants that let, or may let, the pods of `account` act as the account that it asks for.

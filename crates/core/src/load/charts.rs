@@ -11,6 +11,9 @@ use super::units::{Given, Group};
 use super::{UnitKind, rendered, templated};
 use crate::{HelmRelease, parallel};
 
+/// The name that Helm is given for a release that nobody has named, and the placeholder that it becomes.
+const UNKNOWN_NAME: (&str, &str) = ("release-name", "RELEASE_NAME");
+
 /// Takes the charts' own files out of `given`, and returns the folders of those that can be installed.
 pub(super) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> BTreeSet<String> {
     let definitions = || given.iter().filter(|file| path::name(&file.path) == "Chart.yaml");
@@ -63,8 +66,11 @@ pub(super) fn render(
     for (release, _) in &mut jobs {
         release.namespace =
             release.namespace.take().or(files.settings.defaults(&release.chart).0.map(String::from));
+        if release.namespace.is_none() && files.settings.complete {
+            release.namespace = Some("default".into());
+        }
         if release.name.is_empty() {
-            release.name = default_name(files, &release.chart);
+            release.name = UNKNOWN_NAME.0.into();
         }
     }
     let host = files.host;
@@ -75,13 +81,16 @@ pub(super) fn render(
 
     let mut groups = Vec::new();
     for ((release, deployment), output) in jobs.into_iter().zip(outputs) {
-        let output = match output {
+        let mut output = match output {
             Ok(output) => SourceFile::decode(format!("{} (rendered)", path::shown(&release.chart)), output),
             Err(why) => {
                 files.unchecked(&release.chart, format!("Helm chart: {why}"));
                 continue;
             }
         };
+        if release.name == UNKNOWN_NAME.0 && !files.settings.complete {
+            output.text = output.text.replace(UNKNOWN_NAME.0, UNKNOWN_NAME.1);
+        }
         let mut objects = rendered::chart(files, output, &release.chart);
         if release.value_files.is_empty()
             && release.values.is_none()
@@ -100,17 +109,6 @@ pub(super) fn render(
         files.input.used.iter().map(|id| files.input.files[id.0 as usize].path.as_str()).collect();
     files.input.passed_over.retain(|passed| !rendered.contains(passed.file.as_str()));
     groups
-}
-
-/// The chart's own name: most charts then add nothing to the names of their objects.
-fn default_name(files: &mut Files<'_>, chart: &str) -> String {
-    let definition = files.find(&path::join(chart, "Chart.yaml")).map(|file| &files.source(file).text);
-    let name = definition
-        .and_then(|text| text.lines().find_map(|line| line.strip_prefix("name:")?.split_whitespace().next()));
-    let valid = |name: &&str| {
-        name.len() <= 53 && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.map(|name| name.trim_matches(['"', '\''])).filter(valid).unwrap_or("release").into()
 }
 
 fn deployed_release(deployment: &Deployment) -> HelmRelease {

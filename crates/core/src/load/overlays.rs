@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use iamgate_kustomize::{Build, Builder, FILE_NAMES, Gap, Loader, Resource};
+use iamgate_kustomize::{Build, Builder, FILE_NAMES, Gap, Loader, ProblemKind, Resource};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, Style, path, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -47,7 +47,22 @@ pub(super) fn roots(files: &mut Files<'_>, folders: &BTreeSet<String>) -> Vec<Gr
     components
         .iter()
         .for_each(|(_, spec)| files.pass_over(spec.span.file, "a component that no kustomization uses"));
-    builds.retain(|(folder, ..)| !listed.contains(*folder));
+
+    // An empty one that nothing lists is only a stub.
+    let is_stub = |span: &Span, build: &Build| matches!(&build.problems[..], [only] if only.kind == ProblemKind::Empty && only.span.file == span.file);
+    let stubs: Vec<_> = builds
+        .extract_if(.., |(folder, span, build)| is_stub(span, build) && !listed.contains(*folder))
+        .collect();
+    stubs.iter().for_each(|(_, span, _)| files.pass_over(span.file, "empty"));
+    // Kustomizations in a circle all list each other. The first stands for them, so that this is said.
+    let mut circles = FxHashSet::default();
+    builds.retain(|(folder, _, build)| {
+        let in_circle = build
+            .problems
+            .iter()
+            .any(|problem| problem.kind == ProblemKind::Circle && circles.insert(problem.span));
+        in_circle || !listed.contains(*folder)
+    });
     let unit = |(folder, span, build): (&String, Span, std::sync::Arc<Build>)| Group {
         resources: complete(files, folder, span, std::sync::Arc::unwrap_or_clone(build)),
         ..Group::new(UnitKind::Kustomization, folder, [])

@@ -86,7 +86,7 @@ pub struct Chart {
     /// Value files; later ones win.
     #[serde(default)]
     pub values: Vec<String>,
-    /// The release's name; by default the chart's.
+    /// The release's name; by default it is unknown.
     pub release: Option<String>,
     pub namespace: Option<String>,
 }

@@ -26,7 +26,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         });
         if let Some(other) = rival.filter(|other| !(keeps_api_enabled(other) && keeps_api_enabled(object))) {
             let id = object.resource_id();
+            // A fleet feature is switched on, often from each cluster that needs it.
+            let spec = |object: &Object<'_>| object.node.get("spec").map(iamgate_syntax::Node::to_json);
+            let agreed = object.kind == "GKEHubFeature" && spec(object) == spec(other);
             out.report(object.id, id.span, format!("two objects manage the {} `{id}`", object.kind))
+                .severity(if agreed { Severity::Note } else { Severity::Warning })
                 .related(other.id, other.resource_id().span, format!("{} manages it too", other.qualified()))
                 .note("each undoes the other's changes, and deleting either deletes the resource")
                 .help("keep one, and refer to it from elsewhere with `external`");

@@ -46,6 +46,20 @@ pub(super) fn contradiction<'a>(
     to_account.chain(wrong_member).max_by_key(likeliest)
 }
 
+/// Whether `grant`, which serves `other`, was meant for that and not for `account`. Where two overlays
+/// share a base, each one's binding is meant for its own copy of the account.
+fn is_rival(
+    graph: &Graph<'_>,
+    grant: &Grant,
+    account: &KubernetesAccount,
+    other: &KubernetesAccount,
+) -> bool {
+    let (places, owner) = (graph.places, graph.owner(grant));
+    let copies = places.site(other.resource).file == places.site(account.resource).file
+        || other.name.text() == account.name.text();
+    !(copies && places.same_unit(owner, account.resource) && !places.same_unit(owner, other.resource))
+}
+
 /// `grant` has the right role on the right account.
 fn wrong_member<'a>(
     graph: &Graph<'_>,
@@ -58,10 +72,10 @@ fn wrong_member<'a>(
         Principal::Account(member) => return member.is_likely(email).then_some(Break::Member),
         _ => return None,
     };
-    // A binding that serves another Kubernetes account was not meant for this one.
+    let asks_for_it = |other: &KubernetesAccount| other.email().is_some_and(|asked| asked.is_likely(email));
     if graph
         .named_by(pods, graph.owner(grant))
-        .any(|other| other.email().is_some_and(|asked| asked.is_likely(email)))
+        .any(|other| asks_for_it(other) && is_rival(graph, grant, account, other))
     {
         return None;
     }
@@ -97,8 +111,9 @@ fn wrong_grant<'a>(
     match &target.account {
         Some(bound) if grant.is_workload_identity() => {
             // An alternative of this ServiceAccount may be the one that the binding is for.
-            let taken =
-                graph.asking_for(bound, graph.owner(grant)).any(|other| grant.admits(other).is_possible());
+            let taken = graph
+                .asking_for(bound, graph.owner(grant))
+                .any(|other| grant.admits(other).is_possible() && is_rival(graph, grant, account, other));
             (!taken).then_some(Break::Account(bound))
         }
         Some(bound) => bound.is_likely(email).then_some(Break::Role),

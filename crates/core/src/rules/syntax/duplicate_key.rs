@@ -13,6 +13,6 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context<'_>, out: &mut Findings) {
     for fault in cx.input.faults(FaultKind::DuplicateKey) {
         out.report_fault(fault)
-            .note("kubectl keeps only the later value, without a word; kustomize refuses a repeated key");
+            .note("only the later value is kept, without a word, unless kustomize reads it in a manifest and refuses it");
     }
 }

@@ -17,7 +17,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         definitions.map(|definition| definition.node.span.file).collect();
     for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
         let first = cx.object(copies[0]);
-        for again in copies[1..].iter().map(|&id| cx.object(id)) {
+        for again in copies[1..]
+            .iter()
+            .map(|&id| cx.object(id))
+            .filter(|again| !is_selected(again) && !is_selected(first))
+        {
             let finding = out
                 .report(again.id, again.name.span, format!("{again} is defined twice"))
                 .label("defined again here")
@@ -38,7 +42,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 );
                 let installers =
                     [first, again].iter().all(|object| installers.contains(&object.node.span.file));
-                finding.severity(if (differ && variants) || installers {
+                let ours = again.managed().is_some() || again.is_core("ServiceAccount");
+                finding.severity(if (differ && variants) || installers || !ours {
                     Severity::Note
                 } else {
                     Severity::Error
@@ -46,6 +51,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             }
         }
     }
+}
+
+/// Whether Config Sync applies the object only to some clusters or namespaces.
+fn is_selected(object: &Object<'_>) -> bool {
+    object.annotations.iter().any(|entry| entry.key.contains(".gke.io/") && entry.key.ends_with("-selector"))
 }
 
 /// Whether two files' names differ only in the name of an environment.

@@ -13,7 +13,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::Invalid)) {
+    for fault in [ProblemKind::Invalid, ProblemKind::Circle, ProblemKind::Empty]
+        .into_iter()
+        .flat_map(|kind| cx.input.faults(FaultKind::Kustomization(kind)))
+    {
         out.report_fault(fault).note("the build fails, so nothing in it is deployed");
     }
 }

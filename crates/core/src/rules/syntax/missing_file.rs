@@ -18,7 +18,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
     for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::MissingData)) {
         out.report_fault(fault)
-            .severity(if cx.settings.complete { Severity::Error } else { Severity::Warning })
+            .severity(if cx.settings.complete { Severity::Error } else { Severity::Note })
             .note("the build fails unless the file is put there first");
     }
 }

@@ -1,0 +1,133 @@
+//! `--fix` and `--diff`.
+
+use iamgate_core::{Fixes, Settings, Source};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::support::examples::Example;
+use crate::support::{Folder, documents, faults};
+
+const BUCKET: &str = "# Previews\napiVersion: storage.cnrm.cloud.google.com/v1beta1\nkind: StorageBucket\nmetadata:\n  name: 'acme-previews'\n  annotations:\n    cnrm.cloud.google.com/force-destroy: true   # né\n    cnrm.cloud.google.com/deletion-policy: 'Retain'\n";
+
+#[test]
+fn unsafe_fixes_need_their_flag_and_diff_changes_nothing() {
+    let folder = Folder::with([("a.yaml", BUCKET)]);
+    let diff = folder.run(&["check", "--diff"]);
+    assert_eq!((diff.status, folder.read("a.yaml")), (1, BUCKET.into()));
+    insta::assert_snapshot!(diff.stdout);
+
+    let quoted = BUCKET.replace("true", "\"true\"");
+    assert_eq!((folder.run(&["check", "--fix"]).status, folder.read("a.yaml")), (1, quoted.clone()));
+    assert_eq!(
+        (folder.run(&["check", "--fix", "--unsafe-fixes"]).status, folder.read("a.yaml")),
+        (0, quoted.replace("Retain", "abandon"))
+    );
+    assert_eq!(folder.run(&["check", "--fix", "-"]).status, 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn encoding_line_ends_mode_and_links_are_kept() {
+    use std::os::unix::fs::PermissionsExt;
+    let utf16 = |text: &str| {
+        format!("\u{FEFF}{}", text.replace('\n', "\r\n"))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>()
+    };
+    let folder = Folder::with([("real.txt", utf16(BUCKET))]);
+    std::fs::set_permissions(folder.path("real.txt"), std::fs::Permissions::from_mode(0o751)).unwrap();
+    std::os::unix::fs::symlink("real.txt", folder.path("a.yaml")).unwrap();
+    folder.run(&["check", "--fix"]);
+    assert_eq!(std::fs::read(folder.path("real.txt")).unwrap(), utf16(&BUCKET.replace("true", "\"true\"")));
+    assert_eq!(std::fs::metadata(folder.path("real.txt")).unwrap().permissions().mode() & 0o777, 0o751);
+    assert!(folder.path("a.yaml").is_symlink());
+}
+
+#[test]
+fn each_offered_fix_removes_its_finding_and_brings_no_other() {
+    let mut fixed = 0;
+    for rule in iamgate_core::rules() {
+        let example = Example::parse(rule.doc, '-');
+        if example.report()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|f| f["rule"] == rule.name && !f["fix"].is_null())
+        {
+            let left = faults(&example.folder().check(&example.args(&["--fix", "--unsafe-fixes"])));
+            assert!(left.is_empty(), "{}: {left:?}", rule.name);
+            fixed += 1;
+        }
+    }
+    assert!(fixed > 25);
+}
+
+#[test]
+fn a_base_is_not_edited_for_one_overlay_nor_an_anchor_for_one_use() {
+    let base = Example::parse(iamgate_core::find_rule("workload-identity-mismatch").unwrap().doc, '+')
+        .files
+        .remove(0)
+        .1;
+    let aliased = BUCKET.replace("annotations:", "annotations: &all") + "  labels: *all\n";
+    let folder = Folder::with([
+        ("base/kustomization.yaml", "resources: [a.yaml]"),
+        ("base/a.yaml", &base),
+        ("right/kustomization.yaml", "{resources: [../base], namespace: shop}"),
+        ("wrong/kustomization.yaml", "{resources: [../base], namespace: store}"),
+        ("aliased.yaml", &aliased),
+    ]);
+    assert!(
+        faults(&folder.check(&["--fix", "--unsafe-fixes"]))
+            .contains(&"warning: workload-identity-mismatch".into())
+    );
+    assert_eq!((folder.read("base/a.yaml"), folder.read("aliased.yaml")), (base, aliased));
+}
+
+const WAVE: &str = "argocd.argoproj.io/sync-wave";
+
+/// A folder that may refer to an earlier one, in one of several layouts.
+fn folder(at: usize, parent: usize, wave: Option<i8>, bare: bool, layout: u8) -> String {
+    let parent = if parent < at { format!("{{name: f{parent}}}") } else { "{external: '1'}".into() };
+    let wave = wave.map(|wave| if bare { format!("{WAVE}: {wave}") } else { format!("{WAVE}: '{wave}'") });
+    let metadata = match (layout, wave) {
+        (0, None) => format!(" {{name: f{at}}} # flow"),
+        (0, Some(wave)) => format!(" {{name: f{at}, annotations: {{ {wave} }}}}"),
+        (1, None) => format!("\n    # é\n    name: f{at}"),
+        (_, None) => format!("\n  annotations:\n    note: |+\n      kept\n\n  name: \"f{at}\""),
+        (_, Some(wave)) => format!("\n  name: f{at} # name\n  annotations:\n    {wave} # wave"),
+    };
+    format!(
+        "apiVersion: resourcemanager.cnrm.cloud.google.com/v1beta1\nkind: Folder\nspec: {{displayName: F, folderRef: {parent}}}\nmetadata:{metadata}"
+    )
+}
+
+fn without_waves(text: &str) -> Vec<Value> {
+    let strip = |mut object: Value| {
+        object["metadata"]["annotations"][WAVE] = json!(null);
+        object
+    };
+    documents(text).into_iter().map(strip).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn fixes_converge_and_change_nothing_else(
+        objects in prop::collection::vec((0..6_usize, prop::option::of(-2..3_i8), any::<bool>(), 0..3_u8), 1..7),
+        crlf: bool,
+    ) {
+        let documents = objects.iter().enumerate().map(|(at, &(parent, wave, bare, layout))| folder(at, parent, wave, bare, layout));
+        let before = documents.collect::<Vec<_>>().join("\n---\n").replace('\n', if crlf { "\r\n" } else { "\n" });
+        let fixed = iamgate_core::fix(vec![Source::file("a.yaml", &*before)], &Settings::default(), &(), Fixes::Safe);
+        let after = fixed.changes.first().map_or(before.clone(), |change| String::from_utf8(change.after.clone()).unwrap());
+
+        prop_assert_eq!(fixed.analysis.summary.errors, 0, "{}", after);
+        prop_assert_eq!(without_waves(&after), without_waves(&before));
+        let comments = |text: &str| text.lines().filter_map(|line| Some(line.split_once('#')?.1.to_owned())).collect::<Vec<_>>();
+        prop_assert_eq!(comments(&after), comments(&before));
+        prop_assert_eq!(after.matches("\r\n").count(), if crlf { after.matches('\n').count() } else { 0 });
+    }
+}
