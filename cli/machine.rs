@@ -11,8 +11,8 @@ use crate::files;
 use crate::process::{self, Failure};
 use crate::progress::Progress;
 
-/// Stands for a namespace that nobody has named. Capitals make it a placeholder.
-const UNKNOWN_NAMESPACE: &str = "NAMESPACE";
+/// Stands for a namespace that nobody has named. It is a placeholder.
+const UNKNOWN_NAMESPACE: &str = "__NAMESPACE__";
 
 pub struct Machine {
     /// The repositories, or else the folders, that the arguments are in.

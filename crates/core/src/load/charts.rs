@@ -12,7 +12,7 @@ use super::{UnitKind, rendered, templated};
 use crate::{HelmRelease, parallel};
 
 /// The name that Helm is given for a release that nobody has named, and the placeholder that it becomes.
-const UNKNOWN_NAME: (&str, &str) = ("release-name", "RELEASE_NAME");
+const UNKNOWN_NAME: (&str, &str) = ("release-name", "__RELEASE__");
 
 /// Takes the charts' own files out of `given`, and returns the folders of those that can be installed.
 pub(super) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> BTreeSet<String> {

@@ -109,6 +109,17 @@ pub(crate) fn has_option(object: &Object<'_>, option: &str) -> bool {
     object.annotation(OPTIONS).is_some_and(|options| items(options).any(|item| item == option))
 }
 
+/// Whether a prune deletes `first` before `second`: later waves go first, and `PruneLast` last.
+pub(crate) fn prunes_first(first: &Object<'_>, second: &Object<'_>) -> bool {
+    let later = stage(first).zip(stage(second)).is_none_or(|(first, second)| first > second);
+    !has_option(first, "PruneLast=true") && (later || has_option(second, "PruneLast=true"))
+}
+
+/// Whether the user has placed `object`, with a wave, a weight or a hook.
+pub(crate) fn is_placed(object: &Object<'_>) -> bool {
+    hook(object).or(object.annotation(WAVE)).or(object.annotation(HELM_WEIGHT)).is_some()
+}
+
 /// Whether Argo CD `version` (the newest, if none) waits for `object` to be healthy.
 pub(crate) fn waits_for(object: &Object<'_>, version: Option<Version>) -> bool {
     let since = |major, minor| version.is_none_or(|version| version >= Version::new(major, minor, 0));

@@ -96,7 +96,12 @@ impl<'a> Reader<'a> {
                 Event::DocumentStart => {
                     documents += 1;
                     if documents > 1 {
-                        let message = "a second document starts here, but not after a line `---`";
+                        let message = match self.text[..at].ends_with('\r') {
+                            true => {
+                                "lines end in a bare CR, so this `---` separates nothing; save the file with LF"
+                            }
+                            false => "a second document starts here, but not after a line `---`",
+                        };
                         return Err(Problem::invalid(self.character(at), message));
                     }
                 }
@@ -224,7 +229,12 @@ impl<'a> Reader<'a> {
             }
             _ if line.starts_with('%') => "kubectl and kustomize do not read `%` directives",
             _ if info.contains("tab") || line.starts_with('\t') => "YAML cannot be indented with tabs",
-            _ if line.starts_with('\u{A0}') => "this line is indented with a no-break space",
+            _ if line.contains('\u{A0}') || self.text.contains(":\u{A0}") => {
+                "a no-break space stands where YAML needs a plain one"
+            }
+            _ if line.starts_with("```") || self.text.starts_with("```") => {
+                "a Markdown fence is not YAML; remove it"
+            }
             _ if info.contains("unknown anchor") => "this alias has no anchor earlier in its document",
             _ if info.contains("recursion limit") => "collections nest too deeply",
             _ if info.contains("quoted scalar, found unexpected") => "this quote is never closed",

@@ -19,7 +19,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             (cx.order.uses_argo(object.unit), cx.order.uses_depends_on(object.unit));
         let stages = argo::stage(object).zip(argo::stage(account));
         let pruned_last = argo::has_option(object, "PruneLast=true");
-        let by_wave = uses_argo && stages.is_none_or(|(key, account)| key > account) && !pruned_last;
+        let by_wave = uses_argo && argo::prunes_first(object, account);
         let by_layer =
             uses_depends_on && cx.order.depends_on.layer(object.id) > cx.order.depends_on.layer(account.id);
         if by_wave || by_layer || object.abandoned().is_some() {

@@ -72,6 +72,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 format!("`{written}` has no kind ServiceAccount"),
             )
             .suggest(cx, written, Some("v1"));
+        } else if !object.kind.is_ascii() || !written.is_ascii() {
+            let field = if written.is_ascii() { "kind" } else { "apiVersion" };
+            out.report(
+                object.id,
+                object.span_of(field),
+                format!("`{field}` has a character that is not ASCII, so it names no kind"),
+            );
         } else if written == "v1" && closest(object.kind, ["ServiceAccount"]).is_some() {
             out.report(object.id, object.span_of("kind"), format!("`v1` has no kind {}", object.kind))
                 .suggest(cx, object.kind, Some("ServiceAccount"));
