@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::settings::CatalogOptions;
-use crate::{check, graph};
+use crate::{argocd, check, graph, render};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -26,6 +26,12 @@ pub struct Cli {
 pub enum Command {
     /// Report what will go wrong with manifests
     Check(Box<check::Options>),
+    /// Check manifests, and print them ordered for the deployer
+    Render(Box<render::Options>),
+    /// Run as an Argo CD config management plugin
+    Argocd(Box<argocd::Options>),
+    /// Run as a KRM function for kustomize or kpt; also what no arguments and piped input mean
+    Fn(Box<render::SharedOptions>),
     /// Show who can act as what, and holds which roles
     Graph(Box<graph::Options>),
     /// Write a starter .iamgate.yaml from what a folder holds

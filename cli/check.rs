@@ -76,7 +76,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
         "standard input cannot be fixed; name the files instead"
     );
 
-    let machine = Machine::new(&args.paths);
+    let machine = Machine::new(&args.paths).also_reading(&settings.values);
     let sources = files::collect(&args.paths)?;
     let (analysis, changes, applied) = if mends {
         let Fixed { analysis, changes, applied, .. } = iamgate_core::fix(

@@ -19,6 +19,9 @@ pub struct Options {
     /// The output format
     #[arg(long, default_value = "tree")]
     format: Format,
+    /// Show the stages in which `render` has objects applied, and why
+    #[arg(long)]
+    order: bool,
     #[command(flatten)]
     settings: SettingsOptions,
 }
@@ -34,7 +37,20 @@ enum Format {
 
 pub fn run(args: &Options) -> Result<String> {
     let settings = args.settings.load(&args.paths)?;
-    let graph = iamgate_core::access(files::collect(&args.paths)?, &settings, &Machine::new(&args.paths));
+    let (sources, machine) =
+        (files::collect(&args.paths)?, Machine::new(&args.paths).also_reading(&settings.values));
+    if args.order {
+        let units = iamgate_core::stages(sources, &settings, &machine);
+        ensure!(!units.is_empty(), "nothing to show: there are no Kubernetes objects");
+        return Ok(match args.format {
+            Format::Tree => report::order_tree(&units),
+            Format::Mermaid => report::order_mermaid(&units),
+            Format::Dot => report::order_dot(&units),
+            Format::Json => report::order_json(&units),
+        });
+    }
+    let graph = iamgate_core::access(sources, &settings, &machine);
+    drop(machine);
     for gap in &graph.gaps {
         crate::output::log(&format!("not shown: {}: {}", gap.file, gap.reason));
     }

@@ -37,6 +37,21 @@ impl Machine {
         }
     }
 
+    /// For a copy of a repository at `top`.
+    pub fn within(top: &Path) -> Self {
+        Self {
+            bounds: fs::canonicalize(top).into_iter().collect(),
+            in_repository: true,
+            progress: Progress::start(),
+        }
+    }
+
+    /// Allows files that the user has named, wherever they are.
+    pub fn also_reading(mut self, files: &[String]) -> Self {
+        self.bounds.extend(files.iter().filter_map(|file| fs::canonicalize(file).ok()));
+        self
+    }
+
     /// A repository must not get just any file of this machine into a report. Without one to mark the
     /// edge, a base may lie outside the arguments, but only as YAML or JSON.
     fn may_read(&self, path: &str) -> bool {
@@ -70,13 +85,16 @@ impl Host for Machine {
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
         let mut helm = Command::new("helm");
-        helm.args(["template", "--include-crds", "--skip-tests"]).arg(as_argument(&release.chart));
+        helm.args(["template", "--include-crds"]).arg(as_argument(&release.chart));
         helm.arg(format!("--name-template={}", release.name));
         helm.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or(UNKNOWN_NAMESPACE)));
+        helm.args(release.skip_tests.then_some("--skip-tests"));
+        helm.args(release.kube_version.iter().map(|version| format!("--kube-version={version}")));
+        helm.args(release.api_versions.iter().map(|version| format!("--api-versions={version}")));
         for file in &release.value_files {
-            // Helm would fetch a URL.
-            if !Path::new(file).is_file() {
-                return Err(format!("there is no values file {file}"));
+            // Helm would fetch a URL, or read a file outside the repository.
+            if !self.may_read(file) {
+                return Err(format!("there is no values file {file} in the repository"));
             }
             helm.arg(format!("--values=\"{}\"", as_argument(file).replace('"', "\"\"")));
         }

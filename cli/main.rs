@@ -1,6 +1,7 @@
 //! The `iamgate` command: a thin shell over `iamgate_core`.
 #![allow(clippy::disallowed_methods, reason = "this is the host, and does the I/O")]
 
+mod argocd;
 mod args;
 mod check;
 mod files;
@@ -10,8 +11,10 @@ mod machine;
 mod output;
 mod process;
 mod progress;
+mod render;
 mod settings;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Error, Result};
@@ -27,7 +30,9 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    // kustomize before 5.7 cannot give a function arguments.
+    let as_function = std::env::args_os().len() == 1 && !std::io::stdin().is_terminal();
+    let cli = if as_function { Cli::parse_from(["iamgate", "fn"]) } else { Cli::parse() };
     cli.color.apply();
     match run(cli.command) {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
@@ -42,6 +47,9 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<Outcome> {
     let text = match command {
         Command::Check(args) => return check::run(&args),
+        Command::Render(args) => return render::run(&args),
+        Command::Fn(args) => return render::run_function(&args),
+        Command::Argocd(args) => return argocd::run(&args),
         Command::Graph(args) => graph::run(&args)?,
         Command::Init { folder } => init::run(&folder)?,
         Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),

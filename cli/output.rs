@@ -23,3 +23,18 @@ pub fn log(line: &str) {
     // There is nowhere left to report a failure to.
     _ = writeln!(std::io::stderr(), "{}", iamgate_report::printable(line));
 }
+
+/// For manifests: a reader that got only part of them must not see a success.
+pub fn print_whole(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).context("cannot write to standard output")
+}
+
+pub fn log_has_color() -> bool {
+    AutoStream::choice(&std::io::stderr()) != ColorChoice::Never
+}
+
+/// For text from `iamgate_report`, which is already safe to show.
+pub fn log_report(text: &str) {
+    _ = anstream::stderr().write_all(text.as_bytes());
+}

@@ -56,7 +56,10 @@ pub struct SettingsOptions {
 impl CatalogOptions {
     /// The settings for checking `paths`.
     pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
-        let file = self.config.clone().map_or_else(|| find_for(paths), |file| Ok(Some(file)))?;
+        self.load_from(self.config.clone().map_or_else(|| find_for(paths), |file| Ok(Some(file)))?)
+    }
+
+    fn load_from(&self, file: Option<PathBuf>) -> Result<Settings> {
         let mut settings = file.map_or_else(|| Ok(Settings::default()), |file| read(&file))?;
         settings.kcc_version = self.kcc_version.or(settings.kcc_version);
         if !self.crds.is_empty() {
@@ -68,6 +71,15 @@ impl CatalogOptions {
 
 impl SettingsOptions {
     pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
+        self.apply_to(self.catalog.load(paths)?)
+    }
+
+    /// Only what `--config` and the flags say.
+    pub fn load_without_search(&self) -> Result<Settings> {
+        self.apply_to(self.catalog.load_from(self.catalog.config.clone())?)
+    }
+
+    fn apply_to(&self, mut settings: Settings) -> Result<Settings> {
         let mut flags = Settings::default();
         flags.profile = self.profile;
         flags.fail_on = self.fail_on;
@@ -80,7 +92,6 @@ impl SettingsOptions {
             files::read(file)?;
             flags.values.push(files::display(file));
         }
-        let mut settings = self.catalog.load(paths)?;
         settings.override_with(flags);
         Ok(settings)
     }
@@ -117,10 +128,18 @@ pub fn find(path: &Path) -> Option<PathBuf> {
 }
 
 /// Reads a settings file and the CRDs that it names.
-pub fn read(file: &Path) -> Result<Settings> {
+fn read(file: &Path) -> Result<Settings> {
+    read_confined(file, &|_| true)
+}
+
+/// Like [`read`], for settings that may name only the files that `allowed` admits.
+pub fn read_confined(file: &Path, allowed: &dyn Fn(&PathBuf) -> bool) -> Result<Settings> {
     let mut settings = Settings::parse(&files::display(file), files::read(file)?).map_err(Error::msg)?;
     settings.anchor(&files::absolute(Path::new(".")), iamgate_syntax::path::parent(&files::absolute(file)));
     let crds: Vec<PathBuf> = settings.crd_paths.iter().map(|path| settings.resolve(path).into()).collect();
+    if let Some(outside) = crds.iter().cloned().chain(baseline_file(&settings)).find(|path| !allowed(path)) {
+        anyhow::bail!("{} names {}, which is not in the repository", file.display(), outside.display());
+    }
     if !crds.is_empty() {
         settings.crds = files::collect(&crds)
             .and_then(|sources| Crds::read(sources).map_err(Error::msg))
@@ -132,6 +151,13 @@ pub fn read(file: &Path) -> Result<Settings> {
 /// The baseline file that the settings name.
 pub fn baseline_file(settings: &Settings) -> Option<PathBuf> {
     settings.baseline_path.as_ref().map(|path| settings.resolve(path).into())
+}
+
+pub fn load_baseline(settings: &mut Settings) -> Result<()> {
+    if let Some(file) = baseline_file(settings) {
+        settings.baseline = read_baseline(&file)?;
+    }
+    Ok(())
 }
 
 pub fn read_baseline(file: &Path) -> Result<Baseline> {

@@ -3,10 +3,12 @@
 
 mod cli;
 mod fixes;
+mod ordering;
 mod real_apiserver;
 mod real_helm;
 mod real_kustomize;
 mod real_readers;
+mod render;
 mod reports;
 mod rules;
 mod settings;

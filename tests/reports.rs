@@ -111,7 +111,8 @@ fn files_as_users_save_them_give_the_same_findings() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
         format!("\u{FEFF}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>()
     };
-    let savings: [(&str, &dyn Fn(&str) -> Vec<u8>); 6] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savings: [(&str, Save<'_>); 6] = [
         ("a.yaml", &|text| text.replace('\n', "\r\n").into()),
         ("a.yml", &|text| format!("\u{FEFF}{text}").into()),
         ("my files/A B.YAML", &|text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)),

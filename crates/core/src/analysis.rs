@@ -140,6 +140,10 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
 }
 
 impl Analysis {
+    pub(crate) fn file(&self, id: iamgate_syntax::FileId) -> &SourceFile {
+        &self.files[id.0 as usize]
+    }
+
     /// The text of the file that `location` is in, with secrets masked byte for byte.
     pub fn text(&self, location: &Location) -> &str {
         let id = location.span.file;

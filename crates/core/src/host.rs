@@ -45,4 +45,9 @@ pub struct HelmRelease {
     /// `name=value` pairs, as for `--set` and `--set-string`. They win over all else.
     pub set: Vec<String>,
     pub set_string: Vec<String>,
+    /// What the chart is told about the cluster.
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
+    /// Leave out the chart's tests.
+    pub skip_tests: bool,
 }

@@ -27,6 +27,7 @@ mod order;
 mod parallel;
 mod references;
 mod release;
+mod render;
 mod rules;
 mod schema;
 mod settings;
@@ -41,6 +42,10 @@ pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource
 pub use fix::{Change, Fixed, Fixes, fix};
 pub use host::{HelmRelease, Host};
 pub use iamgate_catalog::Version;
-pub use load::{Source, Unit, UnitKind};
+pub use load::{Bundle, Source, Unit, UnitKind};
+pub use render::{
+    FunctionOutput, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged, UnitOrder, Unmet, render,
+    run_function, stages,
+};
 pub use rules::{Needs, Rule, find_rule, rules};
 pub use settings::{Chart, Crds, Glob, Guardrails, Level, Orderer, Override, Profile, RuleName, Settings};

@@ -61,16 +61,6 @@ pub fn graph_tree(graph: &AccessGraph) -> String {
 }
 
 pub fn graph_mermaid(graph: &AccessGraph) -> String {
-    let quote = |text: &str| {
-        let entity = |c: char| {
-            if c.is_alphanumeric() || " -_./@():".contains(c) {
-                c.to_string()
-            } else {
-                format!("#{};", u32::from(c))
-            }
-        };
-        format!("\"{}\"", printable(text).chars().map(entity).collect::<String>())
-    };
     let mut out = String::from("flowchart LR\n");
     for (at, node) in graph.nodes.iter().enumerate() {
         let (open, close) = if matches!(node.kind, NodeKind::Workload | NodeKind::Resource) {
@@ -78,22 +68,21 @@ pub fn graph_mermaid(graph: &AccessGraph) -> String {
         } else {
             ("([", "])")
         };
-        out += &format!("  n{at}{open}{}{close}\n", quote(&node.label));
+        out += &format!("  n{at}{open}{}{close}\n", mermaid_text(&node.label));
     }
     for link in &graph.links {
         let arrow = if link.state == LinkState::Holds { "-->" } else { "-.->" };
-        out += &format!("  n{} {arrow}|{}| n{}\n", link.from, quote(&label(link)), link.to);
+        out += &format!("  n{} {arrow}|{}| n{}\n", link.from, mermaid_text(&label(link)), link.to);
     }
     out
 }
 
 pub fn graph_dot(graph: &AccessGraph) -> String {
-    let quote = |text: &str| format!("\"{}\"", printable(text).replace('\\', "\\\\").replace('"', "\\\""));
     let mut out = String::from("digraph iamgate {\n  rankdir=LR;\n");
     for (at, node) in graph.nodes.iter().enumerate() {
         let shape =
             if matches!(node.kind, NodeKind::Workload | NodeKind::Resource) { "box" } else { "ellipse" };
-        out += &format!("  n{at} [label={}, shape={shape}];\n", quote(&node.label));
+        out += &format!("  n{at} [label={}, shape={shape}];\n", dot_text(&node.label));
     }
     for link in &graph.links {
         let style = match link.state {
@@ -101,11 +90,26 @@ pub fn graph_dot(graph: &AccessGraph) -> String {
             LinkState::Unconfirmed => ", style=dashed",
             _ => "",
         };
-        out += &format!("  n{} -> n{} [label={}{style}];\n", link.from, link.to, quote(&label(link)));
+        out += &format!("  n{} -> n{} [label={}{style}];\n", link.from, link.to, dot_text(&label(link)));
     }
     out + "}\n"
 }
 
 pub fn graph_json(graph: &AccessGraph) -> String {
     pretty(&json!({"version": 1, "nodes": graph.nodes, "links": graph.links, "gaps": graph.gaps}))
+}
+
+pub(crate) fn mermaid_text(text: &str) -> String {
+    let entity = |c: char| {
+        if c.is_alphanumeric() || " -_./@():".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", u32::from(c))
+        }
+    };
+    format!("\"{}\"", printable(text).chars().map(entity).collect::<String>())
+}
+
+pub(crate) fn dot_text(text: &str) -> String {
+    format!("\"{}\"", printable(text).replace('\\', "\\\\").replace('"', "\\\""))
 }

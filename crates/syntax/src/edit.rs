@@ -17,8 +17,13 @@ pub fn scalar(text: &str) -> String {
     if is_plain_string(text) { text.into() } else { quoted(text) }
 }
 
+/// A JSON string, with further escapes for what YAML refuses or takes for a line end.
 fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+    let special = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+    };
+    let escape = |c: char| if special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    serde_json::Value::from(text).to_string().chars().map(escape).collect()
 }
 
 /// Replaces `old` with `new`, where `span` is a whole scalar or a stretch inside one.

@@ -1,6 +1,7 @@
 //! Files, spans, and a reader that sees YAML and JSON as kubectl and kustomize do.
 
 pub mod edit;
+pub mod emit;
 mod node;
 pub mod path;
 mod read;

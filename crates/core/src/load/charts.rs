@@ -69,6 +69,7 @@ pub(super) fn render(
         if release.namespace.is_none() && files.settings.complete {
             release.namespace = Some("default".into());
         }
+        release.skip_tests = true;
         if release.name.is_empty() {
             release.name = UNKNOWN_NAME.0.into();
         }
@@ -144,5 +145,6 @@ fn deployed_release(deployment: &Deployment) -> HelmRelease {
         values: object.or_else(|| Some(helm?.str_at(&["values"])?.into())),
         set: parameters(false),
         set_string: parameters(true),
+        ..HelmRelease::default()
     }
 }

@@ -1,5 +1,6 @@
 //! From sources to the objects that would be applied, grouped into units.
 
+mod bundle;
 mod charts;
 mod classify;
 mod deployments;
@@ -14,6 +15,8 @@ mod units;
 
 use std::sync::Arc;
 
+pub use bundle::Bundle;
+pub(crate) use bundle::{Item, load as bundle};
 pub(crate) use faults::{Fault, FaultKind};
 use iamgate_model::UnitId;
 use iamgate_syntax::{FileId, Node, SourceFile, Span, Str};

@@ -153,8 +153,8 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build) -> Ve
     } else {
         Err(format!("{} would have to be fetched", remote.join(", ")))
     };
-    match output {
-        Ok(output) => graft_all(&SourceFile::decode("", output), &build.resources, span),
+    match output.and_then(|output| graft_all(&SourceFile::decode("", output), &build.resources, span)) {
+        Ok(resources) => resources,
         Err(why) => {
             files.unchecked(
                 folder,
@@ -166,13 +166,23 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build) -> Ve
 }
 
 /// Gives the real kustomize's objects the places of their likenesses in our own partial build.
-fn graft_all(output: &SourceFile, ours: &[Resource], otherwise: Span) -> Vec<Resource> {
+pub(super) fn graft_all(
+    output: &SourceFile,
+    ours: &[Resource],
+    otherwise: Span,
+) -> Result<Vec<Resource>, String> {
     let otherwise = otherwise.part(0..0);
     let by_name: FxHashMap<_, _> =
         ours.iter().map(|resource| ((resource.kind(), resource.name()), resource)).collect();
-    let roots = iamgate_syntax::read(otherwise.file, output, Dialect::Kubectl)
-        .into_iter()
-        .filter_map(|document| document.root);
+    let documents = iamgate_syntax::read(otherwise.file, output, Dialect::Kubectl);
+    if let Some(problem) = documents.iter().flat_map(|document| &document.problems).next() {
+        return Err(format!(
+            "line {} of kustomize's output cannot be read: {}",
+            output.line_of(problem.span.start),
+            problem.message
+        ));
+    }
+    let roots = documents.into_iter().filter_map(|document| document.root);
     let graft_one = |mut real: Resource| {
         let renamed = || {
             ours.iter()
@@ -184,7 +194,7 @@ fn graft_all(output: &SourceFile, ours: &[Resource], otherwise: Span) -> Vec<Res
         graft(&mut real.node, likeness.map(|ours| &ours.node), otherwise);
         real
     };
-    roots.map(Resource::new).map(graft_one).collect()
+    Ok(roots.map(Resource::new).map(graft_one).collect())
 }
 
 fn graft(real: &mut Node, ours: Option<&Node>, otherwise: Span) {

@@ -22,14 +22,18 @@ pub(super) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
     }
     // A source starts with the chart's name, which is often its folder, or else we are inside it.
     let output = SourceFile::decode(files.source(id).path.clone(), files.source(id).text.clone().into());
-    split(files, &output, &|source| {
-        vec![source.into(), without_chart(source).into(), format!("charts/{source}")]
-    })
+    let paths = |source: &str| vec![source.into(), without_chart(source).into(), format!("charts/{source}")];
+    split(files, &output, &paths).into_iter().flat_map(|id| read(files, id)).collect()
 }
 
 /// The objects that Helm printed for the chart in `folder`.
 pub(super) fn chart(files: &mut Files<'_>, output: SourceFile, folder: &str) -> Vec<Node> {
-    split(files, &output, &|source| vec![path::join(folder, without_chart(source))])
+    documents(files, &output, folder).into_iter().flat_map(|id| read(files, id)).collect()
+}
+
+/// The documents that Helm printed for the chart in `folder`, each as a file.
+pub(super) fn documents(files: &mut Files<'_>, output: &SourceFile, folder: &str) -> Vec<FileId> {
+    split(files, output, &|source| vec![path::join(folder, without_chart(source))])
 }
 
 fn without_chart(source: &str) -> &str {
@@ -37,8 +41,8 @@ fn without_chart(source: &str) -> &str {
 }
 
 /// Makes each document a file of its own, named after its template. `paths` says where that may be.
-fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec<String>) -> Vec<Node> {
-    let mut objects = Vec::new();
+fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec<String>) -> Vec<FileId> {
+    let mut documents = Vec::new();
     for range in iamgate_syntax::split(&output.text) {
         let text = &output.text[range.clone()];
         let body = text
@@ -60,9 +64,9 @@ fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec
         let attribution = template
             .map(|template| Attribution { template, lines: align(files.source(id), files.source(template)) });
         files.input.rendered.insert(id, attribution);
-        objects.extend(read(files, id));
+        documents.push(id);
     }
-    objects
+    documents
 }
 
 fn read(files: &mut Files<'_>, id: FileId) -> Vec<Node> {

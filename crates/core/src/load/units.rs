@@ -95,7 +95,7 @@ pub(crate) fn load(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -
     assemble(files.input, groups, settings)
 }
 
-fn decode<'a>(
+pub(super) fn decode<'a>(
     mut sources: Vec<Source>,
     settings: &'a Settings,
     host: &'a dyn Host,
@@ -196,7 +196,7 @@ fn plain_groups(
     groups
 }
 
-fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Settings) -> Input {
+pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Settings) -> Input {
     groups.retain(|group| !group.resources.is_empty());
     groups.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')).then(a.kind.cmp(&b.kind)));
     input.manifests.reserve(groups.iter().map(|group| group.resources.len()).sum());

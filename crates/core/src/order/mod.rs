@@ -3,6 +3,7 @@
 pub(crate) mod argo;
 pub(crate) mod depends_on;
 mod edges;
+pub(crate) mod plan;
 pub(crate) mod topology;
 
 pub(crate) use edges::{Edge, Need};

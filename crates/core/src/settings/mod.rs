@@ -115,10 +115,15 @@ impl Settings {
         self.overrides.extend(stronger.overrides);
         self.charts.extend(stronger.charts);
         self.values.extend(stronger.values);
+        if stronger.crds.catalog.given().next().is_some() {
+            self.crds = stronger.crds;
+        }
+        self.more_guardrails.extend(stronger.more_guardrails);
         self.more_guardrails.push(stronger.guardrails);
     }
 
-    pub(crate) fn excludes(&self, path: &str) -> bool {
+    /// Whether `exclude` covers a source's path.
+    pub fn excludes(&self, path: &str) -> bool {
         !self.exclude.is_empty() && Glob::any(&self.exclude, &self.relative(path))
     }
 
@@ -163,7 +168,8 @@ impl Settings {
         self.fail_on.or_else(|| self.profile?.settings().fail_on).unwrap_or(Severity::Error)
     }
 
-    pub(crate) fn releases_of(&self, chart: &str) -> Vec<HelmRelease> {
+    /// The ways in which `charts` and `values` say to render the chart in a folder.
+    pub fn releases_of(&self, chart: &str) -> Vec<HelmRelease> {
         let release = |entry: &Chart| HelmRelease {
             chart: chart.into(),
             name: entry.release.clone().unwrap_or_default(),

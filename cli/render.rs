@@ -1,0 +1,184 @@
+//! `iamgate render` and `iamgate fn`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use iamgate_core::{Analysis, Bundle, RenderOptions, RenderedObject, Settings, Severity, Unmet};
+use iamgate_report::{self as report, TextOptions};
+use iamgate_syntax::path;
+
+use crate::machine::Machine;
+use crate::settings::{self, SettingsOptions};
+use crate::{Outcome, files, output};
+
+#[derive(Args)]
+#[group(id = "render")]
+pub struct Options {
+    /// A file, a folder of plain files, a kustomization, a chart, or - for standard input
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// `json` prints one object on each line
+    #[arg(long, default_value = "yaml")]
+    format: Format,
+    /// The name of a chart's release
+    #[arg(long, value_name = "NAME")]
+    release_name: Option<String>,
+    #[command(flatten)]
+    shared: SharedOptions,
+}
+
+/// What `render`, `fn` and `argocd` have in common.
+#[derive(Args, Default)]
+pub struct SharedOptions {
+    /// Only check, and change nothing
+    #[arg(long)]
+    no_order: bool,
+    /// Print the manifests despite findings, provided that all of them can be read
+    #[arg(long)]
+    report_only: bool,
+    #[command(flatten)]
+    pub settings: SettingsOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Yaml,
+    Json,
+}
+
+impl SharedOptions {
+    pub fn render_options(&self) -> RenderOptions {
+        let mut options = RenderOptions::default();
+        (options.no_order, options.report_only) = (self.no_order, self.report_only);
+        options
+    }
+}
+
+pub fn run(args: &Options) -> Result<Outcome> {
+    let paths = [args.path.clone()];
+    let mut settings = args.shared.settings.load(&paths)?;
+    settings::load_baseline(&mut settings)?;
+    let machine = Machine::new(&paths).also_reading(&settings.values);
+    let bundle = bundle(&args.path, args.release_name.as_deref(), &mut settings)?;
+    let rendered = iamgate_core::render(bundle, &settings, &machine, args.shared.render_options())
+        .map_err(Error::msg)?;
+    drop(machine);
+
+    // An empty result would tell a deployer to delete everything.
+    ensure!(
+        !rendered.objects.as_ref().is_some_and(Vec::is_empty),
+        "nothing to render: there are no Kubernetes objects"
+    );
+    rendered
+        .analysis
+        .passed_over
+        .iter()
+        .for_each(|passed| output::log(&format!("left out {}: {}", passed.file, passed.reason)));
+    explain(&rendered.analysis, &rendered.unmet, rendered.objects.is_some(), &settings);
+    let Some(objects) = rendered.objects else { return Ok(Outcome::Failed) };
+    output::print_whole(&match args.format {
+        Format::Yaml => stream(&objects),
+        Format::Json => objects.iter().map(|object| format!("{}\n", object.json)).collect(),
+    })?;
+    Ok(Outcome::Passed)
+}
+
+/// Whatever happens, the items are printed: a function that prints none empties the build.
+pub fn run_function(args: &SharedOptions) -> Result<Outcome> {
+    let input = files::read_stdin()?;
+    let attempt = || {
+        let mut settings = args.settings.load(&[])?;
+        settings::load_baseline(&mut settings)?;
+        anyhow::Ok((
+            iamgate_core::run_function(&input, &settings, args.render_options()).map_err(Error::msg)?,
+            settings,
+        ))
+    };
+    let (result, settings) =
+        attempt().inspect_err(|_| _ = output::print_whole(&String::from_utf8_lossy(&input)))?;
+    explain(&result.analysis, &result.unmet, result.passed, &settings);
+    output::print_whole(&result.list)?;
+    Ok(if result.passed { Outcome::Passed } else { Outcome::Failed })
+}
+
+pub fn stream(objects: &[RenderedObject]) -> String {
+    objects.iter().flat_map(|object| ["---\n", &object.yaml]).collect()
+}
+
+fn explain(analysis: &Analysis, unmet: &[Unmet], passed: bool, settings: &Settings) {
+    if !passed || analysis.reaches(Severity::Warning) {
+        let mut options = TextOptions::default();
+        (options.color, options.notes) = (output::log_has_color(), settings.threshold() == Severity::Note);
+        output::log_report(&report::text(analysis, options));
+    }
+    unmet.iter().for_each(|unmet| output::log(&report::unmet(unmet)));
+    if !passed && !analysis.reaches(settings.threshold()) {
+        output::log("error: part of the input cannot be read, and a deployer would prune what is left out");
+    }
+}
+
+pub fn is_kustomization(folder: &Path) -> bool {
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"]
+        .iter()
+        .any(|name| folder.join(name).is_file())
+}
+
+pub fn is_chart(folder: &Path) -> bool {
+    folder.join("Chart.yaml").is_file()
+}
+
+fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) -> Result<Bundle> {
+    let is_definition = |name: &str| {
+        name == "Chart.yaml"
+            || name.eq_ignore_ascii_case("kustomization")
+            || name.starts_with("kustomization.y")
+    };
+    let named = path::normalise(&files::display(target));
+    let folder =
+        if is_definition(path::name(&named)) && target.is_file() { path::parent(&named) } else { &named };
+    let on_disk = Path::new(path::shown(folder));
+    if is_chart(on_disk) {
+        let mut releases = settings.releases_of(folder);
+        ensure!(
+            releases.len() < 2,
+            "the settings render this chart in {} ways; choose one with --values",
+            releases.len()
+        );
+        let mut release = releases.pop().unwrap_or_default();
+        release.chart = folder.into();
+        release.name = release_name
+            .or(Some(&*release.name).filter(|name| !name.is_empty()))
+            .unwrap_or("release-name")
+            .into();
+        settings.namespace = settings.namespace.take().or(release.namespace.take());
+        release.namespace = Some(settings.namespace.clone().unwrap_or("default".into()));
+        return Ok(Bundle::Chart(release));
+    }
+    if is_kustomization(on_disk) {
+        return Ok(Bundle::Kustomization(folder.into()));
+    }
+    let mut sources = files::collect(&[target.into()])?;
+    if target.is_dir() {
+        let hidden = |file: &str| {
+            path::below(folder, file).is_some_and(|rest| rest.split('/').any(|part| part.starts_with('.')))
+        };
+        let left_out = sources.extract_if(.., |source| {
+            hidden(source.path())
+                || path::name(source.path()) == "Kptfile"
+                || settings.excludes(source.path())
+        });
+        left_out.for_each(|source| {
+            output::log(&format!("left out {}: hidden, excluded or a Kptfile", source.path()))
+        });
+        if let Some(inner) = sources.iter().find(|source| is_definition(path::name(source.path()))) {
+            bail!(
+                "{} holds {}; render a kustomization or a chart by its own folder",
+                target.display(),
+                inner.path()
+            );
+        }
+    }
+    Ok(Bundle::Files(sources))
+}

@@ -1,0 +1,130 @@
+//! Loads what is about to be applied. Unlike a check, this must not leave anything out.
+
+use iamgate_kustomize::{Builder, Loader, ProblemKind, Resource};
+use iamgate_syntax::{Dialect, FileId, Node, SourceFile, path};
+
+use super::classify::{self, Class};
+use super::files::Files;
+use super::source::Origin;
+use super::units::{Group, assemble, decode};
+use super::{Fault, Input, Source, UnitKind, faults, overlays, rendered};
+use crate::{HelmRelease, Host, Settings};
+
+/// What is applied together.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Bundle {
+    /// Plain files, in the order of their paths.
+    Files(Vec<Source>),
+    /// A folder for the real kustomize to build.
+    Kustomization(String),
+    /// A chart for the real Helm to render.
+    Chart(HelmRelease),
+}
+
+/// An object of a bundle, in the order of the input.
+pub(crate) struct Item {
+    pub node: Node,
+    /// It is among the input's manifests. Others, such as local configuration, only pass through.
+    pub checked: bool,
+}
+
+pub(crate) fn load(
+    bundle: Bundle,
+    dialect: Dialect,
+    settings: &Settings,
+    host: &dyn Host,
+) -> Result<(Input, Vec<Item>), String> {
+    let sources = if let Bundle::Files(sources) = &bundle { sources.clone() } else { Vec::new() };
+    let (mut files, given) = decode(sources, settings, host);
+    let (kind, folder, resources) = match bundle {
+        Bundle::Files(_) => {
+            let mut objects = Vec::new();
+            for file in given {
+                if matches!(file.origin, Origin::Found { .. }) && !has_type(&files.source(file.id).text) {
+                    files.pass_over(file.id, classify::NOT_A_MANIFEST);
+                } else {
+                    objects.extend(read(&mut files, file.id, dialect));
+                }
+            }
+            (UnitKind::Stream, String::new(), objects.into_iter().map(Resource::new).collect())
+        }
+        Bundle::Kustomization(folder) => {
+            let folder = path::normalise(&folder);
+            (UnitKind::Kustomization, folder.clone(), kustomize(&mut files, &folder)?)
+        }
+        Bundle::Chart(release) => {
+            let folder = path::normalise(&release.chart);
+            let output =
+                SourceFile::decode(format!("{} (rendered)", path::shown(&folder)), host.helm(&release)?);
+            let documents = rendered::documents(&mut files, &output, &folder);
+            let objects: Vec<Node> =
+                documents.into_iter().flat_map(|id| read(&mut files, id, dialect)).collect();
+            (UnitKind::Chart, folder, objects.into_iter().map(Resource::new).collect::<Vec<_>>())
+        }
+    };
+    let is_checked =
+        |node: &Node| matches!(classify::classify(node, files.source(node.span.file), true), Class::Object);
+    let items: Vec<Item> = resources
+        .iter()
+        .map(|resource| Item { node: resource.node.clone(), checked: is_checked(&resource.node) })
+        .collect();
+    let resources = resources
+        .into_iter()
+        .zip(&items)
+        .filter(|(_, item)| item.checked)
+        .map(|(resource, _)| resource)
+        .collect();
+    Ok((assemble(files.input, vec![Group { resources, ..Group::new(kind, &folder, []) }], settings), items))
+}
+
+/// Whether any document of `text` may have been meant as an object.
+fn has_type(text: &str) -> bool {
+    text.contains("apiVersion")
+        || text.contains("cnrm.")
+        || text.contains('\0')
+        || text.lines().any(|line| line.starts_with("kind:"))
+}
+
+fn read(files: &mut Files<'_>, id: FileId, dialect: Dialect) -> Vec<Node> {
+    files.input.used.insert(id);
+    let (file, mut objects) = (&files.input.files[id.0 as usize], Vec::new());
+    for mut document in iamgate_syntax::read(id, file, dialect) {
+        let subject = document.root.as_ref().and_then(faults::name);
+        let found =
+            document.root.take().map(|root| iamgate_syntax::objects(root, dialect, &mut document.problems));
+        for mut node in found.into_iter().flatten() {
+            if ["apiVersion", "kind"].iter().any(|field| node.str_at(&[field]).is_none_or(str::is_empty)) {
+                files.input.faults.push(Fault::not_an_object(&node, &document, file));
+                continue;
+            }
+            super::templated::mark(&mut node, &document.comments, file, files.settings.complete);
+            if dialect == Dialect::Kustomize {
+                iamgate_syntax::stringify_annotations(&mut node, file);
+            }
+            objects.push(node);
+        }
+        files.input.faults.extend(faults::from_problems(&document, subject, file, dialect));
+    }
+    objects
+}
+
+/// The real kustomize's objects, at the places that our own evaluation gives them.
+fn kustomize(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, String> {
+    let output = SourceFile::decode("", files.host.kustomize(folder)?);
+    let mut builder = Builder::new(files);
+    let span = builder
+        .kustomization(folder)
+        .ok_or_else(|| format!("there is no kustomization in {}", path::shown(folder)))?
+        .span;
+    let ours = Builder::finish((*builder.accumulate(folder)).clone());
+    // It has succeeded, so only what it lets pass in silence is still a fault.
+    files.input.faults = ours
+        .problems
+        .iter()
+        .filter(|problem| problem.kind == ProblemKind::IdlePatch)
+        .map(Fault::of_kustomization)
+        .collect();
+    files.input.unchecked.clear();
+    overlays::graft_all(&output, &ours.resources, span)
+}

@@ -1,0 +1,153 @@
+//! The pre-processor: checks a bundle, and gives it its order.
+
+mod function;
+mod stages;
+mod text;
+
+pub use function::{FunctionOutput, run_function};
+use iamgate_syntax::{Dialect, Node};
+pub use stages::{Reason, Stage, Staged, UnitOrder, stages};
+
+use crate::analysis::{analyse, examine};
+use crate::load::{self, Bundle, FaultKind, Input, Item};
+use crate::order::plan::{self, Links, Plan};
+use crate::{Analysis, Host, Location, Orderer, Settings, Severity};
+
+/// The annotation that can carry an object's warnings to where they are seen.
+const WARNINGS: &str = "iamgate/warnings";
+
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct RenderOptions {
+    /// Only check, and change nothing.
+    pub no_order: bool,
+    /// Give the manifests despite findings, provided that all of them could be read.
+    pub report_only: bool,
+    /// Write each object's warnings into an annotation, except on keys.
+    pub annotate_warnings: bool,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// Of the objects as they were ordered.
+    pub analysis: Analysis,
+    /// Every object, or `None` if the bundle is refused. There is no partial result.
+    pub objects: Option<Vec<RenderedObject>>,
+    /// What could not be put in order.
+    pub unmet: Vec<Unmet>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RenderedObject {
+    pub json: serde_json::Value,
+    /// One document, as it was written where that is possible.
+    pub yaml: String,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Unmet {
+    pub message: String,
+    pub location: Location,
+}
+
+/// An object of the bundle, and the annotations that it is given.
+struct Output {
+    node: Node,
+    annotations: Vec<(&'static str, String)>,
+}
+
+/// # Errors
+/// Why kustomize or Helm gave no output.
+pub fn render(
+    bundle: Bundle,
+    settings: &Settings,
+    host: &dyn Host,
+    options: RenderOptions,
+) -> Result<Rendered, String> {
+    let (input, items) = load::bundle(bundle, Dialect::Kubectl, settings, host)?;
+    let (analysis, outputs, unmet, passes) = process(input, items, settings, options);
+    let objects = passes.then(|| text::documents(&analysis, &outputs));
+    Ok(Rendered { analysis, objects, unmet })
+}
+
+/// Orders first and checks after, since the order mends some findings. Also tells whether the bundle passes.
+fn process(
+    mut input: Input,
+    items: Vec<Item>,
+    settings: &Settings,
+    options: RenderOptions,
+) -> (Analysis, Vec<Output>, Vec<Unmet>, bool) {
+    let harmless = FaultKind::Kustomization(iamgate_kustomize::ProblemKind::IdlePatch);
+    let whole = input.unchecked.is_empty() && input.faults.iter().all(|fault| fault.kind == harmless);
+    // Where each manifest is among the items.
+    let positions: Vec<usize> = (0..items.len()).filter(|&at| items[at].checked).collect();
+    let mut outputs: Vec<Output> =
+        items.into_iter().map(|item| Output { node: item.node, annotations: Vec::new() }).collect();
+    let (mut order, mut unmet): (Vec<usize>, _) = ((0..outputs.len()).collect(), Vec::new());
+
+    if !options.no_order && whole && !positions.is_empty() {
+        let (plan, orderer) = examine(&input, settings, |cx| {
+            let plan = Plan::new(cx, &Links::new(cx));
+            unmet.extend(plan.unmet.iter().map(|(id, message)| Unmet {
+                message: message.clone(),
+                location: cx.locate(cx.object(*id).name.span),
+            }));
+            (plan, plan::orderer(cx, cx.objects[0].unit))
+        });
+        for (id, key, value) in plan.annotations {
+            annotate(&mut input.manifests[id.index()].node, key, &value);
+            outputs[positions[id.index()]].annotations.push((key, value));
+        }
+        if matches!(orderer, Orderer::Flux | Orderer::Kubectl) {
+            positions.iter().zip(plan.sequence).for_each(|(&place, id)| order[place] = positions[id.index()]);
+        }
+    }
+
+    let (analysis, ()) = analyse(input, settings, |_| ());
+    if options.annotate_warnings {
+        let mut texts = std::collections::BTreeMap::<usize, Vec<String>>::new();
+        for (finding, id) in analysis
+            .findings
+            .iter()
+            .filter(|finding| finding.severity > Severity::Note)
+            .filter_map(|finding| Some((finding, finding.object?)))
+        {
+            texts
+                .entry(positions[id.index()])
+                .or_default()
+                .push(format!("{}: {}", finding.rule, finding.message));
+        }
+        // A write to a key while it is being created loses its id.
+        for (at, lines) in texts
+            .into_iter()
+            .filter(|(at, _)| outputs[*at].node.str_at(&["kind"]) != Some(crate::graph::KEY))
+            .collect::<Vec<_>>()
+        {
+            outputs[at].annotations.push((WARNINGS, lines[..lines.len().min(10)].join("\n")));
+        }
+    }
+    let passes = whole && (options.report_only || !analysis.reaches(settings.threshold()));
+    let mut slots: Vec<Option<Output>> = outputs.into_iter().map(Some).collect();
+    (analysis, order.into_iter().filter_map(|at| slots[at].take()).collect(), unmet, passes)
+}
+
+impl Output {
+    fn annotated(&self) -> Node {
+        let mut node = self.node.clone();
+        self.annotations.iter().for_each(|(key, value)| annotate(&mut node, key, value));
+        node
+    }
+}
+
+fn annotate(object: &mut Node, key: &str, value: &str) {
+    let span = object.at(&["metadata", "name"]).map_or(object.span, |name| name.span);
+    let Some(metadata) = object.get_mut("metadata") else { return };
+    let mut annotations = metadata.get("annotations").cloned().unwrap_or_else(|| Node::empty_map(span));
+    if annotations.is_map() {
+        annotations.set(key, span, Node::derived(value, span));
+        metadata.set("annotations", span, annotations);
+    }
+}

@@ -1,0 +1,19 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: checkout
+  namespace: argocd
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/shop/deploy.git
+    targetRevision: main
+    path: apps/checkout
+    plugin:
+      name: iamgate
+      parameters:
+        - {name: recurse, string: "true"}
+        - {name: annotateWarnings, string: "true"}
+  destination:
+    name: in-cluster
+    namespace: shop
