@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
-use iamgate_core::{Analysis, Bundle, RenderOptions, RenderedObject, Settings, Severity, Unmet};
+use iamgate_core::{Analysis, Bundle, RenderOptions, Settings, Severity, Unmet};
 use iamgate_report::{self as report, TextOptions};
 use iamgate_syntax::path;
 
@@ -77,9 +77,9 @@ pub fn run(args: &Options) -> Result<Outcome> {
         .iter()
         .for_each(|passed| output::log(&format!("left out {}: {}", passed.file, passed.reason)));
     explain(&rendered.analysis, &rendered.unmet, rendered.objects.is_some(), &settings);
-    let Some(objects) = rendered.objects else { return Ok(Outcome::Failed) };
+    let Some(objects) = &rendered.objects else { return Ok(Outcome::Failed) };
     output::print_whole(&match args.format {
-        Format::Yaml => stream(&objects),
+        Format::Yaml => rendered.yaml().unwrap_or_default(),
         Format::Json => objects.iter().map(|object| format!("{}\n", object.json)).collect(),
     })?;
     Ok(Outcome::Passed)
@@ -101,10 +101,6 @@ pub fn run_function(args: &SharedOptions) -> Result<Outcome> {
     explain(&result.analysis, &result.unmet, result.passed, &settings);
     output::print_whole(&result.list)?;
     Ok(if result.passed { Outcome::Passed } else { Outcome::Failed })
-}
-
-pub fn stream(objects: &[RenderedObject]) -> String {
-    objects.iter().flat_map(|object| ["---\n", &object.yaml]).collect()
 }
 
 fn explain(analysis: &Analysis, unmet: &[Unmet], passed: bool, settings: &Settings) {
@@ -130,14 +126,9 @@ pub fn is_chart(folder: &Path) -> bool {
 }
 
 fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) -> Result<Bundle> {
-    let is_definition = |name: &str| {
-        name == "Chart.yaml"
-            || name.eq_ignore_ascii_case("kustomization")
-            || name.starts_with("kustomization.y")
-    };
     let named = path::normalise(&files::display(target));
     let folder =
-        if is_definition(path::name(&named)) && target.is_file() { path::parent(&named) } else { &named };
+        if Bundle::is_definition(&named) && target.is_file() { path::parent(&named) } else { &named };
     let on_disk = Path::new(path::shown(folder));
     if is_chart(on_disk) {
         let mut releases = settings.releases_of(folder);
@@ -159,26 +150,11 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
     if is_kustomization(on_disk) {
         return Ok(Bundle::Kustomization(folder.into()));
     }
-    let mut sources = files::collect(&[target.into()])?;
-    if target.is_dir() {
-        let hidden = |file: &str| {
-            path::below(folder, file).is_some_and(|rest| rest.split('/').any(|part| part.starts_with('.')))
-        };
-        let left_out = sources.extract_if(.., |source| {
-            hidden(source.path())
-                || path::name(source.path()) == "Kptfile"
-                || settings.excludes(source.path())
-        });
-        left_out.for_each(|source| {
-            output::log(&format!("left out {}: hidden, excluded or a Kptfile", source.path()))
-        });
-        if let Some(inner) = sources.iter().find(|source| is_definition(path::name(source.path()))) {
-            bail!(
-                "{} holds {}; render a kustomization or a chart by its own folder",
-                target.display(),
-                inner.path()
-            );
-        }
+    let sources = files::collect(&[target.into()])?;
+    if !target.is_dir() {
+        return Ok(Bundle::Files(sources));
     }
-    Ok(Bundle::Files(sources))
+    let (bundle, left_out) = Bundle::plain(sources, folder, settings).map_err(Error::msg)?;
+    left_out.iter().for_each(|file| output::log(&format!("left out {file}: hidden, excluded or a Kptfile")));
+    Ok(bundle)
 }

@@ -209,7 +209,7 @@ fn render(text: &str, orderer: Orderer) -> (Vec<Value>, String, Rendered) {
     (settings.orderer, options.report_only) = (Some(orderer), true);
     let rendered =
         iamgate_core::render(Bundle::Files(vec![Source::stdin(text)]), &settings, &(), options).unwrap();
-    let text: String = rendered.objects.iter().flatten().flat_map(|object| ["---\n", &object.yaml]).collect();
+    let text = rendered.yaml().unwrap();
     (crate::support::documents(&text), text, rendered)
 }
 

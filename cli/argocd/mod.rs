@@ -67,19 +67,19 @@ pub fn run(args: &Options) -> Result<Outcome> {
     };
     let rendered = iamgate_core::render(bundle, &settings, &Machine::within(Path::new(&top)), options)
         .map_err(Error::msg)?;
-    let Some(objects) = rendered.objects else {
+    let Some(yaml) = rendered.yaml() else {
         output::log(&refusal(&rendered.analysis, settings.threshold(), &source_path));
         return Ok(Outcome::Failed);
     };
     ensure!(
-        !objects.is_empty() || parameters.flag("allowEmpty")? == Some(true),
+        !yaml.is_empty() || parameters.flag("allowEmpty")? == Some(true),
         "there are no manifests in {}, and Argo CD would prune everything; set the parameter allowEmpty if that is meant",
         path::shown(&source_path)
     );
     // These reach only the sidecar's log.
     output::log_report(&iamgate_report::concise(&rendered.analysis, false));
     rendered.unmet.iter().for_each(|unmet| output::log(&iamgate_report::unmet(unmet)));
-    output::print_whole(&render::stream(&objects))?;
+    output::print_whole(&yaml)?;
     Ok(Outcome::Passed)
 }
 

@@ -20,12 +20,29 @@ export interface Options {
   namespace?: string;
   /** The project of resources whose object and Namespace name none. */
   project?: string;
-  orderer?: "argocd" | "configsync" | "kpt" | "flux" | "kubectl";
+  orderer?: Orderer;
+  failOn?: Severity;
   /** The input is final and is all there is. */
   complete?: boolean;
   /** CRDs that add to the built-in schemas or override them. */
   crds?: readonly SourceFile[];
 }
+
+export interface FixOptions extends Options {
+  /** Include the fixes that change access, or that a live object would refuse. */
+  unsafe?: boolean;
+}
+
+export interface RenderOptions extends Options {
+  /** The folder to render: a kustomization, or plain files. By default the top. */
+  path?: string;
+  /** `false` only checks. */
+  order?: boolean;
+  /** Give the manifests despite findings, provided that all of them can be read. */
+  reportOnly?: boolean;
+}
+
+export type Orderer = "argocd" | "configsync" | "kpt" | "flux" | "kubectl";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -44,6 +61,11 @@ export interface Resource {
   namespace?: string;
 }
 
+export interface Edit {
+  location: Location;
+  text: string;
+}
+
 export interface Finding {
   rule: string;
   family: string;
@@ -55,7 +77,7 @@ export interface Finding {
   resource: Resource | null;
   location: Location;
   related: { message: string; resource: Resource | null; location: Location }[];
-  fix: { safe: boolean; edits: { location: Location; text: string }[] } | null;
+  fix: { safe: boolean; edits: Edit[] } | null;
   /** The root kustomizations whose builds have the fault. */
   overlays: string[];
   /** The same in a later run, though lines move. */
@@ -81,6 +103,71 @@ export interface Report {
   version: 1;
   findings: Finding[];
   summary: Summary;
+}
+
+export interface Fixed {
+  /** `content` is a string if the file was given as one, and otherwise in the file's own encoding. */
+  changes: { path: string; content: string | Uint8Array; diff: string }[];
+  /** How many fixes were applied. */
+  applied: number;
+  /** What is found once the changes are made. */
+  report: Report;
+}
+
+/** Something that could not be put in order. */
+export interface Unmet {
+  message: string;
+  location: Location;
+}
+
+export interface Rendered {
+  /** Both are null if the bundle is refused. There is no partial result. */
+  yaml: string | null;
+  objects: Record<string, unknown>[] | null;
+  /** The objects come from iamgate's own evaluation of a kustomization. */
+  evaluated: boolean;
+  /** The files of the folder that are hidden, excluded or not manifests. */
+  leftOut: string[];
+  unmet: Unmet[];
+  report: Report;
+}
+
+export interface GraphNode {
+  kind: "workload" | "kubernetesAccount" | "key" | "googleAccount" | "principal" | "resource";
+  label: string;
+  location: Location;
+}
+
+export interface GraphLink {
+  /** Positions in `nodes`. */
+  from: number;
+  to: number;
+  /** "runs as", "acts as", "reads", "is a key of", or a role. */
+  label: string;
+  state: "holds" | "unconfirmed" | "broken";
+  location: Location;
+}
+
+export interface Graph {
+  nodes: GraphNode[];
+  links: GraphLink[];
+  /** What could not be read, and so may be missing. */
+  gaps: { file: string; reason: string }[];
+}
+
+export interface Staged {
+  resource: Resource;
+  location: Location;
+  needs: { resource: Resource; why: string }[];
+  /** Why nothing is made to wait for it. */
+  unsettled: string | null;
+}
+
+export interface UnitOrder {
+  unit: string;
+  orderer: Orderer;
+  stages: { name: string; objects: Staged[] }[];
+  unmet: Unmet[];
 }
 
 export interface Rule {

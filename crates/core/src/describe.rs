@@ -137,6 +137,15 @@ pub fn describe(query: &str, settings: &Settings) -> Result<Description, String>
     })
 }
 
+/// The kinds of the release in use, by name.
+pub fn kinds(settings: &Settings) -> Vec<&str> {
+    let (catalog, release) = (&settings.crds.catalog, Release::select(settings.kcc_version).version);
+    catalog
+        .names()
+        .filter(|name| catalog.kind(name).is_some_and(|kind| kind.facts(release).is_some()))
+        .collect()
+}
+
 fn suggestion(meant: Option<&str>) -> String {
     meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
 }

@@ -37,12 +37,13 @@ mod triage;
 pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
 pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check, check_with};
 pub use baseline::Baseline;
-pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe};
+pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};
 pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource, Severity};
 pub use fix::{Change, Fixed, Fixes, fix};
 pub use host::{HelmRelease, Host};
-pub use iamgate_catalog::Version;
+pub use iamgate_catalog::{Version, releases};
 pub use load::{Bundle, Source, Unit, UnitKind};
+pub use mask::mask_secrets;
 pub use render::{
     FunctionOutput, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged, UnitOrder, Unmet, render,
     run_function, stages,

@@ -8,6 +8,11 @@ use iamgate_syntax::{Data, Dialect, FileId, Node, ProblemKind, SourceFile};
 /// A document with none of these, in any case, holds nothing to mask.
 const SIGNS: [&str; 7] = ["secret", "password", "private", "token", "stringdata", "clientkey", "rawkey"];
 
+/// The text of a file with `*` for each byte of a secret, or `None` if it has none.
+pub fn mask_secrets(content: impl Into<Vec<u8>>) -> Option<String> {
+    masked(&SourceFile::decode("", content.into()))
+}
+
 /// The file's text with `*` for each byte of a secret, or `None` if it has none.
 pub(crate) fn masked(source: &SourceFile) -> Option<String> {
     let mut secrets = Vec::new();

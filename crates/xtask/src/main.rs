@@ -8,6 +8,7 @@ mod generated;
 mod test;
 mod tools;
 mod wasm;
+mod web;
 
 use std::path::Path;
 use std::process::Command;
@@ -22,6 +23,12 @@ enum Task {
     Test,
     /// Build the WebAssembly package into wasm/bindings/dist
     Wasm,
+    /// Build the browser checker into wasm/web/dist
+    Web {
+        /// Then serve it on 127.0.0.1
+        #[arg(long)]
+        serve: bool,
+    },
     /// Add Config Connector releases or a list of roles to the catalog
     Catalog(catalog::Options),
     /// Generate the rule pages and the settings' JSON Schema under docs/
@@ -40,6 +47,7 @@ fn main() -> Result<()> {
         Task::Docs { check } => docs::run(check),
         Task::Dialects { record } => dialects::run(&record),
         Task::Wasm => wasm::build(&tools::wasm_toolchain()?),
+        Task::Web { serve } => web::build(serve),
         Task::Catalog(options) => catalog::run(&options),
     }
 }

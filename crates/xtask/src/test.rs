@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::tools::{self, NODE, REAL};
-use crate::{command, root, run as execute, wasm};
+use crate::web::Npm;
+use crate::{command, root, run as execute};
 
 pub fn run() -> Result<()> {
     let mut skipped = Vec::new();
@@ -25,8 +26,14 @@ pub fn run() -> Result<()> {
 
     match tools::wasm_toolchain().and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
         Ok((toolchain, node)) => {
-            wasm::build(&toolchain)?;
-            javascript(node)?;
+            let npm = Npm::prepare(&toolchain, node)?;
+            let target = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+            execute(npm.script("bindings", "test").env("IAMGATE", target.join("debug/iamgate")))?;
+            execute(&mut npm.script("web", "build"))?;
+            match tools::chromium() {
+                Ok(chromium) => execute(npm.script("web", "test").env("CHROMIUM", chromium))?,
+                Err(why) => skip("the browser tests", why),
+            }
         }
         Err(why) => skip("the WebAssembly tests", why),
     }
@@ -39,19 +46,4 @@ pub fn run() -> Result<()> {
         "under CI=true nothing may be skipped"
     );
     Ok(())
-}
-
-fn javascript(node: PathBuf) -> Result<()> {
-    let path = tools::path_with(&[node])?;
-    let target =
-        std::env::var_os("CARGO_TARGET_DIR").map_or(root().join("target"), |folder| root().join(folder));
-    let npm = |arguments: &[&str]| {
-        let mut npm = command(if cfg!(windows) { "npm.cmd" } else { "npm" });
-        npm.current_dir(root().join("wasm/bindings"))
-            .env("PATH", &path)
-            .env("IAMGATE", target.join("debug/iamgate"));
-        execute(npm.args(arguments))
-    };
-    npm(&["ci", "--no-audit", "--no-fund"])?;
-    npm(&["test"])
 }

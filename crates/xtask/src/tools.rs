@@ -44,6 +44,26 @@ impl Tool {
     }
 }
 
+/// `$CHROMIUM`, or one on PATH. conda-forge has none, so in a container it is installed from Debian.
+pub fn chromium() -> Result<PathBuf> {
+    let find = || {
+        let installed = || ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path);
+        env::var_os("CHROMIUM").map(PathBuf::from).or_else(installed)
+    };
+    let is_root = || command("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n");
+    if find().is_none() && on_path("apt-get").is_some() && is_root() {
+        run(command("apt-get").args(["update", "-q"]))?;
+        run(command("apt-get").args([
+            "install",
+            "-qy",
+            "--no-install-recommends",
+            "chromium",
+            "fonts-liberation",
+        ]))?;
+    }
+    find().context("install Chromium, or set CHROMIUM to the path of a Chrome")
+}
+
 /// A Rust toolchain that can build WebAssembly.
 pub enum Toolchain {
     Default,

@@ -29,6 +29,7 @@ pub fn build(toolchain: &Toolchain) -> Result<()> {
     ]);
     run(cargo.arg("--target-dir").arg(&target))?;
 
+    let dist = root().join("wasm/bindings/dist");
     Bindgen::new()
         .input_path(target.join(WASM_TARGET).join("wasm/iamgate_wasm.wasm"))
         .out_name("iamgate")
@@ -36,5 +37,7 @@ pub fn build(toolchain: &Toolchain) -> Result<()> {
         .typescript(true)
         .omit_default_module_path(false)
         .remove_name_section(true)
-        .generate(root().join("wasm/bindings/dist"))
+        .generate(&dist)?;
+    std::fs::copy(root().join("LICENSE"), dist.join("LICENSE"))?;
+    Ok(())
 }

@@ -1,9 +1,15 @@
 //! The checker for JavaScript. `types.d.ts` describes what crosses the boundary.
 
-use iamgate_core::{Baseline, Crds, Settings, Source};
+mod arguments;
+
+use iamgate_core::{Analysis, Bundle, Fixes, RenderOptions, Settings, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
+use serde::Serialize;
+use serde_json::json;
 use wasm_bindgen::prelude::*;
+
+use crate::arguments::{Options, property, sources};
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = include_str!("../types.d.ts");
@@ -14,10 +20,101 @@ pub fn check(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let files = sources(files, "files")?;
-    let settings = settings(options, &files)?;
-    let analysis = iamgate_core::check(files, &settings);
-    parse(&iamgate_report::json(&analysis))
+    let (files, settings) = input(files, Options::new(options)?)?;
+    parse(&iamgate_report::json(&iamgate_core::check(files, &settings)))
+}
+
+/// The errors and warnings of `check`, as SARIF 2.1.0.
+#[wasm_bindgen]
+pub fn sarif(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<String, JsError> {
+    let (files, settings) = input(files, Options::new(options)?)?;
+    Ok(iamgate_report::sarif(&iamgate_core::check(files, &settings), false))
+}
+
+/// Works out the fixed content of the files.
+#[wasm_bindgen(unchecked_return_type = "Fixed")]
+pub fn fix(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "FixOptions")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    let mut options = Options::new(options)?;
+    let fixes = if options.take("unsafe")? == Some(true) { Fixes::All } else { Fixes::Safe };
+    let (sources, settings) = input(files, options)?;
+    let given =
+        sources.iter().zip(Array::from(files)).filter(|(_, file)| property(file, "content").is_string());
+    let strings: std::collections::BTreeSet<String> = given.map(|(source, _)| source.path().into()).collect();
+
+    let fixed = iamgate_core::fix(sources, &settings, &(), fixes);
+    let change = |change: &iamgate_core::Change| {
+        let content = match strings.contains(&change.path) {
+            true => JsValue::from_str(&String::from_utf8_lossy(&change.after)),
+            false => Uint8Array::from(&change.after[..]).into(),
+        };
+        Ok(with(to_js(&json!({"path": change.path, "diff": change.diff()}))?, "content", &content))
+    };
+    let changes: Array = fixed.changes.iter().map(change).collect::<Result<_, JsError>>()?;
+    Ok(with(with_report(&json!({"applied": fixed.applied}), &fixed.analysis)?, "changes", &changes))
+}
+
+/// Checks what is applied together, and orders it for the deployer. Throws if there is nothing to
+/// render, or if that needs the real kustomize or Helm.
+#[wasm_bindgen(unchecked_return_type = "Rendered")]
+pub fn render(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "RenderOptions")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    let (mut options, mut how) = (Options::new(options)?, RenderOptions::default());
+    how.no_order = options.take("order")? == Some(false);
+    how.report_only = options.take("reportOnly")? == Some(true);
+    let folder = path::normalise(&options.take::<String>("path")?.unwrap_or_default());
+    let (mut sources, settings) = input(files, options)?;
+
+    let definition = sources
+        .iter()
+        .map(Source::path)
+        .find(|file| path::parent(file) == folder && Bundle::is_definition(file));
+    let evaluated = definition.is_some();
+    let (bundle, mut left_out) = match definition.map(path::name) {
+        Some("Chart.yaml") => return Err(JsError::new("only the real Helm can render a chart")),
+        Some(_) => (Bundle::Preview { sources, folder }, Vec::new()),
+        None => {
+            sources.retain(|source| folder.is_empty() || path::below(&folder, source.path()).is_some());
+            Bundle::plain(sources, &folder, &settings).map_err(|why| JsError::new(&why))?
+        }
+    };
+    let rendered = iamgate_core::render(bundle, &settings, &(), how).map_err(|why| JsError::new(&why))?;
+    left_out.extend(rendered.analysis.passed_over.iter().map(|passed| passed.file.clone()));
+    let objects =
+        rendered.objects.as_ref().map(|objects| Vec::from_iter(objects.iter().map(|object| &object.json)));
+    // An empty result would tell a deployer to delete everything.
+    if objects.as_ref().is_some_and(Vec::is_empty) {
+        return Err(JsError::new("nothing to render: there are no Kubernetes objects"));
+    }
+    let result = json!({"yaml": rendered.yaml(), "objects": objects, "evaluated": evaluated, "leftOut": left_out, "unmet": rendered.unmet});
+    with_report(&result, &rendered.analysis)
+}
+
+/// Who can act as what, and holds which roles.
+#[wasm_bindgen(unchecked_return_type = "Graph")]
+pub fn graph(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    let (files, settings) = input(files, Options::new(options)?)?;
+    to_js(&iamgate_core::access(files, &settings, &()))
+}
+
+/// The stages in which `render` has each unit's objects applied, and why.
+#[wasm_bindgen(unchecked_return_type = "UnitOrder[]")]
+pub fn order(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    let (files, settings) = input(files, Options::new(options)?)?;
+    to_js(&iamgate_core::stages(files, &settings, &()))
 }
 
 /// What the catalog knows about `Kind` or `Kind.path.to.field`. Throws if no release has it.
@@ -26,10 +123,22 @@ pub fn describe(
     #[wasm_bindgen(unchecked_param_type = "string")] query: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let query = query.as_string().ok_or_else(|| JsError::new("the query must be a string"))?;
-    let description =
-        iamgate_core::describe(&query, &settings(options, &[])?).map_err(|message| JsError::new(&message))?;
-    parse(&serde_json::to_string(&description)?)
+    let (query, settings) = (arguments::text(query, "query")?, Options::new(options)?.settings(&[])?);
+    to_js(&iamgate_core::describe(&query, &settings).map_err(|why| JsError::new(&why))?)
+}
+
+/// The kinds of the release in use.
+#[wasm_bindgen(unchecked_return_type = "string[]")]
+pub fn kinds(
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    to_js(&iamgate_core::kinds(&Options::new(options)?.settings(&[])?))
+}
+
+/// The Config Connector releases in the catalog, oldest first.
+#[wasm_bindgen]
+pub fn releases() -> Vec<String> {
+    iamgate_core::releases().iter().map(ToString::to_string).collect()
 }
 
 /// Every rule, with its page.
@@ -38,64 +147,40 @@ pub fn rules() -> Result<JsValue, JsError> {
     parse(&iamgate_report::rules_json())
 }
 
+/// A file's text with `*` for each byte of a secret, or undefined if it has none.
+#[wasm_bindgen(js_name = maskSecrets)]
+pub fn mask_secrets(
+    #[wasm_bindgen(unchecked_param_type = "string | Uint8Array")] content: &JsValue,
+) -> Result<Option<String>, JsError> {
+    Ok(iamgate_core::mask_secrets(arguments::content(content, "content")?))
+}
+
+/// Whether the CLI reads a file of this name when it walks a folder.
+#[wasm_bindgen(js_name = isWanted)]
+pub fn is_wanted(#[wasm_bindgen(unchecked_param_type = "string")] name: &JsValue) -> Result<bool, JsError> {
+    Ok(Source::is_wanted(&arguments::text(name, "name")?))
+}
+
+fn input(files: &JsValue, options: Options<'_>) -> Result<(Vec<Source>, Settings), JsError> {
+    let files = sources(files, "files")?;
+    let settings = options.settings(&files)?;
+    Ok((files, settings))
+}
+
 fn parse(json: &str) -> Result<JsValue, JsError> {
     JSON::parse(json).map_err(|_| JsError::new("the result is too large"))
 }
 
-fn property(object: &JsValue, name: &str) -> JsValue {
-    Reflect::get(object, &name.into()).unwrap_or_default()
+fn to_js(value: &impl Serialize) -> Result<JsValue, JsError> {
+    parse(&serde_json::to_string(value)?)
 }
 
-fn sources(files: &JsValue, name: &str) -> Result<Vec<Source>, JsError> {
-    let files: &Array = files.dyn_ref().ok_or_else(|| JsError::new(&format!("`{name}` must be an array")))?;
-    let source = |(index, file): (usize, JsValue)| {
-        let refuse = |problem: &str| JsError::new(&format!("`{name}[{index}].{problem}"));
-        let path = property(&file, "path").as_string().ok_or_else(|| refuse("path` must be a string"))?;
-        let content = property(&file, "content");
-        let bytes = content
-            .as_string()
-            .map(String::into_bytes)
-            .or_else(|| Some(content.dyn_ref::<Uint8Array>()?.to_vec()));
-        let bytes = bytes.ok_or_else(|| refuse("content` must be a string or a Uint8Array"))?;
-        Ok(match property(&file, "root").as_string() {
-            Some(root) => Source::found(root, path, bytes),
-            None => Source::file(path, bytes),
-        })
-    };
-    files.iter().enumerate().map(source).collect()
+fn with(object: JsValue, name: &str, value: &JsValue) -> JsValue {
+    // It cannot fail on a plain object.
+    _ = Reflect::set(&object, &name.into(), value);
+    object
 }
 
-/// The settings file among `files` that is nearest the top, overridden by `options`.
-fn settings(options: &JsValue, files: &[Source]) -> Result<Settings, JsError> {
-    let is_settings = |file: &&Source| Settings::FILE_NAMES.contains(&path::name(file.path()));
-    let mut settings = Settings::default();
-    if let Some(file) = files.iter().filter(is_settings).min_by_key(|file| file.path().len()) {
-        let refuse = |message: String| JsError::new(&message);
-        settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
-        settings.anchor("", path::parent(file.path()));
-        let under = |named: &String| {
-            let named = settings.resolve(named);
-            files.iter().filter(move |file| path::below(&named, file.path()).is_some())
-        };
-        let crds: Vec<Source> = settings.crd_paths.iter().flat_map(under).cloned().collect();
-        let baseline = settings.baseline_path.iter().flat_map(under).next();
-        if let Some(file) = baseline {
-            settings.baseline = Baseline::parse(file.path(), file.content().into()).map_err(refuse)?;
-        }
-        if !settings.crd_paths.is_empty() {
-            settings.crds = Crds::read(crds).map_err(refuse)?;
-        }
-    }
-    if options.is_null_or_undefined() {
-        return Ok(settings);
-    }
-    let refuse = |problem: String| JsError::new(&format!("bad options: {problem}"));
-    let json = JSON::stringify(options).ok().and_then(|json| json.as_string()).unwrap_or_default();
-    let mut fields: serde_json::Map<String, serde_json::Value> =
-        serde_json::from_str(&json).map_err(|_| refuse("they must be a plain object".into()))?;
-    if fields.remove("crds").is_some() {
-        settings.crds = Crds::read(sources(&property(options, "crds"), "crds")?).map_err(refuse)?;
-    }
-    settings.override_with(serde_json::from_value(fields.into()).map_err(|error| refuse(error.to_string()))?);
-    Ok(settings)
+fn with_report(result: &serde_json::Value, analysis: &Analysis) -> Result<JsValue, JsError> {
+    Ok(with(to_js(result)?, "report", &parse(&iamgate_report::json(analysis))?))
 }

@@ -1,16 +1,12 @@
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
-import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { env } from "node:process";
 import { test } from "node:test";
-import { URL } from "node:url";
 
-import { check, describe, initSync, rules } from "../dist/iamgate.js";
+import { check, describe, fix, graph, kinds, order, releases, render, rules, sarif } from "iamgate";
 
-initSync({ module: readFileSync(new URL("../dist/iamgate_bg.wasm", import.meta.url)) });
+import { cli, options } from "./support.js";
 
 /** The flags and files of an example, in the format that tests/support/examples.rs describes. */
 function example(markdown, side) {
@@ -23,25 +19,15 @@ function example(markdown, side) {
   return { flags, files };
 }
 
-function options(flags) {
-  const pairs = flags.flatMap((flag, at) => {
-    const name = flag.slice(2).replace(/-(.)/g, (_, letter) => letter.toUpperCase());
-    const value = flags[at + 1]?.startsWith("--") === false ? flags[at + 1] : true;
-    return flag.startsWith("--") ? [[name, value]] : [];
-  });
-  return Object.fromEntries(pairs);
-}
-
-function native({ flags, files }) {
+function native({ flags, files }, command = ["check", "--format", "json"]) {
   const cwd = mkdtempSync(join(tmpdir(), "iamgate-"));
   for (const { path, content } of files) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), content);
   }
-  const run = spawnSync(env.IAMGATE, ["check", "--format", "json", ...flags], { cwd, encoding: "utf8", env: {} });
+  const printed = cli(cwd, [...command, ...flags]);
   rmSync(cwd, { recursive: true });
-  assert.ok(run.stdout, run.error ?? run.stderr);
-  return JSON.parse(run.stdout);
+  return command.includes("--format") ? JSON.parse(printed) : printed;
 }
 
 function agrees(input) {
@@ -66,6 +52,39 @@ for (const name of readdirSync(cases)) {
   });
 }
 
+const read = (name, paths) => paths.map((path) => ({ path, root: ".", content: readFileSync(new URL(`../../../examples/${name}/${path}`, import.meta.url), "utf8") }));
+
+test("the other functions give what the CLI prints", () => {
+  const input = { files: read("pod-403", ["app.yaml", "iam.yaml"]), flags: ["--orderer", "argocd"] };
+  const args = [input.files, options(input.flags)];
+  assert.equal(render(...args).yaml, native(input, ["render"]));
+  assert.deepEqual(graph(...args).links, native(input, ["graph", "--format", "json"]).links);
+  assert.deepEqual(order(...args), native(input, ["graph", "--order", "--format", "json"]).units);
+  assert.deepEqual(JSON.parse(sarif(...args)), native(input, ["check", "--format", "sarif"]));
+  assert.equal(fix(input.files, { unsafe: true }).changes[0].diff, native(input, ["check", "--diff", "--unsafe-fixes"]));
+  assert.ok(kinds({ kccVersion: releases()[0] }).length < kinds().length);
+});
+
+test("a fix comes back as it was given", () => {
+  const [app, iam] = read("pod-403", ["app.yaml", "iam.yaml"]);
+  const mended = iam.content.replace("store/", "shop/").replace("Creater", "Creator");
+  const wide = (text) => new Uint8Array(Buffer.from(`\ufeff${text}`, "utf16le"));
+  assert.deepEqual(fix([app, iam]).changes, []);
+  assert.equal(fix([app, iam], { unsafe: true }).changes[0].content, mended);
+  assert.deepEqual(fix([app, { ...iam, content: wide(iam.content) }], { unsafe: true }).changes[0].content, wide(mended));
+});
+
+test("render gives all or nothing, and previews an overlay", () => {
+  assert.equal(render(read("waves", ["identity.yaml"])).yaml, null);
+  const files = read("overlays", ["base/kustomization.yaml", "base/identity.yaml", "staging/kustomization.yaml"]);
+  const { objects, evaluated } = render(files, { path: "staging" });
+  assert.deepEqual([objects[0].metadata.name, evaluated], ["staging-mailer", true]);
+  assert.throws(() => render(files), /by its own folder/);
+  assert.throws(() => render(files, { path: "stagin" }), /nothing to render/);
+  files[0].content += "  - https://git.example.com/base\n";
+  assert.throws(() => render(files, { path: "staging" }), /only the real kustomize/);
+});
+
 test("bytes are decoded", () => {
   const text = "\ufeff{apiVersion: v1, kind: ServiceAccount, metadata: {name: Bad}}";
   const report = check([{ path: "a.yaml", content: Buffer.from(text, "utf16le") }]);
@@ -84,6 +103,10 @@ test("bad arguments throw and leave the module usable", () => {
   assert.throws(() => check([{ path: "a.yaml" }]), /`files\[0\].content` must be/);
   assert.throws(() => check([], { kccVersion: "latest" }), /not a release number/);
   assert.throws(() => check([], { kcc: "1.126.0" }), /`kcc`/);
+  assert.throws(() => check([null]), /`files\[0\].path` must be/);
+  assert.throws(() => check([{ path: "a", content: "", root: 1 }]), /`files\[0\].root` must be/);
+  assert.throws(() => fix([], { unsafe: "yes" }), /`unsafe`/);
+  assert.throws(() => graph([], []), /plain object/);
   assert.throws(() => describe("IAMPolicyMembr"), /did you mean `IAMPolicyMember`/);
   assert.equal(describe("IAMPolicyMember.spec.role").field.required, true);
 });

@@ -20,6 +20,42 @@ pub enum Bundle {
     Kustomization(String),
     /// A chart for the real Helm to render.
     Chart(HelmRelease),
+    /// A kustomization among `sources`, built by our own evaluation. It is for hosts that can run no
+    /// program, as a preview.
+    Preview { sources: Vec<Source>, folder: String },
+}
+
+impl Bundle {
+    /// The plain files of `folder`, and the paths of those that are left out.
+    ///
+    /// # Errors
+    /// If there is a kustomization or a chart among them.
+    pub fn plain(
+        mut sources: Vec<Source>,
+        folder: &str,
+        settings: &Settings,
+    ) -> Result<(Self, Vec<String>), String> {
+        let is_left_out = |source: &mut Source| {
+            let inside = path::below(folder, &source.path).unwrap_or_default();
+            inside.split('/').any(|part| part.starts_with('.'))
+                || path::name(inside) == "Kptfile"
+                || settings.excludes(&source.path)
+        };
+        let left_out = sources.extract_if(.., is_left_out).map(|source| source.path).collect();
+        match sources.iter().find(|source| Self::is_definition(&source.path)) {
+            Some(inner) => Err(format!(
+                "{} holds {}; render a kustomization or a chart by its own folder",
+                path::shown(folder),
+                inner.path
+            )),
+            None => Ok((Self::Files(sources), left_out)),
+        }
+    }
+
+    /// Whether the file at `path` makes its folder a kustomization or a chart.
+    pub fn is_definition(path: &str) -> bool {
+        overlays::is_kustomization(path) || path::name(path) == "Chart.yaml"
+    }
 }
 
 /// An object of a bundle, in the order of the input.
@@ -30,12 +66,15 @@ pub(crate) struct Item {
 }
 
 pub(crate) fn load(
-    bundle: Bundle,
+    mut bundle: Bundle,
     dialect: Dialect,
     settings: &Settings,
     host: &dyn Host,
 ) -> Result<(Input, Vec<Item>), String> {
-    let sources = if let Bundle::Files(sources) = &bundle { sources.clone() } else { Vec::new() };
+    let sources = match &mut bundle {
+        Bundle::Files(sources) | Bundle::Preview { sources, .. } => std::mem::take(sources),
+        _ => Vec::new(),
+    };
     let (mut files, given) = decode(sources, settings, host);
     let (kind, folder, resources) = match bundle {
         Bundle::Files(_) => {
@@ -52,6 +91,10 @@ pub(crate) fn load(
         Bundle::Kustomization(folder) => {
             let folder = path::normalise(&folder);
             (UnitKind::Kustomization, folder.clone(), kustomize(&mut files, &folder)?)
+        }
+        Bundle::Preview { folder, .. } => {
+            let folder = path::normalise(&folder);
+            (UnitKind::Kustomization, folder.clone(), preview(&mut files, &folder)?)
         }
         Bundle::Chart(release) => {
             let folder = path::normalise(&release.chart);
@@ -107,6 +150,19 @@ fn read(files: &mut Files<'_>, id: FileId, dialect: Dialect) -> Vec<Node> {
         files.input.faults.extend(faults::from_problems(&document, subject, file, dialect));
     }
     objects
+}
+
+fn preview(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, String> {
+    let mut builder = Builder::new(files);
+    builder
+        .kustomization(folder)
+        .ok_or_else(|| format!("there is no kustomization in {}", path::shown(folder)))?;
+    let build = Builder::finish((*builder.accumulate(folder)).clone());
+    if !build.gaps.is_empty() || !files.input.passed_over.is_empty() {
+        return Err(format!("only the real kustomize can build all of {}", path::shown(folder)));
+    }
+    files.input.faults.extend(build.problems.iter().map(Fault::of_kustomization));
+    Ok(build.resources)
 }
 
 /// The real kustomize's objects, at the places that our own evaluation gives them.

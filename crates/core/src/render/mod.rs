@@ -134,6 +134,13 @@ fn process(
     (analysis, order.into_iter().filter_map(|at| slots[at].take()).collect(), unmet, passes)
 }
 
+impl Rendered {
+    /// Every object as one stream, or `None` if the bundle is refused.
+    pub fn yaml(&self) -> Option<String> {
+        Some(self.objects.as_ref()?.iter().flat_map(|object| ["---\n", &object.yaml]).collect())
+    }
+}
+
 impl Output {
     fn annotated(&self) -> Node {
         let mut node = self.node.clone();

@@ -1,0 +1,5 @@
+resources:
+  - ../base
+namespace: mail
+commonAnnotations:
+  cnrm.cloud.google.com/project-id: acme-prod

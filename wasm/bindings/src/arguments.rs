@@ -1,0 +1,94 @@
+//! Reads what JavaScript passes in.
+
+use iamgate_core::{Baseline, Crds, Settings, Source};
+use iamgate_syntax::path;
+use js_sys::{Array, JSON, Reflect, Uint8Array};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+pub fn property(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+pub fn text(value: &JsValue, name: &str) -> Result<String, JsError> {
+    value.as_string().ok_or_else(|| JsError::new(&format!("`{name}` must be a string")))
+}
+
+pub fn content(value: &JsValue, name: &str) -> Result<Vec<u8>, JsError> {
+    let bytes =
+        value.as_string().map(String::into_bytes).or_else(|| Some(value.dyn_ref::<Uint8Array>()?.to_vec()));
+    bytes.ok_or_else(|| JsError::new(&format!("`{name}` must be a string or a Uint8Array")))
+}
+
+pub fn sources(files: &JsValue, name: &str) -> Result<Vec<Source>, JsError> {
+    let files: &Array = files.dyn_ref().ok_or_else(|| JsError::new(&format!("`{name}` must be an array")))?;
+    let source = |(index, file): (usize, JsValue)| {
+        let path = text(&property(&file, "path"), &format!("{name}[{index}].path"))?;
+        let bytes = content(&property(&file, "content"), &format!("{name}[{index}].content"))?;
+        Ok(match property(&file, "root") {
+            root if root.is_null_or_undefined() => Source::file(path, bytes),
+            root => Source::found(text(&root, &format!("{name}[{index}].root"))?, path, bytes),
+        })
+    };
+    files.iter().enumerate().map(source).collect()
+}
+
+/// The options of a call. A function takes out its own, and the rest are settings.
+pub struct Options<'a> {
+    given: &'a JsValue,
+    fields: serde_json::Map<String, serde_json::Value>,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(given: &'a JsValue) -> Result<Self, JsError> {
+        if given.is_null_or_undefined() {
+            return Ok(Self { given, fields: Default::default() });
+        }
+        let json = JSON::stringify(given).ok().and_then(|json| json.as_string()).unwrap_or_default();
+        let fields = serde_json::from_str(&json).map_err(|_| refuse("they must be a plain object"))?;
+        Ok(Self { given, fields })
+    }
+
+    pub fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, JsError> {
+        serde_json::from_value(self.fields.remove(name).unwrap_or_default())
+            .map_err(|error| refuse(format!("`{name}`: {error}")))
+    }
+
+    /// They win over a settings file among `files`.
+    pub fn settings(mut self, files: &[Source]) -> Result<Settings, JsError> {
+        let mut settings = stored_settings(files)?;
+        if self.fields.remove("crds").is_some() {
+            settings.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
+        }
+        settings.override_with(serde_json::from_value(self.fields.into()).map_err(refuse)?);
+        Ok(settings)
+    }
+}
+
+fn refuse(problem: impl std::fmt::Display) -> JsError {
+    JsError::new(&format!("bad options: {problem}"))
+}
+
+/// The settings file among `files` that is nearest the top.
+fn stored_settings(files: &[Source]) -> Result<Settings, JsError> {
+    let is_settings = |file: &&Source| Settings::FILE_NAMES.contains(&path::name(file.path()));
+    let mut settings = Settings::default();
+    if let Some(file) = files.iter().filter(is_settings).min_by_key(|file| file.path().len()) {
+        let refuse = |message: String| JsError::new(&message);
+        settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
+        settings.anchor("", path::parent(file.path()));
+        let under = |named: &String| {
+            let named = settings.resolve(named);
+            files.iter().filter(move |file| path::below(&named, file.path()).is_some())
+        };
+        let crds: Vec<Source> = settings.crd_paths.iter().flat_map(under).cloned().collect();
+        let baseline = settings.baseline_path.iter().flat_map(under).next();
+        if let Some(file) = baseline {
+            settings.baseline = Baseline::parse(file.path(), file.content().into()).map_err(refuse)?;
+        }
+        if !settings.crd_paths.is_empty() {
+            settings.crds = Crds::read(crds).map_err(refuse)?;
+        }
+    }
+    Ok(settings)
+}

@@ -1,0 +1,59 @@
+// The theme, the splitter and the tabs.
+
+import { byId, onClick } from "./dom";
+
+export function setUpTheme(): void {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const apply = (dark: boolean): void => {
+    document.documentElement.style.colorScheme = dark ? "dark" : "light";
+    byId("theme", HTMLElement).ariaPressed = String(dark);
+  };
+  apply(system.matches);
+  system.addEventListener("change", () => apply(system.matches));
+  onClick("theme", () => apply(document.documentElement.style.colorScheme !== "dark"));
+}
+
+export function setUpSplitter(): void {
+  const splitter = byId("splitter", HTMLElement);
+  const resize = (percent: number): void => {
+    const width = Math.round(Math.min(Math.max(percent, Number(splitter.ariaValueMin)), Number(splitter.ariaValueMax)));
+    splitter.ariaValueNow = String(width);
+    byId("main", HTMLElement).style.setProperty("--results", `${width}%`);
+  };
+  splitter.addEventListener("pointerdown", (event) => splitter.setPointerCapture(event.pointerId));
+  splitter.addEventListener("pointermove", (event) => {
+    if (splitter.hasPointerCapture(event.pointerId)) resize(100 - (100 * event.clientX) / innerWidth);
+  });
+  splitter.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: 4, ArrowRight: -4 }[event.key];
+    if (step) resize(Number(splitter.ariaValueNow) + step);
+  });
+}
+
+/** Returns a way to ask which tab is chosen. */
+export function setUpTabs(changed: () => void): () => string {
+  const tabs = [...byId("tabs", HTMLElement).querySelectorAll("button")];
+  let chosen = "findings";
+  const choose = (id: string): void => {
+    chosen = id;
+    for (const tab of tabs) {
+      tab.ariaSelected = String(tab.id === id);
+      tab.tabIndex = tab.id === id ? 0 : -1;
+    }
+    byId("panel", HTMLElement).setAttribute("aria-labelledby", id);
+  };
+  choose(chosen);
+  tabs.forEach((tab, at) => {
+    tab.addEventListener("click", () => {
+      choose(tab.id);
+      changed();
+    });
+    tab.addEventListener("keydown", (event) => {
+      const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+      const next = to === undefined ? undefined : tabs.at(to % tabs.length);
+      next?.focus();
+      next?.click();
+    });
+  });
+  return () => chosen;
+}
