@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::settings::CatalogOptions;
-use crate::{argocd, check, graph, render};
+use crate::{argocd, check, graph, render, serve};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -32,6 +32,8 @@ pub enum Command {
     Argocd(Box<argocd::Options>),
     /// Run as a KRM function for kustomize or kpt; also what no arguments and piped input mean
     Fn(Box<render::SharedOptions>),
+    /// Run the admission server, for the API server or Kyverno to call
+    Serve(Box<serve::Options>),
     /// Show who can act as what, and holds which roles
     Graph(Box<graph::Options>),
     /// Write a starter .iamgate.yaml from what a folder holds

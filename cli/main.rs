@@ -12,6 +12,7 @@ mod output;
 mod process;
 mod progress;
 mod render;
+mod serve;
 mod settings;
 
 use std::io::IsTerminal;
@@ -50,6 +51,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Render(args) => return render::run(&args),
         Command::Fn(args) => return render::run_function(&args),
         Command::Argocd(args) => return argocd::run(&args),
+        Command::Serve(args) => return serve::run(&args),
         Command::Graph(args) => graph::run(&args)?,
         Command::Init { folder } => init::run(&folder)?,
         Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),

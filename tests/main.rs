@@ -1,9 +1,11 @@
 //! Tests of the `iamgate` binary, as one program so that it links once.
 #![allow(clippy::disallowed_methods)]
 
+mod admission;
 mod cli;
 mod fixes;
 mod ordering;
+mod real_admission;
 mod real_apiserver;
 mod real_helm;
 mod real_kustomize;
@@ -11,5 +13,6 @@ mod real_readers;
 mod render;
 mod reports;
 mod rules;
+mod serve;
 mod settings;
 mod support;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::cluster::Cluster;
+use crate::support::cluster::{Cluster, open_crd};
 use crate::support::{Folder, Run, documents, repository, run};
 
 const BUNDLE: &str = include_str!("data/bundle.yaml");
@@ -289,13 +289,6 @@ fn overlays_and_charts_go_through_the_real_programs() {
     assert!(generate(&folder, "charts/shop", escaping, &[]).stderr.contains("in the repository"));
 }
 
-fn open_crd(group: &str, kind: &str, version: &str) -> String {
-    let plural = format!("{}s", kind.to_lowercase());
-    let version = json!({"name": version, "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
-    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": format!("{plural}.{group}")}, "spec": spec}).to_string()
-}
-
 /// The parts of Argo CD's installation that the component builds on.
 const ARGO_CD: &str = "
 apiVersion: v1
@@ -370,7 +363,7 @@ fn policies() -> Vec<(String, String)> {
 #[test]
 fn the_shipped_plugin_runs_the_example_application() {
     let shipped: std::collections::BTreeMap<String, String> = policies().into_iter().collect();
-    assert!(shipped.values().all(|text| documents(text).len() == 1));
+    assert!(shipped.values().all(|text| !documents(text).is_empty()));
     let read = |path: &str| documents(&shipped[path]).remove(0);
     let (plugin, source) = (
         read("argocd/plugin.yaml")["spec"].take(),

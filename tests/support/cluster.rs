@@ -86,3 +86,14 @@ impl Drop for Cluster {
         }
     }
 }
+
+/// A CRD that takes anything.
+pub fn open_crd(group: &str, kind: &str, version: &str) -> String {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = serde_json::json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version = serde_json::json!({"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+    let spec = serde_json::json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    format!(
+        r#"{{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {{"name": "{plural}.{group}"}}, "spec": {spec}}}"#
+    )
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer};
 
 use crate::{Definition, Kind, Releases, Revision, Schema, Shape, newest};
@@ -18,6 +19,8 @@ fn lines<T>(text: &'static str) -> Vec<Line<T>> {
 
 /// Sorted by name.
 static KINDS: LazyLock<Vec<Line<Kind>>> = LazyLock::new(|| lines(include_str!("../data/kinds.jsonl")));
+static POSITIONS: LazyLock<FxHashMap<&str, usize>> =
+    LazyLock::new(|| KINDS.iter().map(Line::name).zip(0..).collect());
 /// A node names its children by line, from 0.
 static NODES: LazyLock<Vec<Line<Schema>>> = LazyLock::new(|| lines(include_str!("../data/nodes.jsonl")));
 
@@ -73,6 +76,16 @@ impl Catalog {
         overriding.or(embedded).or(given.first())
     }
 
+    /// A number below [`Catalog::positions`] that only the kind `name` has.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let given = || Some(KINDS.len() + self.given.keys().position(|given| given == name)?);
+        POSITIONS.get(name).copied().or_else(given)
+    }
+
+    pub fn positions(&self) -> usize {
+        KINDS.len() + self.given.len()
+    }
+
     /// The kinds that the user's CRDs define.
     pub fn given(&self) -> impl Iterator<Item = &Kind> {
         self.given.values().flatten()
@@ -103,7 +116,7 @@ impl Catalog {
 }
 
 fn embedded(name: &str) -> Option<&'static Kind> {
-    let line = &KINDS[KINDS.binary_search_by(|line| line.name().cmp(name)).ok()?];
+    let line = &KINDS[*POSITIONS.get(name)?];
     Some(line.parsed.get_or_init(|| serde_json::from_str(line.text).expect("generated")))
 }
 

@@ -11,6 +11,7 @@
 //! It does no I/O and cannot fail: broken input becomes findings.
 
 mod access;
+mod admission;
 mod analysis;
 mod baseline;
 mod context;
@@ -35,6 +36,7 @@ mod suppress;
 mod triage;
 
 pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
+pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
 pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check, check_with};
 pub use baseline::Baseline;
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};

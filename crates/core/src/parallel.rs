@@ -6,7 +6,11 @@ pub(crate) fn map<T: Send, U: Send>(
     f: impl Fn(T) -> U + Send + Sync,
 ) -> Vec<U> {
     use rayon::prelude::*;
-    items.into_iter().collect::<Vec<T>>().into_par_iter().map(f).collect()
+    match items.into_iter().collect::<Vec<T>>() {
+        // Not worth handing to another thread, or starting one for.
+        items if items.len() < 2 => items.into_iter().map(f).collect(),
+        items => items.into_par_iter().map(f).collect(),
+    }
 }
 
 #[cfg(not(feature = "parallel"))]

@@ -49,7 +49,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
 }
 
 /// Applies the settings, by the finding's own file or else by its overlay. Tells whether it stays.
-fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
+pub(crate) fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
     let overlay = unit_of(cx, finding)
         .map(|unit| cx.input.unit(unit))
         .filter(|unit| unit.kind == UnitKind::Kustomization);

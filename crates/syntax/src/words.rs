@@ -17,6 +17,11 @@ pub fn slip(a: &str, b: &str) -> Option<usize> {
     if a.len().abs_diff(b.len()) > allowed + 3 || a.len() > LONGEST {
         return None;
     }
+    // An edit brings or removes at most one letter, which rules out most pairs at little cost.
+    let [in_a, in_b] = [a, b].map(letters);
+    if (in_a & !in_b).count_ones().max((in_b & !in_a).count_ones()) as usize > allowed {
+        return None;
+    }
     let (a, b) = (squash(a), squash(b));
     if a.len().abs_diff(b.len()) > allowed {
         return None;
@@ -27,6 +32,11 @@ pub fn slip(a: &str, b: &str) -> Option<usize> {
 /// A looser test than [`slip`], for long names among few: `delete-policy` resembles `deletion-policy`.
 pub fn resembles(a: &str, b: &str) -> bool {
     a.len().max(b.len()) <= LONGEST && strsim::normalized_levenshtein(&squash(a), &squash(b)) >= 0.7
+}
+
+/// A bit for each ASCII letter that `word` has, in either case.
+fn letters(word: &str) -> u32 {
+    word.bytes().filter(u8::is_ascii_alphabetic).fold(0, |set, letter| set | 1 << (letter & 31))
 }
 
 /// Lower case, without the separators that people mix up.

@@ -23,6 +23,10 @@ enum Task {
     Test,
     /// Build the WebAssembly package into wasm/bindings/dist
     Wasm,
+    /// Build the Kubewarden policy as target/iamgate-policy.wasm
+    Policy,
+    /// Measure the admission server under load, and the Kubewarden policy
+    BenchAdmission,
     /// Build the browser checker into wasm/web/dist
     Web {
         /// Then serve it on 127.0.0.1
@@ -47,6 +51,13 @@ fn main() -> Result<()> {
         Task::Docs { check } => docs::run(check),
         Task::Dialects { record } => dialects::run(&record),
         Task::Wasm => wasm::build(&tools::wasm_toolchain()?),
+        Task::Policy => {
+            wasm::policy(&tools::wasm_toolchain()?).map(|module| println!("{}", module.display()))
+        }
+        Task::BenchAdmission => run(command("cargo")
+            .args(["bench", "--locked", "--package", "iamgate", "--bench", "admission"])
+            .env("IAMGATE_POLICY", wasm::policy(&tools::wasm_toolchain()?)?)
+            .env("IAMGATE_POLICY_HOST", wasm::policy_host()?)),
         Task::Web { serve } => web::build(serve),
         Task::Catalog(options) => catalog::run(&options),
     }
@@ -55,6 +66,11 @@ fn main() -> Result<()> {
 /// The workspace's folder.
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is two folders deep")
+}
+
+/// Where cargo builds.
+fn target() -> std::path::PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
 /// A command that runs in the workspace's folder.

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::tools::{self, NODE, REAL};
 use crate::web::Npm;
-use crate::{command, root, run as execute};
+use crate::{command, run as execute, target, wasm};
 
 pub fn run() -> Result<()> {
     let mut skipped = Vec::new();
@@ -15,20 +15,31 @@ pub fn run() -> Result<()> {
     // Tests that need other programs are `#[ignore]`d, so that plain `cargo test` needs only Rust.
     let mut cargo = command("cargo");
     cargo.args(["test", "--locked"]);
+    cargo.args(["--", "--include-ignored"]);
     match REAL.iter().map(tools::Tool::find).collect::<Result<Vec<PathBuf>>>() {
-        Ok(folders) => {
-            cargo.env("PATH", tools::path_with(&folders)?).args(["--", "--include-ignored"]);
+        Ok(folders) => _ = cargo.env("PATH", tools::path_with(&folders)?),
+        Err(why) => {
+            cargo = command("cargo");
+            cargo.args(["test", "--locked", "--"]);
+            skip("the tests against real Kubernetes programs", why);
         }
-        Err(why) => skip("the tests against real Kubernetes programs", why),
+    }
+    let toolchain = tools::wasm_toolchain();
+    match &toolchain {
+        Ok(toolchain) => {
+            cargo
+                .env("IAMGATE_POLICY", wasm::policy(toolchain)?)
+                .env("IAMGATE_POLICY_HOST", wasm::policy_host()?);
+        }
+        Err(_) => _ = cargo.args(["--skip", "kubewarden"]),
     }
     execute(&mut cargo)?;
     crate::docs::run(true)?;
 
-    match tools::wasm_toolchain().and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
+    match toolchain.and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
         Ok((toolchain, node)) => {
             let npm = Npm::prepare(&toolchain, node)?;
-            let target = root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-            execute(npm.script("bindings", "test").env("IAMGATE", target.join("debug/iamgate")))?;
+            execute(npm.script("bindings", "test").env("IAMGATE", target().join("debug/iamgate")))?;
             execute(&mut npm.script("web", "build"))?;
             match tools::chromium() {
                 Ok(chromium) => execute(npm.script("web", "test").env("CHROMIUM", chromium))?,

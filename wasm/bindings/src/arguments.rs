@@ -60,7 +60,7 @@ impl<'a> Options<'a> {
         if self.fields.remove("crds").is_some() {
             settings.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
         }
-        settings.override_with(serde_json::from_value(self.fields.into()).map_err(refuse)?);
+        settings.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
         Ok(settings)
     }
 }

@@ -3,13 +3,13 @@
 use std::sync::OnceLock;
 
 use iamgate_catalog::{Catalog, Facts, GROUP_SUFFIX, Version};
-use rustc_hash::FxHashMap;
 
 #[derive(Debug)]
 pub(crate) struct Kinds<'a> {
     pub catalog: &'a Catalog,
     release: Version,
-    facts: FxHashMap<&'a str, OnceLock<Option<Facts<'a>>>>,
+    /// By each kind's position in the catalog. Boxed, so that making this costs an admission review little.
+    facts: Vec<OnceLock<Option<Box<Facts<'a>>>>>,
     /// Kinds from the user's CRDs that are not Config Connector's.
     foreign: Vec<Facts<'a>>,
 }
@@ -18,17 +18,13 @@ impl<'a> Kinds<'a> {
     pub fn new(catalog: &'a Catalog, release: Version) -> Self {
         let mut foreign: Vec<Facts<'_>> = catalog.given().filter_map(|kind| kind.facts(release)).collect();
         foreign.retain(|facts| !facts.definition.group.ends_with(GROUP_SUFFIX));
-        Self {
-            catalog,
-            release,
-            facts: catalog.names().map(|name| (name, OnceLock::new())).collect(),
-            foreign,
-        }
+        Self { catalog, release, facts: (0..catalog.positions()).map(|_| OnceLock::new()).collect(), foreign }
     }
 
     /// The facts of a kind, if the release has it.
     pub fn get(&self, kind: &str) -> Option<&Facts<'a>> {
-        self.facts.get(kind)?.get_or_init(|| self.catalog.kind(kind)?.facts(self.release)).as_ref()
+        let facts = || self.catalog.kind(kind)?.facts(self.release).map(Box::new);
+        self.facts[self.catalog.position(kind)?].get_or_init(facts).as_deref()
     }
 
     pub fn in_group(&self, group: &str, kind: &str) -> Option<&Facts<'a>> {

@@ -56,7 +56,7 @@ pub enum Needs {
 }
 
 impl Rule {
-    fn run(&'static self, cx: &Context<'_>) -> Vec<Finding> {
+    pub(crate) fn run(&'static self, cx: &Context<'_>) -> Vec<Finding> {
         let mut out = Findings::new(self);
         (self.check)(cx, &mut out);
         out.finish(cx)
@@ -102,7 +102,7 @@ pub fn find_rule(name: &str) -> Result<&'static Rule, String> {
 }
 
 /// The one rule that must wait until the others' findings have met the suppressions.
-const LAST: &str = "unused-suppression";
+pub(crate) const LAST: &str = "unused-suppression";
 
 pub(crate) fn run(cx: &Context<'_>) -> Vec<Finding> {
     parallel::map(rules().filter(|rule| rule.name != LAST), |rule| rule.run(cx))

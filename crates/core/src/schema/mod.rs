@@ -6,17 +6,15 @@ mod validate;
 
 use std::sync::LazyLock;
 
+use crate::inventory::Inventory;
+use crate::object::Object;
+use crate::{Severity, parallel};
 use iamgate_catalog::{Facts, Releases, Schema};
 use iamgate_model::ResourceId;
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{Entry, Node, Span};
 use serde_json::json;
-pub(crate) use validate::compile;
-
-use self::validate::Validators;
-use crate::inventory::Inventory;
-use crate::object::Object;
-use crate::{Severity, parallel};
+pub(crate) use validate::{Validators, compile};
 
 /// One reason why the API server refuses an object.
 #[derive(Debug)]
@@ -81,15 +79,15 @@ pub(crate) struct Verdicts<'a> {
 
 impl<'a> Verdicts<'a> {
     pub fn reach(inventory: &Inventory<'a>) -> Self {
-        let validators = Validators::default();
+        let validators = inventory.settings.crds.validators();
         let refused = parallel::gather(inventory.objects, |object, refused| {
             let violations = object
                 .schema
-                .map(|schema| judge(object, schema, object.facts, &validators))
+                .map(|schema| judge(object, schema, object.facts, validators))
                 .unwrap_or_default();
             if !violations.is_empty() {
                 let older =
-                    inventory.release.installed.is_none().then(|| accepting(object, &validators)).flatten();
+                    inventory.release.installed.is_none().then(|| accepting(object, validators)).flatten();
                 refused.push((violations, older));
             }
         });

@@ -15,8 +15,8 @@ use super::{Path, Step, Violation, ViolationKind, combination, is_placeholder};
 use crate::object::Object;
 
 /// Validators by schema, each compiled on first use.
-#[derive(Default)]
-pub(super) struct Validators(RwLock<FxHashMap<usize, Arc<OnceLock<Validator>>>>);
+#[derive(Debug, Default)]
+pub(crate) struct Validators(RwLock<FxHashMap<usize, Arc<OnceLock<Validator>>>>);
 
 /// Fails only for a CRD of the user's, such as one with a pattern that is not a regular expression.
 pub(crate) fn compile(schema: &Schema) -> Result<Validator, String> {
@@ -67,7 +67,7 @@ fn rewrite(schema: &Schema) -> Value {
 }
 
 impl Validators {
-    pub fn validate<'a>(
+    pub(super) fn validate<'a>(
         &self,
         object: &Object<'a>,
         schema: &'a Schema,

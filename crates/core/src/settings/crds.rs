@@ -1,12 +1,13 @@
 //! The user's own CRDs.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use iamgate_catalog::Catalog;
 use iamgate_catalog::import::Importer;
 use iamgate_syntax::{Dialect, FileId, SourceFile};
 
+use crate::schema::Validators;
 use crate::{Source, Unchecked};
 
 /// CustomResourceDefinitions that add to the built-in schemas or override them.
@@ -15,9 +16,15 @@ pub struct Crds {
     pub(crate) catalog: Arc<Catalog>,
     /// For each kind whose CRD has constraints that cannot be checked offline, what they are.
     pub(crate) unchecked: BTreeMap<String, Unchecked>,
+    /// They know schemas by address, so they must not outlive the catalog.
+    validators: Option<Arc<Validators>>,
 }
 
 impl Crds {
+    pub(crate) fn validators(&self) -> &Validators {
+        static EMBEDDED: LazyLock<Validators> = LazyLock::new(Validators::default);
+        self.validators.as_deref().unwrap_or_else(|| &EMBEDDED)
+    }
     /// Reads the CRDs in `sources`, and ignores any other object.
     ///
     /// # Errors
@@ -63,6 +70,6 @@ impl Crds {
         if !found {
             return Err(format!("{first} holds no CustomResourceDefinition"));
         }
-        Ok(Self { catalog: Arc::new(catalog), unchecked })
+        Ok(Self { catalog: Arc::new(catalog), unchecked, validators: Some(Arc::default()) })
     }
 }

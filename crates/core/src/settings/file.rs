@@ -31,11 +31,22 @@ impl Settings {
             let (message, line) = (error.to_string(), error.location().map_or(1, |location| location.line()));
             format!("{path}:{line}: {}", suggest(message.split(" at line ").next().unwrap_or(&message)))
         })?;
-        match settings.version {
-            None | Some(1) => Ok(settings),
-            Some(other) => {
-                Err(format!("{path}: these settings have version {other}; this iamgate reads version 1"))
-            }
+        settings.in_known_version().map_err(|why| format!("{path}: {why}"))
+    }
+
+    /// Reads the same keys from JSON.
+    ///
+    /// # Errors
+    /// A message that suggests the nearest name for an unknown one.
+    pub fn from_json(fields: serde_json::Value) -> Result<Self, String> {
+        let settings: Self = serde_json::from_value(fields).map_err(|error| suggest(&error.to_string()))?;
+        settings.in_known_version()
+    }
+
+    fn in_known_version(self) -> Result<Self, String> {
+        match self.version {
+            None | Some(1) => Ok(self),
+            Some(other) => Err(format!("these settings have version {other}; this iamgate reads version 1")),
         }
     }
 

@@ -7,7 +7,7 @@ pub(super) const RULE: Rule = Rule {
     name: "ambiguous-parent",
     family: Family::Annotation,
     severity: Severity::Error,
-    needs: Needs::Bundle,
+    needs: Needs::Object,
     doc: include_str!("ambiguous_parent.md"),
     check,
 };

@@ -7,7 +7,7 @@ pub(super) const RULE: Rule = Rule {
     name: "forbidden-member",
     family: Family::Iam,
     severity: Severity::Error,
-    needs: Needs::Bundle,
+    needs: Needs::Object,
     doc: include_str!("forbidden_member.md"),
     check,
 };

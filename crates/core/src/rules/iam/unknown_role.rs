@@ -1,4 +1,5 @@
 use iamgate_catalog::roles;
+use iamgate_syntax::words;
 use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
@@ -52,10 +53,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 fn meant(name: &str) -> Option<&'static str> {
-    let digits = |name: &'_ str| name.chars().filter(char::is_ascii_digit).collect::<String>();
+    fn digits(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(u8::is_ascii_digit)
+    }
     let all = || roles::all().iter().copied();
     // A role that differs in a number is more likely a newer version than a slip.
-    if let Some(slip) = closest(name, all().filter(|known| digits(known) == digits(name))) {
+    let similar = all().filter(|known| words::slip(name, known).is_some() && digits(known).eq(digits(name)));
+    if let Some(slip) = closest(name, similar) {
         return Some(slip);
     }
     let Some((service, role)) = name.split_once('.') else {

@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     name: "invalid-operator-config",
     family: Family::Identity,
     severity: Severity::Error,
-    needs: Needs::Bundle,
+    needs: Needs::Object,
     doc: include_str!("invalid_operator_config.md"),
     check,
 };

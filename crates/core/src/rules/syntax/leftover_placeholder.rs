@@ -28,8 +28,16 @@ const IDENTIFIERS: [&str; 9] = [
     "zone",
 ];
 
+/// The ids of secrets, tables and the like may rightly be in capitals. A project's or an account's may not.
+fn forms_of_external(text: &str, is_project: bool) -> Forms {
+    let project = text.strip_prefix("projects/").and_then(|rest| rest.split('/').next());
+    let shouts =
+        is_project || text.contains('@') || project.is_some_and(|id| placeholder::any(id, Forms::All));
+    if shouts { Forms::All } else { Forms::Marked }
+}
+
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    if !cx.settings.complete {
+    if !(cx.settings.complete || cx.input.live) {
         return;
     }
     for object in cx.objects {
@@ -37,9 +45,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             let first = node.as_str().and_then(|text| Some(&text[placeholder::find(text, forms).next()?]));
             if is_placeholder(node, forms) && (first.is_some() || node.as_str().is_none()) {
                 let what = first.map_or("a placeholder".into(), |text| format!("the placeholder `{text}`"));
-                out.report(object.id, node.span, format!("{object} still holds {what}"))
-                    .note("the input was declared complete, so this text is applied as it stands")
-                    .help("substitute the value before checking, or drop `--complete`");
+                let finding = out.report(object.id, node.span, format!("{object} still holds {what}"));
+                match cx.input.live {
+                    true => finding.help("substitute the value before applying"),
+                    false => finding
+                        .note("the input was declared complete, so this text is applied as it stands")
+                        .help("substitute the value before checking, or drop `--complete`"),
+                };
             }
         };
         let pod_account = crate::graph::pod_template(object)
@@ -47,14 +59,20 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let metadata =
             ["name", "namespace"].into_iter().filter_map(|field| object.node.at(&["metadata", field]));
         let annotation = object.annotation(ACCOUNT_ANNOTATION).map(|entry| &entry.value);
+        // RBAC objects may have capitals in their names.
+        let metadata = metadata.filter(|_| object.group != "rbac.authorization.k8s.io");
         metadata.chain(annotation).chain(pod_account).for_each(|node| judge(node, Forms::All));
 
         schema::walk_spec(object, &mut |field, node, schema| match schema.ty {
             _ if schema.reference.is_some() => {
-                ["name", "namespace", "external"]
+                ["name", "namespace"]
                     .iter()
                     .filter_map(|part| node.get(part))
                     .for_each(|node| judge(node, Forms::All));
+                if let Some(external) = node.get("external") {
+                    let is_project = field == "projectRef" || node.str_at(&["kind"]) == Some("Project");
+                    judge(external, forms_of_external(external.as_str().unwrap_or_default(), is_project));
+                }
             }
             iamgate_catalog::Type::String
                 if node.as_str().is_some() && schema.allowed.is_empty() && schema.listed.is_empty() =>

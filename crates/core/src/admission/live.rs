@@ -1,0 +1,137 @@
+//! Objects as a cluster has them. Unlike files they are final, and none is passed over.
+
+use std::sync::Arc;
+
+use iamgate_model::placeholder::{self, Forms};
+use iamgate_model::{ResourceId, UnitId};
+use iamgate_syntax::{Data, Dialect, FileId, Node, SourceFile};
+use serde_json::Value;
+
+use super::AdmissionRequest;
+use crate::load::{Input, Manifest, Surroundings};
+use crate::{Settings, Unit, UnitKind, suppress};
+
+/// The object under review is the first.
+pub(super) const SUBJECT: ResourceId = ResourceId(0);
+
+pub(super) fn read(
+    json: &str,
+    request: &AdmissionRequest,
+    allow_suppressions: bool,
+) -> Result<(SourceFile, Node), String> {
+    let (file, mut node) = parse(json.into(), FileId(0))?;
+    let span = node.span;
+    if let Some(metadata) = node.get_mut("metadata") {
+        if let Some(namespace) = request
+            .namespace
+            .as_deref()
+            .filter(|name| !name.is_empty() && metadata.get("namespace").is_none())
+        {
+            metadata.set("namespace", span, Node::derived(namespace, span));
+        }
+        if let Some(annotations) = metadata.get_mut("annotations").filter(|_| !allow_suppressions) {
+            annotations.remove(suppress::ANNOTATION);
+        }
+    }
+    Ok((file, node))
+}
+
+pub(super) fn copy((file, node): &(SourceFile, Node)) -> (SourceFile, Node) {
+    (SourceFile::decode("", file.text.clone().into()), node.clone())
+}
+
+fn parse(json: String, id: FileId) -> Result<(SourceFile, Node), String> {
+    let file = SourceFile::decode("", json.into());
+    let mut document = iamgate_syntax::read(id, &file, Dialect::Kubectl).pop().ok_or("it is empty")?;
+    if let Some(problem) = document.problems.pop() {
+        return Err(problem.message);
+    }
+    let is_typed = |node: &Node| node.str_at(&["apiVersion"]).and(node.str_at(&["kind"])).is_some();
+    let mut node = document.root.filter(is_typed).ok_or("it has no `apiVersion` and `kind`")?;
+    node.get_mut("spec").into_iter().for_each(lower_addresses);
+    Ok((file, node))
+}
+
+/// Google ignores the case of an address. In capitals it would pass for a placeholder, and so past the guardrails.
+fn lower_addresses(node: &mut Node) {
+    let is_address =
+        |text: &&str| ["user:", "group:", "domain:"].iter().any(|prefix| text.starts_with(prefix));
+    if let Some(text) = node
+        .as_str()
+        .filter(is_address)
+        .filter(|text| text.contains('.') && !placeholder::any(text, Forms::Marked))
+    {
+        node.data = Data::String(text.to_ascii_lowercase().into());
+    }
+    node.items_mut().iter_mut().for_each(lower_addresses);
+    node.entries_mut().iter_mut().for_each(|entry| lower_addresses(&mut entry.value));
+}
+
+/// The objects among `related`, without the stored version of `subject` and those that are being deleted.
+pub(super) fn others(related: Vec<Value>, subject: &Node, most: usize) -> Vec<(SourceFile, Node)> {
+    let mut objects: Vec<Value> = related.into_iter().flat_map(items).collect();
+    objects.retain(|object| {
+        let same = |path: &[&str]| {
+            path.iter().fold(object, |value, key| &value[key]).as_str() == subject.str_at(path)
+        };
+        let is_subject = same(&["kind"]) && same(&["metadata", "name"]) && same(&["metadata", "namespace"]);
+        !is_subject && object["metadata"]["deletionTimestamp"].is_null()
+    });
+    if objects.len() > most {
+        return Vec::new();
+    }
+    let read = |(mut object, id): (Value, u32)| {
+        // Another object's suppressions must not hide what is wrong with this one.
+        for (parent, key) in
+            [("/metadata", "managedFields"), ("/metadata/annotations", suppress::ANNOTATION), ("", "status")]
+        {
+            object.pointer_mut(parent).and_then(Value::as_object_mut).and_then(|map| map.remove(key));
+        }
+        parse(object.to_string(), FileId(id)).ok()
+    };
+    objects.into_iter().zip(1..).map(read).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// The items of a list, each with its type, or else the object itself.
+fn items(mut value: Value) -> Vec<Value> {
+    let Some(Value::Array(mut items)) = value.get_mut("items").map(Value::take) else { return vec![value] };
+    let kind = value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).unwrap_or_default();
+    for item in items.iter_mut().filter_map(Value::as_object_mut) {
+        item.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
+        item.entry("kind").or_insert_with(|| kind.into());
+    }
+    items
+}
+
+pub(super) fn input(
+    subject: (SourceFile, Node),
+    others: Vec<(SourceFile, Node)>,
+    settings: &Settings,
+) -> Input {
+    let (namespace, project) = settings.defaults("");
+    let context = Arc::new(Surroundings {
+        folder: "".into(),
+        namespace: namespace.map(|name| (name.into(), None)),
+        project: project.map(Into::into),
+    });
+    let mut input = Input::default();
+    input.live = true;
+    for (file, node) in [subject].into_iter().chain(others) {
+        input.files.push(file);
+        input.manifests.push(Manifest {
+            node,
+            unit: UnitId(0),
+            context: context.clone(),
+            original_name: None,
+        });
+    }
+    let resources = input.manifests.len();
+    input.units.push(Unit {
+        kind: UnitKind::Stream,
+        path: String::new(),
+        deployed_by: None,
+        orderer: None,
+        resources,
+    });
+    input
+}

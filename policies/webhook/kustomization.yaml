@@ -1,0 +1,4 @@
+# The server, with the API server calling it. It needs cert-manager.
+resources:
+  - ../server
+  - webhook.yaml
