@@ -176,7 +176,7 @@ fn the_wording_is_safe_for_flux_and_fits_the_api_server() {
             && warnings.iter().all(|text| text.len() <= 256 && !text.contains('\n'))
     );
     let left_out = verdict["findings"].as_array().unwrap().len() - 15;
-assert_eq!(warnings[15], format!("and {left_out} more; `iamgate check` lists them"));
+    assert_eq!(warnings[15], format!("and {left_out} more; `iamgate check` lists them"));
 }
 
 /// A ServiceAccount, its Google account, and a binding that admits `namespace`.

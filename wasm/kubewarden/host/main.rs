@@ -15,7 +15,7 @@ use wasmtime_provider::{WasmtimeEngineProviderBuilder, wasmtime};
 fn main() -> Result<()> {
     let path = std::env::args().nth(1).context("name the module")?;
     let engine = wasmtime::Engine::default();
-    let module = wasmtime::Module::new(&engine, std::fs::read(path)?)?;
+    let module = wasmtime::Module::new(&engine, std::fs::read(path)?).map_err(anyhow::Error::msg)?;
     let imports: Vec<String> =
         module.imports().map(|import| format!("{}.{}", import.module(), import.name())).collect();
     println!("{}", json!({"imports": imports}));
