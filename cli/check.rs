@@ -156,7 +156,8 @@ fn write_baseline(analysis: &Analysis, named: Option<&Path>) -> Result<Outcome> 
 /// A check that saw nothing must not pass for a clean one.
 fn ensure_something_checked(analysis: &Analysis) -> Result<()> {
     let summary = &analysis.summary;
-    if summary.resources + summary.suppressed + summary.baselined + analysis.findings.len() > 0 {
+    // A plan may have no changes, and a root only variables.
+    if analysis.units.len() + summary.suppressed + summary.baselined + analysis.findings.len() > 0 {
         return Ok(());
     }
     let unchecked = summary.unchecked.iter().map(|item| format!("{}: {}", item.file, item.reason));
@@ -167,6 +168,10 @@ fn ensure_something_checked(analysis: &Analysis) -> Result<()> {
     }
     bail!(
         "nothing to check: {}",
-        if reasons.is_empty() { "there are no Kubernetes objects".into() } else { reasons.join("; ") }
+        if reasons.is_empty() {
+            "there are no Kubernetes objects, and no Terraform".into()
+        } else {
+            reasons.join("; ")
+        }
     )
 }

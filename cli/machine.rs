@@ -53,7 +53,7 @@ impl Machine {
     }
 
     /// A repository must not get just any file of this machine into a report. Without one to mark the
-    /// edge, a base may lie outside the arguments, but only as YAML or JSON.
+    /// edge, a base may lie outside the arguments, but only as YAML, JSON or Terraform.
     fn may_read(&self, path: &str) -> bool {
         fs::canonicalize(path).is_ok_and(|real| {
             let manifest = || {
@@ -68,6 +68,14 @@ impl Machine {
 impl Host for Machine {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         self.may_read(path).then(|| fs::read(path).ok()).flatten()
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(path::shown(folder)).into_iter().flatten().flatten();
+        entries
+            .map(|entry| path::join(folder, &entry.file_name().to_string_lossy()))
+            .filter(|file| self.may_read(file))
+            .collect()
     }
 
     fn kustomize(&self, folder: &str) -> Result<Vec<u8>, String> {

@@ -155,6 +155,8 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
         return Ok(Bundle::Files(sources));
     }
     let (bundle, left_out) = Bundle::plain(sources, folder, settings).map_err(Error::msg)?;
-    left_out.iter().for_each(|file| output::log(&format!("left out {file}: hidden, excluded or a Kptfile")));
+    left_out
+        .iter()
+        .for_each(|file| output::log(&format!("left out {file}: hidden, excluded or not applied")));
     Ok(bundle)
 }

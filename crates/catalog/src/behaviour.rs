@@ -1,14 +1,26 @@
 //! Facts that only upstream's code holds, from `data/behaviour.txt`.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::{Controller, Facts, GROUP_SUFFIX, Iam, Immutability, Kind, Mapping, Parent, Version};
 
 const TABLE: &str = include_str!("../data/behaviour.txt");
 
 /// The words of the table's `[section]`.
 pub(crate) fn section(name: &str) -> impl Iterator<Item = &'static str> {
-    let body =
-        TABLE.split("\n[").find_map(|part| part.strip_prefix(name)?.strip_prefix("]\n")).unwrap_or_default();
-    body.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+    static SECTIONS: LazyLock<FxHashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let words = |body: &'static str| {
+            body.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
+        };
+        TABLE
+            .split("\n[")
+            .filter_map(|part| part.split_once("]\n"))
+            .map(|(name, body)| (name, words(body)))
+            .collect()
+    });
+    SECTIONS.get(name).into_iter().flatten().copied()
 }
 
 /// Whether a section lists `kind`, as `Kind` or as `Kind@first-release`.

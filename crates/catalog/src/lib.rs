@@ -7,6 +7,7 @@ mod behaviour;
 mod describe;
 pub mod import;
 mod kind;
+pub mod provider;
 mod release;
 pub mod roles;
 mod schema;

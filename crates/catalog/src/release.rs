@@ -16,6 +16,15 @@ impl Version {
         Self(major, minor, patch)
     }
 
+    /// The least release that is later than this one.
+    pub fn next(self) -> Self {
+        Self(self.0, self.1, self.2.saturating_add(1))
+    }
+
+    pub fn next_minor(self) -> Self {
+        Self(self.0, self.1.saturating_add(1), 0)
+    }
+
     /// The first release of this one's minor series.
     pub fn series(self) -> Self {
         Self(self.0, self.1, 0)

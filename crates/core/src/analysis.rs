@@ -119,8 +119,12 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
     let installer = release::installed(cx.input).filter(|_| cx.settings.kcc_version.is_none());
     let installer =
         installer.map(|(version, file)| format!("Config Connector {version} is taken from {file}"));
+    let unfollowed = cx.input.unfollowed.first().map(|first| {
+        let modules = iamgate_syntax::words::count(cx.input.unfollowed.len(), "remote Terraform module");
+        format!("{modules} not checked, such as {first}; they are once `terraform init` has downloaded them")
+    });
     Summary {
-        resources: cx.objects.len(),
+        resources: cx.input.units.iter().map(|unit| unit.resources).sum(),
         errors: count(Severity::Error),
         warnings: count(Severity::Warning),
         notes: count(Severity::Note),
@@ -132,10 +136,12 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
         without_schema: cx
             .objects
             .iter()
-            .filter(|object| !object.is_config_connector() && object.schema.is_none())
+            .filter(|object| {
+                !object.is_config_connector() && object.schema.is_none() && object.terraform.is_none()
+            })
             .count(),
         passed_over: cx.input.passed_over.chunk_by(|a, b| a.file == b.file).count(),
-        notices: installer.into_iter().chain(cx.release.notice()).collect(),
+        notices: installer.into_iter().chain(cx.release.notice()).chain(unfollowed).collect(),
     }
 }
 

@@ -58,6 +58,7 @@ impl<'a> Context<'a> {
     /// An edit that sets the string at `path` in `object`.
     pub fn set(&self, object: &Object<'_>, path: &[&str], value: &str) -> Option<Edit> {
         edit::set(self.input.source(object.node.span), object.node, path, value)
+            .filter(|_| object.terraform.is_none())
     }
 
     pub fn annotate(&self, object: &Object<'_>, key: &str, value: &str) -> Option<Edit> {

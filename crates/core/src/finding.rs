@@ -34,6 +34,7 @@ pub enum Family {
     Iam,
     Key,
     Order,
+    Terraform,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -40,7 +40,7 @@ impl Change {
     /// A unified diff, with secrets masked.
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|bytes| {
-            let file = SourceFile::decode("", bytes.clone());
+            let file = SourceFile::decode(&self.path, bytes.clone());
             mask::masked(&file).unwrap_or(file.text)
         });
         let path = self.path.trim_start_matches('/');
@@ -101,8 +101,11 @@ fn edited(source: &Source, edits: &BTreeSet<Edit>) -> Option<(Vec<u8>, usize)> {
         apart.extend(apart.last().is_none_or(|last| last.span.end < edit.span.start).then_some(edit));
     }
     let problems = |text: &str| {
-        let documents =
-            iamgate_syntax::read(FileId(0), &SourceFile::decode("", text.into()), Dialect::Kubectl);
+        let file = SourceFile::decode(&source.path, text.into());
+        if source.is_terraform() {
+            return usize::from(!iamgate_terraform::is_readable(&file));
+        }
+        let documents = iamgate_syntax::read(FileId(0), &file, Dialect::Kubectl);
         documents.iter().map(|document| document.problems.len()).sum::<usize>()
     };
     let tolerated = problems(&file.text);

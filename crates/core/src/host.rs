@@ -8,6 +8,11 @@ pub trait Host: Sync {
         None
     }
 
+    /// The paths of the files directly in `folder`, such as those of a Terraform module.
+    fn list(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The output of `kustomize build`.
     ///
     /// # Errors

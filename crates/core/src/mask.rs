@@ -9,12 +9,24 @@ use iamgate_syntax::{Data, Dialect, FileId, Node, ProblemKind, SourceFile};
 const SIGNS: [&str; 7] = ["secret", "password", "private", "token", "stringdata", "clientkey", "rawkey"];
 
 /// The text of a file with `*` for each byte of a secret, or `None` if it has none.
-pub fn mask_secrets(content: impl Into<Vec<u8>>) -> Option<String> {
-    masked(&SourceFile::decode("", content.into()))
+pub fn mask_secrets(path: &str, content: impl Into<Vec<u8>>) -> Option<String> {
+    masked(&SourceFile::decode(path, content.into()))
 }
 
 /// The file's text with `*` for each byte of a secret, or `None` if it has none.
 pub(crate) fn masked(source: &SourceFile) -> Option<String> {
+    let secrets = iamgate_terraform::secrets(source, &is_sensitive).unwrap_or_else(|| in_manifests(source));
+    if secrets.is_empty() {
+        return None;
+    }
+    let mut bytes = source.text.clone().into_bytes();
+    for range in secrets {
+        bytes[range].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b'*');
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn in_manifests(source: &SourceFile) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     for range in iamgate_syntax::split(&source.text) {
         if !has_sign(&source.text[range.clone()]) {
@@ -34,14 +46,7 @@ pub(crate) fn masked(source: &SourceFile) -> Option<String> {
             }
         }
     }
-    if secrets.is_empty() {
-        return None;
-    }
-    let mut bytes = source.text.clone().into_bytes();
-    for range in secrets {
-        bytes[range].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b'*');
-    }
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    secrets
 }
 
 fn has_sign(text: &str) -> bool {

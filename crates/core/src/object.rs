@@ -26,6 +26,8 @@ pub(crate) struct Object<'a> {
     pub facts: Option<&'a Facts<'a>>,
     /// The schema of its own version, if the release serves that.
     pub schema: Option<&'a Schema>,
+    /// The resource that it stands for, if Terraform makes it.
+    pub terraform: Option<&'a iamgate_terraform::Resource>,
 }
 
 impl<'a> Object<'a> {
@@ -50,7 +52,7 @@ impl<'a> Object<'a> {
         let name = node.at(&["metadata", "name"]).map_or_else(|| Value::unstated(kind_span), Value::of);
         let stated = node.at(&["metadata", "namespace"]).filter(|namespace| namespace.as_str() != Some(""));
         let namespace = match (stated, &manifest.context.namespace) {
-            _ if cluster_scoped => Value::unstated(name.span),
+            _ if cluster_scoped || group == "terraform" => Value::unstated(name.span),
             (Some(namespace), _) => Value::of(namespace),
             (None, Some((default, span))) => Value::derived(default.clone(), span.unwrap_or(name.span)),
             (None, None) => Value::unstated(name.span),
@@ -73,7 +75,13 @@ impl<'a> Object<'a> {
             annotations,
             facts,
             schema,
+            terraform: manifest.terraform.as_deref(),
         }
+    }
+
+    /// Whether it exists for certain, and not only for some value of a Terraform variable.
+    pub fn is_certain(&self) -> bool {
+        self.terraform.is_none_or(|resource| resource.certain)
     }
 
     pub fn is_config_connector(&self) -> bool {
@@ -154,6 +162,9 @@ impl<'a> Object<'a> {
 
 impl fmt::Display for Object<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(resource) = self.terraform {
+            return f.write_str(&resource.place.address);
+        }
         let generated = || self.node.str_at(&["metadata", "generateName"]).unwrap_or("(unnamed)");
         write!(f, "{}/{}", self.kind, if self.name.is_stated() { self.name.text() } else { generated() })
     }

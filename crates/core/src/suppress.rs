@@ -62,7 +62,12 @@ impl Suppressions {
         for (at, _) in file.text.match_indices(MARKER) {
             let number = file.line_of(at as u32);
             let line = file.line_range(number);
-            let Some(before) = file.text[line.start..at].trim_end().strip_suffix('#') else { continue };
+            let lead = file.text[line.start..at].trim_end();
+            let Some(before) =
+                lead.strip_suffix('#').or(lead.strip_suffix("//").filter(|_| is_terraform(file)))
+            else {
+                continue;
+            };
             let directive = file.text[at + MARKER.len()..line.end].trim();
             if !directive.starts_with("ignore") || !(before.is_empty() || before.ends_with([' ', '\t'])) {
                 continue;
@@ -121,12 +126,18 @@ impl Suppressions {
     }
 }
 
+fn is_terraform(file: &SourceFile) -> bool {
+    iamgate_terraform::FileKind::of(&file.path).is_some()
+}
+
 /// A comment covers its own line, or if it stands alone the next, with the block below that. Above a
 /// document's first line it covers the whole document.
 fn scope(file: &SourceFile, comment: usize, alone: bool) -> std::ops::Range<usize> {
     let text = |line: usize| &file.text[file.line_range(line)];
-    let is_content =
-        |line: &usize| !text(*line).trim().is_empty() && !text(*line).trim_start().starts_with('#');
+    let is_content = |line: &usize| {
+        !text(*line).trim().is_empty()
+            && !["#", "//"].iter().any(|mark| text(*line).trim_start().starts_with(mark))
+    };
     let after = |line: usize| (line + 1..=file.line_of(file.text.len() as u32)).filter(is_content);
     let indent = |line: usize| text(line).len() - text(line).trim_start().len();
     let is_separator = |line: usize| text(line).starts_with("---");
@@ -136,7 +147,7 @@ fn scope(file: &SourceFile, comment: usize, alone: bool) -> std::ops::Range<usiz
     else {
         return 0..0;
     };
-    let whole = alone && (1..first).rev().find(is_content).is_none_or(is_separator);
+    let whole = alone && !is_terraform(file) && (1..first).rev().find(is_content).is_none_or(is_separator);
     // A list may stand at its key's own indentation.
     let is_item = |line: usize| text(line).trim_start().starts_with("- ");
     let inside = |&line: &usize| {

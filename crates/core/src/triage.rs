@@ -59,7 +59,9 @@ pub(crate) fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
     let level = cx.settings.level(finding.rule, finding.family, place);
     let Some(severity) = level.map_or(Some(finding.severity), crate::Level::severity) else { return false };
     finding.severity = severity;
-    !(overlay.is_some() && cx.settings.excludes(&finding.location.file))
+    // An overlay or a Terraform module reads a file though it is excluded.
+    let is_pulled_in = overlay.is_some() || iamgate_terraform::FileKind::of(&finding.location.file).is_some();
+    !(is_pulled_in && cx.settings.excludes(&finding.location.file))
 }
 
 fn unit_of(cx: &Context<'_>, finding: &Finding) -> Option<UnitId> {

@@ -31,6 +31,8 @@ pub struct KubernetesAccount {
 pub enum Authority {
     /// All of it: what others add is removed.
     Whole,
+    /// All the members of one role, under one condition.
+    Role,
     /// Only the members that it lists.
     Members,
     /// The audit settings of one service.

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-use iamgate_syntax::{Node, Span, Str};
+use iamgate_syntax::{Node, Span, Str, Style};
 
 use crate::placeholder::{self, Forms};
 
@@ -32,7 +33,12 @@ pub struct Value {
     state: State,
     /// The span holds the text byte for byte.
     exact: bool,
+    /// If it was put together from pieces: those that a file holds byte for byte.
+    origins: Option<Arc<Origins>>,
 }
+
+#[derive(Debug)]
+struct Origins(Vec<(Range<usize>, Span)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum State {
@@ -50,7 +56,7 @@ impl Value {
         match node.scalar_text() {
             Some(text) => {
                 let state = if node.templated { State::Opaque } else { State::of(&text) };
-                Self { text, span: exact.unwrap_or(node.span), state, exact: exact.is_some() }
+                Self { text, span: exact.unwrap_or(node.span), state, exact: exact.is_some(), origins: None }
             }
             None => Self::unstated(node.span),
         }
@@ -59,11 +65,22 @@ impl Value {
     /// A value that follows from what stands at `span`.
     pub fn derived(text: impl Into<Str>, span: Span) -> Self {
         let text = text.into();
-        Self { state: State::of(&text), text, span, exact: false }
+        Self { state: State::of(&text), text, span, exact: false, origins: None }
+    }
+
+    /// A value whose pieces may have been written in other places than `span`.
+    pub fn assembled(text: &str, span: Span, origins: &[(Range<usize>, Span)]) -> Self {
+        Self { origins: Some(Arc::new(Origins(origins.to_vec()))), ..Self::derived(text, span) }
+            .part(0..text.len())
+    }
+
+    pub fn to_node(&self) -> Node {
+        let style = if self.exact { Style::Plain } else { Style::Derived };
+        Node { style, templated: self.state == State::Opaque, ..Node::derived(self.text.clone(), self.span) }
     }
 
     pub fn unstated(span: Span) -> Self {
-        Self { text: Str::default(), span, state: State::Opaque, exact: false }
+        Self { text: Str::default(), span, state: State::Opaque, exact: false, origins: None }
     }
 
     pub fn text(&self) -> &str {
@@ -94,13 +111,33 @@ impl Value {
     pub fn part(&self, range: Range<usize>) -> Self {
         let text = &self.text[range.clone()];
         let state = if self.state == State::Partial { State::of(text) } else { self.state };
-        let span = if self.exact { self.span.part(range) } else { self.span };
-        Self { text: text.into(), span, state, exact: self.exact }
+        let Some(Origins(pieces)) = self.origins.as_deref() else {
+            let span = if self.exact { self.span.part(range) } else { self.span };
+            return Self { text: text.into(), span, state, exact: self.exact, origins: None };
+        };
+        let clip = |(piece, span): &(Range<usize>, Span)| {
+            let (from, to) = (piece.start.max(range.start), piece.end.min(range.end));
+            (from < to).then(|| {
+                (from - range.start..to - range.start, span.part(from - piece.start..to - piece.start))
+            })
+        };
+        match pieces.iter().filter_map(clip).collect::<Vec<_>>() {
+            inside if inside.len() == 1 && inside[0].0.len() == text.len() => {
+                Self { text: text.into(), span: inside[0].1, state, exact: true, origins: None }
+            }
+            inside => Self {
+                text: text.into(),
+                span: self.span,
+                state,
+                exact: false,
+                origins: Some(Arc::new(Origins(inside))),
+            },
+        }
     }
 
     /// Another spelling of this value, no better known than it is.
     pub fn respelt(&self, text: impl Into<Str>) -> Self {
-        Self { text: text.into(), exact: false, ..self.clone() }
+        Self { text: text.into(), exact: false, origins: None, ..self.clone() }
     }
 
     /// A placeholder equals the same text and is never proof of a mismatch.

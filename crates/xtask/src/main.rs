@@ -5,6 +5,7 @@ mod catalog;
 mod dialects;
 mod docs;
 mod generated;
+mod providers;
 mod test;
 mod tools;
 mod wasm;
@@ -35,6 +36,8 @@ enum Task {
     },
     /// Add Config Connector releases or a list of roles to the catalog
     Catalog(catalog::Options),
+    /// Generate the table of the Google provider's identity resources by release
+    Providers,
     /// Generate the rule pages and the settings' JSON Schema under docs/
     Docs {
         /// Write nothing, and fail if a page would change
@@ -48,6 +51,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Providers => providers::generate(),
         Task::Docs { check } => docs::run(check),
         Task::Dialects { record } => dialects::run(&record),
         Task::Wasm => wasm::build(&tools::wasm_toolchain()?),

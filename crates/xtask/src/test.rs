@@ -16,12 +16,15 @@ pub fn run() -> Result<()> {
     let mut cargo = command("cargo");
     cargo.args(["test", "--locked"]);
     cargo.args(["--", "--include-ignored"]);
-    match REAL.iter().map(tools::Tool::find).collect::<Result<Vec<PathBuf>>>() {
-        Ok(folders) => _ = cargo.env("PATH", tools::path_with(&folders)?),
+    let programs = REAL.iter().map(tools::Tool::find).collect::<Result<Vec<PathBuf>>>();
+    match programs.and_then(|folders| Ok((folders, tools::google_provider()?))) {
+        Ok((folders, provider)) => {
+            _ = cargo.env("PATH", tools::path_with(&folders)?).env("IAMGATE_PROVIDERS", provider)
+        }
         Err(why) => {
             cargo = command("cargo");
             cargo.args(["test", "--locked", "--"]);
-            skip("the tests against real Kubernetes programs", why);
+            skip("the tests against real Kubernetes programs and OpenTofu", why);
         }
     }
     let toolchain = tools::wasm_toolchain();

@@ -20,8 +20,11 @@ pub struct Tool {
 
 pub const NODE: Tool = Tool { program: "node", package: "nodejs=22", any_version: true };
 
+pub const TOFU: Tool = Tool { program: "tofu", package: "opentofu=1.11", any_version: false };
+
 /// The programs that the `real_*` tests run.
-pub const REAL: [Tool; 5] = [
+pub const REAL: [Tool; 6] = [
+    TOFU,
     Tool { program: "kubectl", package: "kubernetes-client=1.34", any_version: false },
     Tool { program: "kube-apiserver", package: "kubernetes-server=1.34", any_version: false },
     Tool { program: "etcd", package: "etcd", any_version: false },
@@ -42,6 +45,15 @@ impl Tool {
                 }),
         }
     }
+}
+
+/// A folder with the Google provider, for `tofu init -plugin-dir`.
+pub fn google_provider() -> Result<PathBuf> {
+    let plugins = root().join(".tools/google-provider/plugins");
+    if !plugins.exists() {
+        install("google-provider", &["terraform-provider-google=7.33.0"])?;
+    }
+    Ok(plugins)
 }
 
 /// `$CHROMIUM`, or one on PATH. conda-forge has none, so in a container it is installed from Debian.
@@ -84,6 +96,12 @@ pub fn wasm_toolchain() -> Result<Toolchain> {
     install("rustc", &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"])
         .map(Toolchain::Conda)
         .context("run `rustup target add wasm32-unknown-unknown`, or install micromamba so that a toolchain can be fetched")
+}
+
+/// This machine, as Terraform names it.
+pub fn go_platform() -> String {
+    let system = env::consts::OS.replace("macos", "darwin");
+    format!("{system}_{}", env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"))
 }
 
 /// PATH with `folders` in front.

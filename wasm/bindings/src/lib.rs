@@ -150,9 +150,10 @@ pub fn rules() -> Result<JsValue, JsError> {
 /// A file's text with `*` for each byte of a secret, or undefined if it has none.
 #[wasm_bindgen(js_name = maskSecrets)]
 pub fn mask_secrets(
-    #[wasm_bindgen(unchecked_param_type = "string | Uint8Array")] content: &JsValue,
+    #[wasm_bindgen(unchecked_param_type = "SourceFile")] file: &JsValue,
 ) -> Result<Option<String>, JsError> {
-    Ok(iamgate_core::mask_secrets(arguments::content(content, "content")?))
+    let path = arguments::text(&property(file, "path"), "file.path")?;
+    Ok(iamgate_core::mask_secrets(&path, arguments::content(&property(file, "content"), "file.content")?))
 }
 
 /// Whether the CLI reads a file of this name when it walks a folder.

@@ -11,7 +11,7 @@ import { cli, options } from "./support.js";
 /** The flags and files of an example, in the format that tests/support/examples.rs describes. */
 function example(markdown, side) {
   const flags = /^With `(.*)`:$/m.exec(markdown)?.[1].split(" ") ?? [];
-  const blocks = [...markdown.matchAll(/^```(diff|yaml|json)(?: file=(\S+))?\n(.*?)^```$/gms)];
+  const blocks = [...markdown.matchAll(/^```(diff|yaml|json|hcl)(?: file=(\S+))?\n(.*?)^```$/gms)];
   const files = blocks.map(([, language, path = "example.yaml", body]) => {
     const lines = body.split(/(?<=\n)/).filter((line) => line[0] === " " || line[0] === side);
     return { path, root: ".", content: language === "diff" ? lines.map((line) => line.slice(1)).join("") : body };

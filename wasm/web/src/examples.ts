@@ -5,6 +5,9 @@ import type { OpenFile } from "./workspace";
 export const EXAMPLES = new Map([
   ["pod-403", "A pod gets a 403"],
   ["checkout", "A key that leaks"],
+  ["deferred-lookup", "Terraform replaces every binding"],
+  ["provider-floor", "A provider floor that is too low"],
+  ["terraform-and-yaml", "Terraform and YAML disagree"],
   ["waves", "Sync waves that deadlock"],
   ["overlays", "A prefix that breaks a reference"],
   ["competing-policies", "Two policies that fight"],

@@ -19,7 +19,7 @@ export interface Shared {
 }
 
 export async function share(files: readonly OpenFile[], options: Options, checker: Checker): Promise<void> {
-  const masked = await Promise.all(files.map(({ text }) => checker.call("maskSecrets", text)));
+  const masked = await Promise.all(files.map(({ path, text }) => checker.call("maskSecrets", { path, content: text })));
   const sensitive = files.filter(({ text }, at) => masked[at] !== undefined || SENSITIVE.test(text));
   const warning = [
     h("p", {}, "Anyone who gets the link can read every file in it. These hold a Secret or a key:"),

@@ -44,6 +44,9 @@ export class Workspace {
   write(path: string, text: string): void {
     this.files.set(path, { path, text });
     this.edited = true;
+    // Terraform is known by its file's name, which pasted text lacks.
+    const isTerraform = path === BLANK && /^(resource|module|terraform|data|variable|provider)\b.*\{/m.test(text);
+    if (isTerraform && !this.files.has("main.tf")) queueMicrotask(() => this.rename(path, "main.tf"));
     this.settle(this.active);
   }
 

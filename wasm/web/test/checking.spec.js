@@ -137,6 +137,12 @@ test("the order is drawn as columns, and rendered", async ({ app, page }) => {
   await expect(page.locator(".rendered")).toContainText("reports-pods");
 });
 
+test("pasted Terraform is checked", async ({ app, page }) => {
+  await app.paste(example("deferred-lookup/main.tf"));
+  await expect(page.locator("#file-name")).toHaveText("main.tf");
+  await expect(page.locator(".cm-lintRange-warning")).toHaveText("google_container_node_pool.batch");
+});
+
 test("the report downloads", async ({ app }) => {
   expect(JSON.parse(await app.download("Download SARIF")).runs[0].results[0].ruleId).toBe("workload-identity-mismatch");
   expect(JSON.parse(await app.download("Download JSON")).summary.warnings).toBe(2);

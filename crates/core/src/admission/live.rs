@@ -123,6 +123,7 @@ pub(super) fn input(
             unit: UnitId(0),
             context: context.clone(),
             original_name: None,
+            terraform: None,
         });
     }
     let resources = input.manifests.len();

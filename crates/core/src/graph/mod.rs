@@ -2,11 +2,13 @@
 
 mod policies;
 mod roles;
+mod terraform;
 mod workloads;
 
 use iamgate_model::{Email, GoogleAccount, Graph, Key, KubernetesAccount, Parts, ResourceId, Value};
 use iamgate_syntax::Node;
 pub(crate) use roles::{CustomRole, custom_role_name};
+pub(crate) use terraform::condition;
 pub(crate) use workloads::{containers, pod_template};
 
 use crate::inventory::{CONTEXT, INSTALLATION, Inventory};
@@ -36,6 +38,8 @@ pub(crate) fn build<'a>(inventory: &'a Inventory<'a>, references: &References<'a
             }
         } else if object.is_core("ServiceAccount") {
             parts.kubernetes_accounts.push(kubernetes_account(object));
+        } else if let Some(resource) = object.terraform {
+            reader.terraform(object, resource, &mut parts);
         } else {
             parts.workloads.extend(reader.workload(object));
         }

@@ -96,7 +96,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn project_of_path(path: &Value) -> Value {
+pub(super) fn project_of_path(path: &Value) -> Value {
     const PREFIX: &str = "projects/";
     match placeholder::masked(path.text()).strip_prefix(PREFIX).and_then(|rest| rest.split_once('/')) {
         Some((project, _)) if !matches!(project, "-" | "_") => {

@@ -39,6 +39,7 @@ impl Bundle {
             let inside = path::below(folder, &source.path).unwrap_or_default();
             inside.split('/').any(|part| part.starts_with('.'))
                 || path::name(inside) == "Kptfile"
+                || source.is_terraform()
                 || settings.excludes(&source.path)
         };
         let left_out = sources.extract_if(.., is_left_out).map(|source| source.path).collect();

@@ -1,7 +1,9 @@
 //! The files of a run: those handed over, and those that the host is asked for.
 
+use std::collections::BTreeSet;
+
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{Dialect, Document, FileId, Node, SourceFile};
+use iamgate_syntax::{Dialect, Document, FileId, Node, SourceFile, path};
 use rustc_hash::FxHashMap;
 
 use super::classify::{self, Class};
@@ -13,6 +15,7 @@ pub(super) struct Files<'a> {
     pub settings: &'a Settings,
     pub host: &'a dyn Host,
     by_path: FxHashMap<String, Option<FileId>>,
+    by_folder: Option<FxHashMap<String, Vec<String>>>,
     documents: FxHashMap<FileId, Vec<Document>>,
 }
 
@@ -24,6 +27,7 @@ impl<'a> Files<'a> {
             settings,
             host,
             by_path,
+            by_folder: None,
             documents: FxHashMap::default(),
         }
     }
@@ -38,6 +42,20 @@ impl<'a> Files<'a> {
         id
     }
 
+    /// The files directly in `folder`, whether they were handed over or not. Sorted.
+    pub fn in_folder(&mut self, folder: &str) -> Vec<String> {
+        let by_folder = self.by_folder.get_or_insert_with(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            self.input.files.iter().for_each(|file| {
+                index.entry(path::parent(&file.path).into()).or_default().push(file.path.clone())
+            });
+            index
+        });
+        let all: BTreeSet<String> =
+            by_folder.get(folder).into_iter().flatten().cloned().chain(self.host.list(folder)).collect();
+        all.into_iter().collect()
+    }
+
     /// Adds text that no path leads to.
     pub fn add(&mut self, file: SourceFile) -> FileId {
         self.input.files.push(file);
@@ -45,7 +63,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn unchecked(&mut self, file: &str, reason: String) {
-        self.input.unchecked.push(Unchecked { file: iamgate_syntax::path::shown(file).into(), reason });
+        self.input.unchecked.push(Unchecked { file: path::shown(file).into(), reason });
     }
 
     pub fn pass_over(&mut self, file: FileId, reason: &'static str) {

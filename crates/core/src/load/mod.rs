@@ -11,6 +11,7 @@ mod plain;
 mod rendered;
 mod source;
 mod templated;
+mod terraform;
 mod units;
 
 use std::sync::Arc;
@@ -36,6 +37,8 @@ pub(crate) struct Manifest {
     pub context: Arc<Surroundings>,
     /// Its name in its own file, if an overlay changed it.
     pub original_name: Option<Str>,
+    /// The resource that it stands for, if Terraform makes it.
+    pub terraform: Option<Arc<iamgate_terraform::Resource>>,
 }
 
 /// What the manifests of one file or build have in common.
@@ -54,6 +57,10 @@ pub(crate) struct Input {
     pub units: Vec<Unit>,
     /// Sorted by unit and folder.
     pub manifests: Vec<Manifest>,
+    pub roots: Vec<iamgate_terraform::Root>,
+    pub plans: Vec<iamgate_terraform::plan::Plan>,
+    /// The sources of Terraform modules that could not be read.
+    pub unfollowed: std::collections::BTreeSet<String>,
     pub faults: Vec<Fault>,
     pub unchecked: Vec<Unchecked>,
     pub passed_over: Vec<PassedOver>,

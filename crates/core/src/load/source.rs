@@ -1,6 +1,7 @@
 //! A file that a host hands over.
 
 use iamgate_syntax::path;
+use iamgate_terraform::FileKind;
 
 /// A file to check.
 #[derive(Clone, Debug)]
@@ -44,10 +45,16 @@ impl Source {
         &self.content
     }
 
+    pub(crate) fn is_terraform(&self) -> bool {
+        FileKind::of(&self.path).is_some()
+    }
+
     /// Whether a host that walks a folder should hand over a file with this name.
     pub fn is_wanted(name: &str) -> bool {
         let extension =
             name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase());
-        matches!(&*extension, "yaml" | "yml" | "json") || matches!(name, "Kustomization" | "Kptfile")
+        matches!(&*extension, "yaml" | "yml" | "json")
+            || matches!(name, "Kustomization" | "Kptfile")
+            || FileKind::of(name).is_some()
     }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::deployments::Deployment;
 use super::files::Files;
 use super::source::Origin;
-use super::{Input, Manifest, Source, Surroundings, charts, classify, overlays, plain, rendered};
+use super::{Input, Manifest, Source, Surroundings, charts, classify, overlays, plain, rendered, terraform};
 use crate::{Host, Orderer, Settings, parallel};
 
 /// What is applied together.
@@ -38,6 +38,10 @@ pub enum UnitKind {
     Kustomization,
     Chart,
     Kpt,
+    /// A Terraform root module, with one of its variable files if it has several.
+    Terraform,
+    /// The output of `terraform show -json`.
+    Plan,
 }
 
 /// A unit with its objects.
@@ -48,6 +52,10 @@ pub(super) struct Group {
     /// The namespace that a chart was rendered for.
     pub namespace: Option<String>,
     pub resources: Vec<Resource>,
+    /// For a Terraform root, what each of `resources` stands for.
+    pub terraform: Vec<Arc<iamgate_terraform::Resource>>,
+    /// How many more resources it has that are no objects.
+    pub others: usize,
 }
 
 impl Group {
@@ -58,6 +66,8 @@ impl Group {
             deployment: None,
             namespace: None,
             resources: objects.into_iter().map(Resource::new).collect(),
+            terraform: Vec::new(),
+            others: 0,
         }
     }
 }
@@ -72,6 +82,7 @@ pub(super) struct Given {
 pub(crate) fn load(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Input {
     let (mut files, mut given) = decode(sources, settings, host);
     let set_aside = set_aside(&files, &mut given);
+    let roots = terraform::claim(&mut files, &mut given);
     let charts = charts::claim(&mut files, &mut given);
     let kustomizations: BTreeSet<String> = given
         .iter()
@@ -87,6 +98,7 @@ pub(crate) fn load(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -
     let deployments = Deployment::all(&files, &groups, &kustomizations, &charts);
     let mut groups = overlays::deploy(&mut files, groups, &deployments, &kustomizations);
     groups.extend(charts::render(&mut files, &charts, &deployments));
+    groups.extend(roots);
     for (id, reason) in
         set_aside.into_iter().filter(|(id, _)| !files.input.used.contains(id)).collect::<Vec<_>>()
     {
@@ -197,7 +209,9 @@ fn plain_groups(
 }
 
 pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Settings) -> Input {
-    groups.retain(|group| !group.resources.is_empty());
+    groups.retain(|group| {
+        !group.resources.is_empty() || matches!(group.kind, UnitKind::Terraform | UnitKind::Plan)
+    });
     groups.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')).then(a.kind.cmp(&b.kind)));
     input.manifests.reserve(groups.iter().map(|group| group.resources.len()).sum());
     for (group, unit) in groups.into_iter().zip((0..).map(UnitId)) {
@@ -206,6 +220,7 @@ pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Sett
         // Plain files lie in their own folders. What was built lies where it was built.
         let built = !matches!(group.kind, UnitKind::Files | UnitKind::Kpt);
         let mut last: Option<(FileId, Arc<Surroundings>)> = None;
+        let mut sources = group.terraform.into_iter();
         for resource in group.resources {
             let file = resource.node.span.file;
             let context = last.take().filter(|(other, _)| built || *other == file).map_or_else(
@@ -229,7 +244,13 @@ pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Sett
             last = Some((file, context.clone()));
             let original_name =
                 resource.earlier.first().map(|(_, name)| name.clone()).filter(|name| name != resource.name());
-            input.manifests.push(Manifest { node: resource.node, unit, context, original_name });
+            input.manifests.push(Manifest {
+                node: resource.node,
+                unit,
+                context,
+                original_name,
+                terraform: sources.next(),
+            });
         }
         input.manifests[start..].sort_by(|a, b| a.context.folder.split('/').cmp(b.context.folder.split('/')));
         input.units.push(Unit {
@@ -237,7 +258,7 @@ pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Sett
             path: path::shown(&group.path).into(),
             deployed_by: deployment.map(|deployment| deployment.name.clone()),
             orderer: deployment.map(|deployment| deployment.orderer),
-            resources: input.manifests.len() - start,
+            resources: input.manifests.len() - start + group.others,
         });
     }
     input.passed_over.sort();

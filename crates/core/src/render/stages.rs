@@ -50,6 +50,7 @@ pub fn stages(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Vec
         let plan = Plan::new(cx, &links);
         cx.objects
             .chunk_by(|a, b| a.unit == b.unit)
+            .filter(|members| members[0].terraform.is_none())
             .map(|members| unit_order(cx, &links, &plan, members))
             .collect()
     })

@@ -11,6 +11,7 @@ mod reference;
 mod report;
 mod schema;
 mod syntax;
+mod terraform;
 mod version;
 
 pub(crate) use self::identity::is_contradicted;
@@ -81,6 +82,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
         iam::RULES,
         key::RULES,
         order::RULES,
+        terraform::RULES,
     ];
     FAMILIES.iter().copied().flatten()
 }

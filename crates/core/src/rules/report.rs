@@ -4,6 +4,8 @@ use iamgate_model::ResourceId;
 use iamgate_syntax::Span;
 use iamgate_syntax::edit::Edit;
 
+use iamgate_terraform::Place;
+
 use super::Rule;
 use crate::context::Context;
 use crate::load::Fault;
@@ -19,6 +21,14 @@ enum Subject {
     Object(ResourceId),
     /// Something that never became an object.
     Named(Option<Resource>),
+}
+
+impl Subject {
+    fn of(place: &Place) -> Self {
+        Self::Named(
+            (!place.address.is_empty()).then(|| Resource { id: place.address.clone(), namespace: None }),
+        )
+    }
 }
 
 pub(super) struct Draft {
@@ -46,6 +56,11 @@ impl Findings {
     /// Starts a finding about a place that may be outside any object.
     pub fn report_at(&mut self, object: Option<ResourceId>, span: Span, message: String) -> &mut Draft {
         self.push(object.map_or(Subject::Named(None), Subject::Object), span, message)
+    }
+
+    /// Starts a finding about something of Terraform's that is no object.
+    pub fn report_place(&mut self, place: &Place, message: String) -> &mut Draft {
+        self.push(Subject::of(place), place.span, message)
     }
 
     pub fn report_fault(&mut self, fault: &Fault) -> &mut Draft {
@@ -125,6 +140,11 @@ impl Draft {
     /// One fact about another place.
     pub fn related(&mut self, object: ResourceId, span: Span, label: impl Into<String>) -> &mut Self {
         self.related.push((Subject::Object(object), span, label.into()));
+        self
+    }
+
+    pub fn related_place(&mut self, place: &Place, label: impl Into<String>) -> &mut Self {
+        self.related.push((Subject::of(place), place.span, label.into()));
         self
     }
 

@@ -34,7 +34,7 @@ impl Crds {
         let importer = Importer { is_kind: &|kind| built_in.kind(kind).is_some(), mapped: &BTreeMap::new() };
         let (mut catalog, mut unchecked, mut found) = (Catalog::default(), BTreeMap::new(), false);
         let first = sources.first().map_or("the input".into(), |source| source.path.clone());
-        for source in sources {
+        for source in sources.into_iter().filter(|source| !source.is_terraform()) {
             let file = SourceFile::decode(source.path, source.content);
             let at =
                 |offset: u32, message: &str| format!("{}:{}: {message}", file.path, file.line_of(offset));

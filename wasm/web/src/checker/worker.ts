@@ -8,7 +8,7 @@ const calls = {
   inspect(files: readonly iamgate.SourceFile[], options: iamgate.Options) {
     const report = iamgate.check(files, options);
     const shown = new Set(report.findings.flatMap((finding) => [finding, ...finding.related].map((place) => place.location.file)));
-    const masked = new Map(files.filter((file) => shown.has(file.path)).map((file) => [file.path, iamgate.maskSecrets(file.content)]));
+    const masked = new Map(files.filter((file) => shown.has(file.path)).map((file) => [file.path, iamgate.maskSecrets(file)]));
     return { report, masked };
   },
   areWanted: (names: readonly string[]) => names.map((name) => iamgate.isWanted(name)),

@@ -7,6 +7,7 @@ import { searchKeymap } from "@codemirror/search";
 import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightActiveLine, hoverTooltip, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
+import { hcl } from "codemirror-lang-hcl";
 import type { Edit, Finding, Location } from "iamgate";
 
 import { h, prose } from "../dom";
@@ -80,7 +81,7 @@ export class Editor {
       EditorView.lineWrapping,
       // Tab is left to move the focus.
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
-      yaml(),
+      /\.(tf|tofu|tfvars|hcl)$/.test(path) ? hcl() : yaml(),
       // The language's own rule does not indent after a key that has no value yet.
       indentService.of((context, position) => {
         const opening = /^([ -]*)[^#]*:\s*$/.exec(context.lineAt(position, -1).text);
@@ -89,7 +90,7 @@ export class Editor {
       syntaxHighlighting(classHighlighter),
       autocompletion({ icons: false, override: [(context: CompletionContext) => complete(this.catalog, context)] }),
       hoverTooltip((view, position) => hover(this.catalog, view, position)),
-      placeholder("Paste manifests here, or drop a folder on the page."),
+      placeholder("Paste manifests or Terraform here, or drop a folder on the page."),
       EditorView.contentAttributes.of({ "aria-label": `Contents of ${path}`, tabindex: "0" }),
       // The page takes dropped files. CodeMirror would paste them.
       EditorView.domEventHandlers({ drop: (event) => event.dataTransfer?.types.includes("Files") }),

@@ -27,8 +27,10 @@ const HOSTNAME: Limits =
     Limits { kinds: &[], length: (1, 63), capitals: false, marks: "-", letter_first: true, reserved: None };
 const WORD: Limits = Limits { capitals: true, marks: "_-", letter_first: false, ..HOSTNAME };
 
+const ACCOUNT: Limits = Limits { kinds: &["IAMServiceAccount", "Project"], length: (6, 30), ..HOSTNAME };
+
 const LIMITS: &[Limits] = &[
-    Limits { kinds: &["IAMServiceAccount", "Project"], length: (6, 30), ..HOSTNAME },
+    ACCOUNT,
     Limits { kinds: &["IAMCustomRole"], length: (3, 64), marks: "_.", ..WORD },
     Limits {
         kinds: &["IAMWorkloadIdentityPool", "IAMWorkloadIdentityPoolProvider"],
@@ -109,6 +111,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 });
         }
     }
+}
+
+/// Why Google refuses `id` for a service account, whatever its placeholders stand for.
+pub(in crate::rules) fn account_id_problem(id: &iamgate_model::Value) -> Option<String> {
+    ACCOUNT.problem(&placeholder::filled(id.written()?, "x"), id.known().is_some(), false)
 }
 
 impl Limits {

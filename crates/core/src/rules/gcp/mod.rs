@@ -8,6 +8,8 @@ mod unlisted_value;
 
 use super::Rule;
 
+pub(super) use invalid_resource_id::account_id_problem;
+
 pub(super) const RULES: &[Rule] = &[
     invalid_resource_id::RULE,
     text_too_long::RULE,

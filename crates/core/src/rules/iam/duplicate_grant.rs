@@ -21,7 +21,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         else {
             continue;
         };
-        if object.abandoned().is_some() || !grant.member.value.is_stated() || !grant.role.is_stated() {
+        if object.abandoned().is_some()
+            || !object.is_certain()
+            || !grant.member.value.is_stated()
+            || !grant.role.is_stated()
+        {
             continue;
         }
         // The same placeholder, or the same unresolved name, can stand for different things in different folders.
@@ -43,8 +47,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             let other = cx.object(cx.graph.owner(first));
             out.report(object.id, grant.member.value.span, format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target))
                 .related(other.id, first.member.value.span, format!("{} grants it too", other.qualified()))
-                .note("grants are not counted: deleting either object revokes the role until the other is next reconciled")
-                .help("keep one; to remove the other safely, first give it `cnrm.cloud.google.com/deletion-policy: abandon`");
+                .note("grants are not counted: deleting either revokes the role until the other is next applied")
+.help(match object.terraform {
+    Some(_) => "keep one, and drop the other with a `removed` block that has `destroy = false`",
+    None => "keep one; to remove the other safely, first give it `cnrm.cloud.google.com/deletion-policy: abandon`",
+});
         }
         earlier.push(grant);
     }

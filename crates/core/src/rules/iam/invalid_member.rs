@@ -1,4 +1,5 @@
 use iamgate_model::Principal;
+use iamgate_syntax::edit::Edit;
 
 use crate::rules::prelude::*;
 
@@ -15,15 +16,32 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     for grant in &cx.graph.grants {
         let (owner, value) = (cx.graph.owner(grant), &grant.member.value);
         match &grant.member.principal {
+            Principal::Other
+                if value.text().starts_with("deleted:") && cx.object(owner).terraform.is_some() =>
+            {
+                out.report(owner, value.span, "the Google provider refuses a `deleted:` member")
+                    .help("remove it");
+            }
             Principal::Invalid(flaw) => {
-                out.report(
-                    owner,
-                    value.span,
-                    format!("{} has a member that Google refuses", cx.object(owner)),
-                )
-                .label(&flaw.reason)
-                .note(super::refused(cx.object(owner)))
-                .suggest(cx, value.text(), flaw.meant.as_ref());
+                let finding = out
+                    .report(
+                        owner,
+                        value.span,
+                        format!("{} has a member that Google refuses", cx.object(owner)),
+                    )
+                    .label(&flaw.reason)
+                    .note(super::refused(cx.object(owner)))
+                    .suggest(cx, value.text(), flaw.meant.as_ref());
+                let written = cx.input.source(value.span).slice(value.span);
+                if cx.object(owner).terraform.is_some()
+                    && written.ends_with(".email")
+                    && !written.contains('"')
+                {
+                    let text = format!("\"serviceAccount:${{{written}}}\"");
+                    finding
+                        .help("put `serviceAccount:` before the email")
+                        .unsafe_fix(Some(Edit { span: value.span, text }));
+                }
             }
             Principal::People(_) | Principal::Account(_) | Principal::Domain(_) | Principal::Pods(_) => {
                 let Some((kind, rest)) = value.known().and_then(|text| text.split_once(':')) else {

@@ -7,6 +7,7 @@ mod custom_role_mismatch;
 mod duplicate_grant;
 mod forbidden_member;
 mod forbidden_role;
+mod invalid_iam_target;
 mod invalid_member;
 mod misspelt_account;
 mod policy_too_large;
@@ -36,11 +37,14 @@ pub(super) const RULES: &[Rule] = &[
     public_member::RULE,
     forbidden_role::RULE,
     forbidden_member::RULE,
+    invalid_iam_target::RULE,
 ];
 
 /// What follows when Google refuses one of `object`'s grants.
 fn refused(object: &Object<'_>) -> &'static str {
-    if object.kind == "IAMPolicyMember" {
+    if object.terraform.is_some() {
+        "the apply fails"
+    } else if object.kind == "IAMPolicyMember" {
         "the grant never applies"
     } else {
         "none of this object's grants apply"

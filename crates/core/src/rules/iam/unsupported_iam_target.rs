@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for policy in &cx.graph.policies {
+    for policy in cx.graph.policies.iter().filter(|policy| cx.object(policy.resource).terraform.is_none()) {
         let kind = policy.target.kind.as_str();
         let Some(facts) = cx.kinds.get(kind).filter(|facts| facts.mapping.iam.is_none()) else { continue };
         let object = cx.object(policy.resource);

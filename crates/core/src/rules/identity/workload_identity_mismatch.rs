@@ -70,7 +70,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .report(owner, target.value.span, message)
                 .label("the binding is set on this, not on the Google account")
                 .related(account.resource, annotation.span, asks)
-                .help("point `resourceRef` at the IAMServiceAccount"),
+                .help(match cx.object(owner).terraform {
+                    Some(_) => "make it a `google_service_account_iam_member`",
+                    None => "point `resourceRef` at the IAMServiceAccount",
+                }),
             Break::Member => out
                 .report(owner, grant.member.value.span, message)
                 .label("admits the Google account itself")

@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
     if cx.settings.all_guardrails().any(|guardrails| guardrails.no_keys) {
-        for object in cx.of_kind(crate::graph::KEY) {
+        for object in cx.of_kind(crate::graph::KEY).chain(cx.all("terraform", "google_service_account_key")) {
             out.report(
                 object.id,
                 object.span_of("kind"),

@@ -37,7 +37,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         )
         .label("the key is for this account")
         .related(cx.graph.owner(binding), binding.member.value.span, "which has a Workload Identity binding")
-        .note("each creation of a key can leave valid, untracked keys behind, until the limit of ten")
+        .note(match cx.object(key.resource).terraform {
+            Some(_) => "a key is a credential that does not expire, and that anyone who copies it can use",
+            None => "each creation of a key can leave valid, untracked keys behind, until the limit of ten",
+        })
         .help("remove the key and its Secret from the workload; client libraries then use Workload Identity");
     }
 }

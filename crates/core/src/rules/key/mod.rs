@@ -4,6 +4,7 @@ mod forbidden_key;
 mod invalid_key_type;
 mod key_abandoned;
 mod key_beside_workload_identity;
+mod key_in_state;
 mod key_outlives_account;
 mod key_recreated;
 mod key_secret_clash;
@@ -29,6 +30,7 @@ pub(super) const RULES: &[Rule] = &[
     key_secret_clash::RULE,
     key_secret_mismatch::RULE,
     forbidden_key::RULE,
+    key_in_state::RULE,
 ];
 
 /// Where `key` says that it generates no Secret, and why.

@@ -15,7 +15,7 @@ const LIMIT: usize = 10;
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
     let mut keys = FxHashMap::<String, FxHashSet<_>>::default();
-    for key in &cx.graph.keys {
+    for key in cx.graph.keys.iter().filter(|key| cx.object(key.resource).is_certain()) {
         let site = cx.places.site(key.resource);
         let declared =
             cx.graph.declared(&key.account, key.resource).map(|account| format!("#{}", account.resource.0));

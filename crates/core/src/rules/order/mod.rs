@@ -1,5 +1,6 @@
 //! Waves, hooks, `depends-on` and cycles.
 
+mod binding_before_pool;
 mod dependency_cycle;
 mod depends_on_inversion;
 mod invalid_depends_on;
@@ -16,4 +17,5 @@ pub(super) const RULES: &[Rule] = &[
     resource_recreated::RULE,
     invalid_depends_on::RULE,
     depends_on_inversion::RULE,
+    binding_before_pool::RULE,
 ];

@@ -30,7 +30,9 @@ const LISTS: [&str; 3] = ["finalizers", "ownerReferences", "managedFields"];
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for object in cx.objects {
+    for object in
+        cx.objects.iter().filter(|object| object.terraform.is_none() || object.is_core("ServiceAccount"))
+    {
         let metadata = object.node.get("metadata");
         if let Some(metadata) =
             metadata.filter(|metadata| !metadata.is_map() && !is_placeholder(metadata, Forms::Marked))

@@ -17,11 +17,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         definitions.map(|definition| definition.node.span.file).collect();
     for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
         let first = cx.object(copies[0]);
-        for again in copies[1..]
-            .iter()
-            .map(|&id| cx.object(id))
-            .filter(|again| !is_selected(again) && !is_selected(first))
-        {
+        for again in copies[1..].iter().map(|&id| cx.object(id)).filter(|again| {
+            !is_selected(again) && !is_selected(first) && again.terraform.or(first.terraform).is_none()
+        }) {
             let finding = out
                 .report(again.id, again.name.span, format!("{again} is defined twice"))
                 .label("defined again here")

@@ -40,7 +40,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     if !(cx.settings.complete || cx.input.live) {
         return;
     }
-    for object in cx.objects {
+    for object in cx.objects.iter().filter(|object| object.terraform.is_none()) {
         let mut judge = |node: &Node, forms: Forms| {
             let first = node.as_str().and_then(|text| Some(&text[placeholder::find(text, forms).next()?]));
             if is_placeholder(node, forms) && (first.is_some() || node.as_str().is_none()) {

@@ -1,11 +1,17 @@
 //! Kinds, fields and annotations against the release in use.
 
+mod account_creation_race;
 mod alpha_kind;
 mod annotation_not_in_release;
 mod field_not_in_release;
 mod kind_not_in_release;
 mod kind_without_controller;
+mod module_lacks_variable;
 mod needs_older_release;
+mod provider_floor_too_low;
+mod provider_lacks_argument;
+mod providers;
+mod unsatisfiable_constraint;
 
 use iamgate_catalog::{Releases, Version};
 
@@ -18,6 +24,11 @@ pub(super) const RULES: &[Rule] = &[
     needs_older_release::RULE,
     alpha_kind::RULE,
     kind_without_controller::RULE,
+    provider_lacks_argument::RULE,
+    provider_floor_too_low::RULE,
+    unsatisfiable_constraint::RULE,
+    module_lacks_variable::RULE,
+    account_creation_race::RULE,
 ];
 
 /// Objects whose kind and `apiVersion` only other releases serve, with those releases.

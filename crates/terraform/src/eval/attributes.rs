@@ -1,0 +1,171 @@
+//! The attributes of resources: those that are configured, and those that follow from them.
+
+use iamgate_syntax::{Span, Str};
+
+use super::{Evaluator, Names};
+use crate::ast::{Block, Expr};
+use crate::value::{Data, Val};
+
+const META: [&str; 8] =
+    ["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection", "timeouts"];
+
+impl Evaluator<'_> {
+    pub fn attribute(&mut self, id: usize, name: &str, span: Span) -> Val {
+        let (scope, block) = (self.instances[id].scope, self.instances[id].block);
+        let address = self.instances[id].address[self.scopes[scope].prefix.len()..].to_owned();
+        let names = self.instances[id].names.clone();
+        let configured = self.once(scope, &format!("{address}.{name}"), span, |this| {
+            Some(this.argument(block, name, scope, &names))
+        });
+        if !configured.is_null() {
+            return configured;
+        }
+        let unknown = Val::unknown(&format!("{}.{name}", self.instances[id].address), span);
+        let mut value = self.derive(id, name, span).unwrap_or(unknown);
+        // This is where a user would edit, and not where the parts were written.
+        value.span = span;
+        if block.kind == "data" && name != "project" {
+            value.reads.push(id);
+        }
+        value.reading([])
+    }
+
+    /// Every argument, with the project filled in.
+    pub fn arguments(&mut self, id: usize) -> Val {
+        let (scope, block, names) =
+            (self.instances[id].scope, self.instances[id].block, self.instances[id].names.clone());
+        self.body(block, scope, &names)
+    }
+
+    /// The project of a Google resource: its own, or else its provider's.
+    pub fn project(&mut self, id: usize) -> Val {
+        self.attribute(id, "project", self.instances[id].block.span)
+    }
+
+    fn body(&mut self, block: &Block, scope: usize, names: &Names) -> Val {
+        let attributes = block.attributes.iter().map(|attribute| attribute.name.as_str());
+        let all: std::collections::BTreeSet<&str> = attributes
+            .chain(block.blocks.iter().map(Block::name))
+            .filter(|name| !META.contains(name))
+            .collect();
+        let entries: Vec<(Str, Val)> =
+            all.into_iter().map(|name| (name.into(), self.argument(block, name, scope, names))).collect();
+        Val::map(entries, block.span)
+    }
+
+    /// An attribute, or the list of nested blocks called `name`; null if there is neither.
+    fn argument(&mut self, block: &Block, name: &str, scope: usize, names: &Names) -> Val {
+        if let Some(expr) = block.get(name) {
+            return self.eval(expr, scope, names);
+        }
+        let (mut span, mut items) = (None, Vec::new());
+        for nested in block.blocks.iter().filter(|nested| nested.name() == name) {
+            span.get_or_insert(nested.span);
+            let Some((collection, content)) = nested.get("for_each").zip(nested.nested("content").next())
+            else {
+                items.push(self.body(nested, scope, names));
+                continue;
+            };
+            let collection = self.eval(collection, scope, names);
+            let Some(pairs) = collection.pairs() else {
+                return Val::derived(name, [&collection], nested.span);
+            };
+            let iterator = nested.get("iterator").and_then(Expr::first_name).unwrap_or(name);
+            for (key, value) in pairs {
+                if !self.afford(1, nested.span) {
+                    return Val::derived(name, [&collection], nested.span);
+                }
+                let each =
+                    (iterator.into(), Val::map([("key".into(), key), ("value".into(), value)], nested.span));
+                items.push(self.body(content, scope, &[&names[..], &[each]].concat()));
+            }
+        }
+        span.map_or_else(|| Val::new(Data::Null, block.span), |span| Val::list(items, span))
+    }
+
+    fn derive(&mut self, id: usize, name: &str, span: Span) -> Option<Val> {
+        let block = self.instances[id].block;
+        let resource_type = block.label(0).strip_prefix("google_")?;
+        let pattern = match (resource_type, name) {
+            ("project", "project") => "{project_id}",
+            (_, "project") => return Some(self.default_project(id, span)),
+            ("iam_policy", "policy_data") => {
+                let bindings = if block.blocks.iter().any(|nested| nested.name() == "binding") {
+                    self.attribute(id, "binding", span)
+                } else {
+                    Val::list([], span)
+                };
+                return Some(Val::map([("bindings".into(), bindings)], span));
+            }
+            ("service_account", "email") => return self.email(id, span),
+            ("service_account", "member") => "serviceAccount:{email}",
+            ("service_account", "id" | "name") => "projects/{project}/serviceAccounts/{email}",
+            ("project", "project_id") if block.kind == "data" => return Some(self.default_project(id, span)),
+            ("project", "id") => "projects/{project_id}",
+            ("storage_bucket", "id") => "{name}",
+            ("pubsub_topic", "id") => "projects/{project}/topics/{name}",
+            ("pubsub_subscription", "id") => "projects/{project}/subscriptions/{name}",
+            ("secret_manager_secret", "id") => "projects/{project}/secrets/{secret_id}",
+            ("project_iam_custom_role", "id" | "name") => "projects/{project}/roles/{role_id}",
+            ("organization_iam_custom_role", "id" | "name") => "organizations/{org_id}/roles/{role_id}",
+            _ => return None,
+        };
+        let part = |(at, text): (usize, &str)| {
+            if at % 2 == 0 { Val::of_text(text, span) } else { self.attribute(id, text, span) }
+        };
+        Some(Val::joined(&pattern.split(['{', '}']).enumerate().map(part).collect::<Vec<_>>(), span))
+    }
+
+    fn email(&mut self, id: usize, span: Span) -> Option<Val> {
+        let account = self.attribute(id, "account_id", span);
+        // A lookup also takes an email or a full name.
+        if self.instances[id].block.kind == "data" {
+            match account.value().text() {
+                text if text.contains('@') && !text.contains('/') => return Some(account),
+                text if text.contains('@') || account.is_opaque() => return None,
+                _ => {}
+            }
+        }
+        let project = self.project(id);
+        // The project `example.com:app` has accounts at `app.example.com`.
+        let scoped = project.text().and_then(|text| {
+            text.split_once(':').map(|(domain, name)| Val::of_text(format!("{name}.{domain}"), span))
+        });
+        let parts = [
+            account,
+            Val::of_text("@", span),
+            scoped.unwrap_or(project),
+            Val::of_text(".iam.gserviceaccount.com", span),
+        ];
+        Some(Val::joined(&parts, span))
+    }
+
+    fn default_project(&mut self, id: usize, span: Span) -> Val {
+        let (scope, block) = (self.instances[id].scope, self.instances[id].block);
+        let (tree, node) = (self.tree, self.scopes[scope].node);
+        let chosen = block.get("provider").map(|expr| {
+            expr.references()
+                .pop()
+                .map_or(expr.first_name().unwrap_or_default().into(), |alias| alias.address)
+        });
+        let address = format!("provider.{}", chosen.as_deref().unwrap_or("google").replace('.', ""));
+        // A module inherits its caller's provider, unless it has its own or is passed another.
+        let mut at = (scope, node);
+        loop {
+            if let Some(provider) = tree.nodes[at.1].module.get(&address) {
+                let project = provider.get("project").map(|project| self.eval(project, at.0, &Names::new()));
+                if let Some(project) = project.filter(|project| !project.is_null()) {
+                    return project;
+                }
+                break;
+            }
+            match (tree.call(at.1), &self.scopes[at.0].caller) {
+                (Some((above, call)), Some((caller, _))) if call.get("providers").is_none() => {
+                    at = (*caller, above)
+                }
+                _ => break,
+            }
+        }
+        Val::unknown(&format!("{}{address}.project", self.scopes[at.0].prefix), span)
+    }
+}

@@ -1,0 +1,222 @@
+//! Expressions.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use iamgate_syntax::{Span, Str};
+
+use super::{Evaluator, Names, functions};
+use crate::ast::{self, Expr, For, Form, Step};
+use crate::value::{Data, Text, Val};
+
+/// Whether `expr` is `condition ? 1 : 0`, or the reverse.
+pub(super) fn is_switch(expr: &Expr) -> bool {
+    let is_bit = |arm: &Expr| matches!(arm.form, Form::Number(0.0 | 1.0)) || is_switch(arm);
+    matches!(&expr.form, Form::Call(name, parts) if name == "?:" && parts[1..].iter().all(is_bit))
+}
+
+impl Evaluator<'_> {
+    pub fn eval(&mut self, expr: &Expr, scope: usize, names: &Names) -> Val {
+        if !self.afford(1, expr.span) {
+            return Val::unknown(
+                &format!("{}value {}:{}", self.scopes[scope].prefix, expr.span.file.0, expr.span.start),
+                expr.span,
+            );
+        }
+        self.depth += 1;
+        let value = self.eval_form(expr, scope, names);
+        self.depth -= 1;
+        value
+    }
+
+    fn eval_form(&mut self, expr: &Expr, scope: usize, names: &Names) -> Val {
+        let span = expr.span;
+        let mut all =
+            |parts: &[Expr]| parts.iter().map(|part| self.eval(part, scope, names)).collect::<Vec<Val>>();
+        let bound =
+            |name: &str| names.iter().rfind(|(bound, _)| bound == name).map(|(_, value)| value.clone());
+        match &expr.form {
+            Form::Null => Val::new(Data::Null, span),
+            Form::Bool(value) => Val::new(Data::Bool(*value), span),
+            Form::Number(value) => Val::new(Data::Number(*value), span),
+            Form::Text(text, exact) => {
+                let origins = exact.iter().map(|&span| (0..text.len(), span)).collect();
+                Val::new(Data::Text(Arc::new(Text { text: text.to_string(), partial: false, origins })), span)
+            }
+            Form::Template(parts) => {
+                let text = Val::joined(&all(parts), span);
+                self.afford(text.weight, span);
+                text
+            }
+            Form::List(items) => Val::list(all(items), span),
+            Form::Object(parts) => {
+                let parts = all(parts);
+                let entries: Option<Vec<_>> =
+                    parts.chunks(2).map(|pair| Some((pair[0].text()?, pair[1].clone()))).collect();
+                entries
+                    .map_or_else(|| Val::derived("object", &parts, span), |entries| Val::map(entries, span))
+            }
+            Form::Name(name) => bound(name).unwrap_or_else(|| Val::unknown(name, span)),
+            Form::Traversal(start, steps) => {
+                let declared =
+                    ast::address(start, steps).filter(|_| start.first_name().and_then(bound).is_none());
+                let (value, steps) = match declared {
+                    Some((address, rest)) => (self.named(scope, &address, span), rest),
+                    None => (self.eval(start, scope, names), &steps[..]),
+                };
+                self.traverse(value, steps, (scope, names), span)
+            }
+            Form::Call(name, parts) if name == "?:" => {
+                let condition = self.eval(&parts[0], scope, names);
+                if let Some(holds) = condition.boolean() {
+                    return self.eval(&parts[if holds { 1 } else { 2 }], scope, names).reading([&condition]);
+                }
+                let [yes, no] = [1, 2].map(|at| self.eval(&parts[at], scope, names));
+                self.afford(yes.weight + no.weight, span);
+                if yes.symbol() == no.symbol() {
+                    yes.reading([&condition, &no])
+                } else {
+                    Val::derived("if", [&condition, &yes, &no], span)
+                }
+            }
+            Form::Call(name, parts) => {
+                let mut arguments = all(parts);
+                if name.ends_with("...") {
+                    let Some(spread) = arguments.last().and_then(Val::items).map(<[Val]>::to_vec) else {
+                        return Val::derived(name, &arguments, span);
+                    };
+                    arguments.pop();
+                    arguments.extend(spread);
+                }
+                // A file's name means another file in another module.
+                if name.contains("file") || matches!(name.as_str(), "uuid" | "timestamp") {
+                    arguments
+                        .push(Val::unknown(&format!("{}{}", self.scopes[scope].prefix, span.start), span));
+                }
+                self.afford(arguments.iter().map(|argument| argument.weight).sum(), span);
+                let result = functions::call(name.trim_end_matches("..."), &arguments, span);
+                self.afford(result.weight, span);
+                result
+            }
+            Form::For(each) => self.comprehend(each, scope, names, span),
+        }
+    }
+
+    fn traverse(
+        &mut self,
+        mut value: Val,
+        steps: &[Step],
+        (scope, names): (usize, &Names),
+        span: Span,
+    ) -> Val {
+        for (at, step) in steps.iter().enumerate() {
+            let key = match step {
+                Step::Attribute(name) => Val::of_text(name.as_str(), span),
+                Step::Index(index) => self.eval(index, scope, names),
+                Step::Splat { full } => {
+                    let rest = &steps[at + 1..];
+                    let (inner, outer) = rest.split_at(
+                        rest.iter().take_while(|step| *full || matches!(step, Step::Attribute(_))).count(),
+                    );
+                    self.depth += 1;
+                    let items = match &value.data {
+                        _ if !self.afford(value.weight, span) => Err(value.clone()),
+                        Data::Null => Ok(Vec::new()),
+                        Data::List { items, .. } => Ok(items.to_vec()),
+                        Data::Open(open) => Err(open.1.clone()),
+                        Data::Unknown(_) | Data::Failed => Err(value.clone()),
+                        _ => Ok(vec![value.clone()]),
+                    };
+                    let mut each = |item| self.traverse(item, inner, (scope, names), span);
+                    let mapped = match items {
+                        Ok(items) => Val::list(items.into_iter().map(each).collect::<Vec<_>>(), span),
+                        Err(one) => Val::derived("all", [&each(one)], span),
+                    };
+                    let result = self.traverse(mapped, outer, (scope, names), span);
+                    self.depth -= 1;
+                    return result;
+                }
+            };
+            value = self.index(&value, &key, span).reading([&key]);
+        }
+        value
+    }
+
+    fn index(&mut self, value: &Val, key: &Val, span: Span) -> Val {
+        let failed = || Val::new(Data::Failed, span);
+        match (&value.data, key.text()) {
+            (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
+            (Data::Resource(id), Some(name)) => self.attribute(*id, &name, span),
+            (Data::Module(scope), Some(name)) => self.named(*scope, &format!("output.{name}"), span),
+            (Data::Map(entries), Some(name)) => entries.get(&name).cloned().unwrap_or_else(failed),
+            (Data::Map(entries), None) if entries.contains_key(key.value().text()) => {
+                entries[key.value().text()].clone()
+            }
+            (Data::List { items, .. }, Some(at)) => {
+                at.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_else(failed)
+            }
+            (Data::Unknown(symbol), Some(name)) => {
+                Val::unknown(&format!("{symbol}.{name}"), span).reading([value])
+            }
+            (Data::Null | Data::Bool(_) | Data::Number(_) | Data::Text(_) | Data::Failed, _) => failed(),
+            _ => {
+                self.afford(value.weight, span);
+                Val::derived("at", [value, key], span)
+            }
+        }
+    }
+
+    fn comprehend(&mut self, each: &For, scope: usize, names: &Names, span: Span) -> Val {
+        let collection = self.eval(&each.collection, scope, names);
+        let mut parts = vec![
+            Val::unknown(&format!("{}{}", self.scopes[scope].prefix, span.start), span),
+            collection.clone(),
+        ];
+        // One round over an unknown item shows what flows into the result.
+        let stand_in =
+            || vec![(Val::derived("key", [&collection], span), Val::derived("each", [&collection], span))];
+        let (mut whole, pairs) =
+            collection.pairs().map_or_else(|| (false, stand_in()), |pairs| (true, pairs));
+        let (mut names, mut items, mut groups) =
+            (names.clone(), Vec::new(), BTreeMap::<Str, Vec<Val>>::new());
+        let outer = names.len();
+        for (key, item) in pairs {
+            if !self.afford(1, span) {
+                whole = false;
+                break;
+            }
+            names.truncate(outer);
+            names.extend(
+                each.names
+                    .0
+                    .clone()
+                    .map(|name| (name, key))
+                    .into_iter()
+                    .chain([(each.names.1.clone(), item)]),
+            );
+            let condition = each.condition.as_ref().map(|condition| self.eval(condition, scope, &names));
+            match condition.as_ref().map_or(Some(true), Val::boolean) {
+                Some(false) => continue,
+                holds => whole &= holds.is_some(),
+            }
+            let value = self.eval(&each.value, scope, &names);
+            match each.key.as_ref().map(|key| self.eval(key, scope, &names)) {
+                // A key that is partly known still tells its entry from the others.
+                Some(key) => {
+                    whole &= !key.is_opaque();
+                    groups.entry(key.value().text().into()).or_default().push(value.clone());
+                }
+                None => items.push(value.clone()),
+            }
+            parts.extend((!whole).then_some(value));
+        }
+        let entry = |(key, mut group): (Str, Vec<Val>)| {
+            (key, if each.grouped { Val::list(group, span) } else { group.swap_remove(0) })
+        };
+        match &each.key {
+            _ if !whole => Val::derived("for", &parts, span),
+            Some(_) => Val::map(groups.into_iter().map(entry), span),
+            None => Val::list(items, span),
+        }
+    }
+}

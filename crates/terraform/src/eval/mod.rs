@@ -1,0 +1,214 @@
+//! Evaluates a root lazily: each name when it is first needed, and once.
+
+mod attributes;
+mod expr;
+mod functions;
+mod types;
+
+use std::sync::Arc;
+
+use iamgate_syntax::{Span, Str};
+use rustc_hash::FxHashMap;
+
+use crate::ast::Block;
+use crate::tree::Tree;
+use crate::value::{Data, Val};
+
+/// Past these, values are unknown and the root is listed as partly checked.
+const FUEL: usize = 20_000_000;
+const DEEPEST: usize = 160;
+const MOST_INSTANCES: usize = 50_000;
+const MOST_REPEATS: usize = 2000;
+
+/// The names that `for`, `count`, `for_each` and `dynamic` bring. Later ones hide earlier.
+pub type Names = Vec<(Str, Val)>;
+
+/// An instance of a module.
+pub struct Scope {
+    pub node: usize,
+    /// Such as `module.a["x"].`.
+    pub prefix: String,
+    caller: Option<(usize, Names)>,
+    certain: bool,
+}
+
+/// An instance of a resource or a data source.
+pub struct Instance<'t> {
+    pub scope: usize,
+    pub block: &'t Block,
+    pub address: String,
+    pub names: Names,
+    /// No unknown `count` or `for_each` decides whether it exists.
+    pub certain: bool,
+}
+
+pub struct Evaluator<'t> {
+    pub tree: &'t Tree,
+    /// The root's variables, from its variable files.
+    inputs: &'t Block,
+    pub scopes: Vec<Scope>,
+    pub instances: Vec<Instance<'t>>,
+    /// `None` while it is being worked out.
+    known: FxHashMap<(usize, String), Option<Val>>,
+    fuel: usize,
+    depth: usize,
+    /// Where a limit was first reached.
+    pub stopped: Option<Span>,
+}
+
+impl<'t> Evaluator<'t> {
+    /// Makes every instance of every module and resource.
+    pub fn new(tree: &'t Tree, inputs: &'t Block) -> Self {
+        let root = Scope { node: 0, prefix: String::new(), caller: None, certain: true };
+        let mut this = Self {
+            tree,
+            inputs,
+            scopes: vec![root],
+            instances: Vec::new(),
+            known: FxHashMap::default(),
+            fuel: FUEL,
+            depth: 0,
+            stopped: None,
+        };
+        let mut at = 0;
+        while let Some(node) = this.scopes.get(at).map(|scope| scope.node) {
+            for block in tree.nodes[node]
+                .module
+                .blocks
+                .iter()
+                .filter(|block| matches!(block.kind.as_str(), "resource" | "module"))
+            {
+                this.named(at, &block.address(), block.span);
+            }
+            at += 1;
+        }
+        this
+    }
+
+    /// Takes `cost` from the fuel, and tells whether work may go on.
+    fn afford(&mut self, cost: usize, span: Span) -> bool {
+        self.fuel = self.fuel.saturating_sub(cost);
+        let fits = self.fuel > 0 && self.depth < DEEPEST;
+        self.stopped = self.stopped.or((!fits).then_some(span));
+        fits
+    }
+
+    /// Works out a value once. In a cycle it is unknown.
+    fn once(
+        &mut self,
+        scope: usize,
+        key: &str,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Option<Val>,
+    ) -> Val {
+        let unknown = |this: &Self| Val::unknown(&format!("{}{key}", this.scopes[scope].prefix), span);
+        if let Some(known) = self.known.get(&(scope, key.into())) {
+            return known.clone().unwrap_or_else(|| unknown(self));
+        }
+        self.known.insert((scope, key.into()), None);
+        let value = work(self).unwrap_or_else(|| unknown(self));
+        self.known.insert((scope, key.into()), Some(value.clone()));
+        value
+    }
+
+    /// The value of a variable, a local, an output, a resource or a module call.
+    fn named(&mut self, scope: usize, address: &str, span: Span) -> Val {
+        self.once(scope, address, span, |this| {
+            let block = this.tree.nodes[this.scopes[scope].node].module.get(address)?;
+            match block.kind.as_str() {
+                "variable" => this.variable(scope, block),
+                "local" | "output" => Some(this.eval(block.get("value")?, scope, &Names::new())),
+                _ => this.repeat(scope, block),
+            }
+        })
+    }
+
+    fn variable(&mut self, scope: usize, block: &'t Block) -> Option<Val> {
+        let mut literal = |name| Some(self.eval(block.get(name)?, scope, &Names::new()));
+        let (default, nullable) = (literal("default"), literal("nullable").and_then(|value| value.boolean()));
+        if literal("sensitive").and_then(|value| value.boolean()) == Some(true) {
+            return None;
+        }
+        let value = match (self.scopes[scope].caller.clone(), self.tree.call(self.scopes[scope].node)) {
+            (Some((caller, names)), Some((_, call))) => {
+                let given = call.get(block.label(0)).map(|given| self.eval(given, caller, &names));
+                given.filter(|given| !(given.is_null() && nullable == Some(false))).or(default)?
+            }
+            _ => match self.inputs.get(block.label(0)) {
+                Some(given) => self.eval(given, scope, &Names::new()),
+                // In a root, an empty default mostly stands for "set this".
+                None => default.filter(|default| default.text().is_none_or(|text| !text.is_empty()))?,
+            },
+        };
+        Some(block.get("type").map_or(value.clone(), |ty| self.convert(value, ty, scope)))
+    }
+
+    /// The instances of a resource, a data source or a module call, by its `count` or `for_each`.
+    fn repeat(&mut self, scope: usize, block: &'t Block) -> Option<Val> {
+        let span = block.span;
+        let counted = |index: &Val| vec![("count".into(), Val::map([("index".into(), index.clone())], span))];
+        let each = |key: &Val, value: Val| {
+            vec![("each".into(), Val::map([("key".into(), key.clone()), ("value".into(), value)], span))]
+        };
+        let open = |key: Val, one: Val| Val::new(Data::Open(Arc::new((key, one))), span);
+        if let Some(expr) = block.get("count") {
+            let count = self.eval(expr, scope, &Names::new());
+            let number = |at: i64| Val::new(Data::Number(at as f64), span);
+            if let Some(count) = count.whole().filter(|&count| self.may_repeat(count.max(0) as usize, span)) {
+                let all: Option<Vec<Val>> = (0..count)
+                    .map(|at| self.instance(scope, block, Some(&number(at)), counted(&number(at))))
+                    .collect();
+                return Some(Val::list(all?, span));
+            }
+            // A switch has only a first instance.
+            let index = if expr::is_switch(expr) { number(0) } else { Val::derived("index", [&count], span) };
+            return Some(open(
+                index.clone(),
+                self.instance(scope, block, Some(&Val::unknown("*", span)), counted(&index))?,
+            ));
+        }
+        let Some(expr) = block.get("for_each") else {
+            return self.instance(scope, block, None, Names::new());
+        };
+        let collection = self.eval(expr, scope, &Names::new());
+        let pairs = collection.pairs().filter(|pairs| self.may_repeat(pairs.len(), span));
+        // A key that is only partly known still tells its instance from the others.
+        let Some(pairs) = pairs.filter(|pairs| pairs.iter().all(|(key, _)| !key.is_opaque())) else {
+            let key = Val::derived("key", [&collection], span);
+            let names = each(&key, Val::derived("each", [&collection], span));
+            return Some(open(key, self.instance(scope, block, Some(&Val::unknown("*", span)), names)?));
+        };
+        let entry = |(key, value): (Val, Val)| {
+            Some((key.value().text().into(), self.instance(scope, block, Some(&key), each(&key, value))?))
+        };
+        Some(Val::map(pairs.into_iter().map(entry).collect::<Option<Vec<_>>>()?, span))
+    }
+
+    fn may_repeat(&mut self, times: usize, span: Span) -> bool {
+        self.stopped = self.stopped.or((times > MOST_REPEATS).then_some(span));
+        times <= MOST_REPEATS
+    }
+
+    fn instance(&mut self, scope: usize, block: &'t Block, key: Option<&Val>, names: Names) -> Option<Val> {
+        if self.instances.len() + self.scopes.len() > MOST_INSTANCES {
+            self.stopped.get_or_insert(block.span);
+            return None;
+        }
+        let Scope { node, prefix, certain, .. } = &self.scopes[scope];
+        let address = format!(
+            "{prefix}{}{}",
+            block.address(),
+            key.map(|key| format!("[{}]", key.symbol())).unwrap_or_default()
+        );
+        let certain = *certain && !key.is_some_and(Val::is_opaque);
+        if block.kind != "module" {
+            self.instances.push(Instance { scope, block, address, names, certain });
+            return Some(Val::new(Data::Resource(self.instances.len() - 1), block.span));
+        }
+        let Some(&node) = self.tree.nodes[*node].children.get(&block.address()) else {
+            return Some(Val::unknown(&address, block.span));
+        };
+        self.scopes.push(Scope { node, prefix: address + ".", caller: Some((scope, names)), certain });
+        Some(Val::new(Data::Module(self.scopes.len() - 1), block.span))
+    }
+}

@@ -1,0 +1,51 @@
+//! Terraform configurations and plans, evaluated as far as they can be with no provider and no state.
+
+mod ast;
+pub mod constraint;
+mod deferral;
+mod dependencies;
+mod eval;
+mod kinds;
+mod module;
+mod parse;
+pub mod plan;
+mod requirements;
+mod root;
+mod secrets;
+mod tree;
+mod value;
+mod workload_identity;
+
+pub use deferral::Deferral;
+use iamgate_syntax::{FileId, SourceFile, Span};
+pub use kinds::Kind;
+pub use module::{FileKind, Library};
+pub use parse::is_readable;
+pub use requirements::{Provider, Requirement, Usage};
+pub use root::{EarlyGrant, Resource, Root, roots};
+pub use secrets::secrets;
+pub use tree::UnknownInput;
+pub use value::Val;
+
+/// Access to files.
+pub trait Files {
+    /// The paths of the files directly in `folder`.
+    fn list(&mut self, folder: &str) -> Vec<String>;
+    fn open(&mut self, path: &str) -> Option<FileId>;
+    fn source(&self, file: FileId) -> &SourceFile;
+}
+
+/// Something with an address, and where it is written.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub address: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub span: Span,
+    pub message: String,
+    /// Terraform refuses it. Otherwise it is only we who cannot go on.
+    pub is_fault: bool,
+}

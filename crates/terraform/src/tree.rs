@@ -1,0 +1,178 @@
+//! The modules that a root calls. Terraform loads them all, whatever their `count`.
+
+use std::sync::Arc;
+
+use iamgate_catalog::Version;
+use iamgate_syntax::{Span, path};
+use rustc_hash::FxHashMap;
+
+use crate::ast::Block;
+use crate::module::{Library, Module};
+use crate::{Place, Problem, workload_identity};
+
+const MOST_MODULES: usize = 5000;
+const DEEPEST: usize = 24;
+
+pub struct Node {
+    pub module: Arc<Module>,
+    /// `None` for a model.
+    pub folder: Option<String>,
+    /// Such as `module.a.module.b.`; empty for the root.
+    pub prefix: String,
+    /// The calling node, and the call's address there.
+    pub caller: Option<(usize, String)>,
+    pub children: FxHashMap<String, usize>,
+    /// The release of the workload-identity module that this models.
+    pub model: Option<Version>,
+    /// Where findings in it go, if it is not the user's own.
+    pub fixed: Option<Span>,
+}
+
+/// An input that the workload-identity module's release does not take.
+#[derive(Debug)]
+pub struct UnknownInput {
+    pub place: Place,
+    pub name: String,
+    pub release: Version,
+    pub since: Option<Version>,
+    pub meant: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    pub unknown_inputs: Vec<UnknownInput>,
+    /// From `terraform init`: each call's folder and version.
+    downloads: FxHashMap<String, (String, Option<Version>)>,
+}
+
+impl Tree {
+    pub fn load(library: &mut Library<'_>, folder: &str) -> Option<Self> {
+        let module = library.module(folder, None)?;
+        let root = Node {
+            module,
+            folder: Some(folder.into()),
+            prefix: String::new(),
+            caller: None,
+            children: FxHashMap::default(),
+            model: None,
+            fixed: None,
+        };
+        let mut tree = Self { nodes: vec![root], downloads: downloads(library, folder), ..Self::default() };
+        let mut at = 0;
+        while let Some(module) = tree.nodes.get(at).map(|node| node.module.clone()) {
+            for call in module.all("module") {
+                if let Some(child) = tree.follow(library, at, call) {
+                    let position = tree.nodes.len();
+                    tree.nodes[at].children.insert(call.address(), position);
+                    tree.nodes.push(child);
+                }
+            }
+            at += 1;
+        }
+        Some(tree)
+    }
+
+    /// The `module` block that calls `node`, and the node that it stands in.
+    pub fn call(&self, node: usize) -> Option<(usize, &Block)> {
+        let (caller, address) = self.nodes[node].caller.as_ref()?;
+        Some((*caller, self.nodes[*caller].module.get(address)?))
+    }
+
+    /// The calls that lead to `node`, innermost first.
+    pub fn calls(&self, node: usize) -> impl Iterator<Item = (usize, &Block)> {
+        std::iter::successors(self.call(node), |(caller, _)| self.call(*caller))
+    }
+
+    /// How findings name `block`. What is inside a model goes by the name of its call.
+    pub fn address(&self, node: usize, block: &Block) -> String {
+        let Node { prefix, model, .. } = &self.nodes[node];
+        if model.is_some() {
+            prefix.trim_end_matches('.').into()
+        } else {
+            format!("{prefix}{}", block.address())
+        }
+    }
+
+    fn follow(&mut self, library: &mut Library<'_>, at: usize, call: &Block) -> Option<Node> {
+        let caller = &self.nodes[at];
+        let address = format!("{}{}", caller.prefix, call.address());
+        let Some((source, span)) = call.get("source").and_then(|source| Some((source.text()?, source.span)))
+        else {
+            library.gap(call.span, format!("the source of {address} is not a literal"));
+            return None;
+        };
+        if self.nodes.len() >= MOST_MODULES || self.calls(at).count() >= DEEPEST {
+            library.gap(span, format!("modules are followed up to {MOST_MODULES} calls, {DEEPEST} deep"));
+            return None;
+        }
+        let node = |module, folder, model, fixed| Node {
+            module,
+            folder,
+            prefix: format!("{address}."),
+            caller: Some((at, call.address())),
+            children: FxHashMap::default(),
+            model,
+            fixed,
+        };
+        let key = address.split('.').skip(1).step_by(2).collect::<Vec<_>>().join(".");
+        let download = self.downloads.get(&key);
+        if let Some(release) =
+            workload_identity::Release::called(source, call, download.and_then(|download| download.1))
+        {
+            self.unknown_inputs.extend(release.unknown_inputs(call, &address));
+            return Some(node(
+                Arc::new(release.module(call.span)),
+                None,
+                Some(release.version),
+                Some(call.span),
+            ));
+        }
+        let is_local = source.starts_with("./") || source.starts_with("../") || matches!(source, "." | "..");
+        let (folder, fixed) = match download {
+            _ if is_local => (path::join(caller.folder.as_deref()?, source), caller.fixed),
+            Some((folder, _)) => (folder.clone(), caller.fixed.or(Some(call.span))),
+            None => {
+                // An address can carry credentials.
+                library.unfollowed.insert(
+                    source
+                        .split('?')
+                        .next()
+                        .and_then(|source| source.rsplit('@').next())
+                        .unwrap_or_default()
+                        .into(),
+                );
+                return None;
+            }
+        };
+        if self
+            .calls(at)
+            .map(|(above, _)| above)
+            .chain([at])
+            .any(|above| self.nodes[above].folder.as_ref() == Some(&folder))
+        {
+            library.problem(Problem {
+                span,
+                message: "this module calls itself, directly or through others".into(),
+                is_fault: true,
+            });
+            return None;
+        }
+        let Some(module) = library.module(&folder, fixed) else {
+            library.gap(span, format!("there is no module in {}", path::shown(&folder)));
+            return None;
+        };
+        Some(node(module, Some(folder), None, fixed))
+    }
+}
+
+fn downloads(library: &mut Library<'_>, root: &str) -> FxHashMap<String, (String, Option<Version>)> {
+    let record = library.files.open(&path::join(root, ".terraform/modules/modules.json"));
+    let record: Option<serde_json::Value> =
+        record.and_then(|id| serde_json::from_str(&library.files.source(id).text).ok());
+    let entry = |module: &serde_json::Value| {
+        let version = module["Version"].as_str().and_then(|version| version.parse().ok());
+        Some((module["Key"].as_str()?.into(), (path::join(root, module["Dir"].as_str()?), version)))
+    };
+    record.iter().filter_map(|record| record["Modules"].as_array()).flatten().filter_map(entry).collect()
+}
