@@ -38,9 +38,13 @@ fn stand_in() -> String {
 
 fn tofu(folder: &Folder, address: &str, args: &[&str]) -> Run {
     let mut command = folder.command("tofu", args);
-    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", folder.path(""));
+    command
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", folder.path(""))
+        .env("TF_CLI_ARGS", "-no-color");
     command.envs([("HTTPS_PROXY", format!("http://{address}")), ("HTTP_PROXY", format!("http://{address}"))]);
-    command.env("GOOGLE_IAM_CUSTOM_ENDPOINT", format!("http://{address}/v1/"));
+    command.env("GOOGLE_IAM_BETA_CUSTOM_ENDPOINT", format!("http://{address}/v1/"));
     run(command.envs([("GCE_METADATA_HOST", address), ("GOOGLE_OAUTH_ACCESS_TOKEN", "none")]), "")
 }
 
@@ -72,7 +76,7 @@ fn constraints_select_what_opentofu_selects() {
         );
         let done = tofu(&folder, &address, &["init", "-upgrade", "-plugin-dir", "mirror"]);
         let theirs = (done.status == 0)
-            .then(|| folder.read(".terraform.lock.hcl").split('"').nth(3).unwrap().to_owned());
+            .then(|| folder.read(".terraform.lock.hcl").split('"').nth(5).unwrap().to_owned());
         let allowed = Constraint::parse(text, Dialect::Provider).ok();
         let ours = allowed.and_then(|allowed| {
             releases.into_iter().rfind(|release| allowed.allows(release.parse::<Version>().unwrap()))
@@ -129,7 +133,10 @@ const LOOKUPS: [(&str, &str); 13] = [
 ];
 
 const CHANGING: &str = r#"
-variable "turn" { default = 1 }
+variable "turn" {
+  type    = number
+  default = 1
+}
 locals { id = terraform_data.pending.input.id }
 resource "terraform_data" "pending" { input = { id = "checkout", turn = var.turn } }
 resource "terraform_data" "quiet" { depends_on = [terraform_data.pending] }

@@ -23,6 +23,8 @@ pub struct Provider {
     pub requirements: Vec<Requirement>,
     pub lock: Option<(Version, Span)>,
     pub usages: Vec<Usage>,
+    /// Modules that could not be read may have more requirements.
+    pub is_partial: bool,
 }
 
 #[derive(Debug)]
@@ -107,6 +109,7 @@ pub fn collect(tree: &Tree, lock: Option<&Block>) -> Vec<Provider> {
         });
         providers.entry(without_host(block.label(0))).or_default().lock = version;
     }
+    providers.values_mut().for_each(|provider| provider.is_partial = tree.is_partial);
     providers.into_iter().map(|(name, provider)| Provider { name, ..provider }).collect()
 }
 

@@ -91,7 +91,7 @@ fn values(text: &str) -> Vec<Range<usize>> {
         match byte {
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth = depth.saturating_sub(1),
-            b'0'..=b'9' => found.push(start..at),
+            _ if byte.is_ascii_alphanumeric() => found.push(start..at),
             b'"' => {
                 while bytes.get(at).is_some_and(|&byte| byte != b'"') {
                     at += if bytes[at] == b'\\' { 2 } else { 1 };

@@ -42,6 +42,8 @@ pub struct UnknownInput {
 pub struct Tree {
     pub nodes: Vec<Node>,
     pub unknown_inputs: Vec<UnknownInput>,
+    /// It calls a module that could not be read.
+    pub is_partial: bool,
     /// From `terraform init`: each call's folder and version.
     downloads: FxHashMap<String, (String, Option<Version>)>,
 }
@@ -133,6 +135,7 @@ impl Tree {
             _ if is_local => (path::join(caller.folder.as_deref()?, source), caller.fixed),
             Some((folder, _)) => (folder.clone(), caller.fixed.or(Some(call.span))),
             None => {
+                self.is_partial = true;
                 // An address can carry credentials.
                 library.unfollowed.insert(
                     source

@@ -20,7 +20,7 @@ pub struct Val {
     /// The data sources whose computed attributes flow into it. Sorted.
     pub(crate) reads: Vec<usize>,
     pub(crate) weight: usize,
-    depth: u8,
+    pub(crate) depth: u8,
 }
 
 #[derive(Clone, Debug)]

@@ -59,6 +59,12 @@ pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
     if TOOL_GROUPS.contains(&group) || (api_version, kind) == ("v1", "Config") {
         return Class::NotApplied("a tool's configuration");
     }
+    // Config Validator's policy library borrows Gatekeeper's kinds, and is read from files.
+    if api_version.ends_with(".gatekeeper.sh/v1alpha1")
+        && (kind.starts_with("GCP") || kind.starts_with("GKE") || file.text.contains("forsetisecurity.org"))
+    {
+        return Class::NotApplied("a tool's configuration");
+    }
     if strict {
         return Class::Object;
     }

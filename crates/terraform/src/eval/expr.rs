@@ -147,7 +147,9 @@ impl Evaluator<'_> {
         match (&value.data, key.text()) {
             (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
             (Data::Resource(id), Some(name)) => self.attribute(*id, &name, span),
-            (Data::Module(scope), Some(name)) => self.named(*scope, &format!("output.{name}"), span),
+            (Data::Module(scope), Some(name)) => {
+                Val { span, ..self.named(*scope, &format!("output.{name}"), span) }
+            }
             (Data::Map(entries), Some(name)) => entries.get(&name).cloned().unwrap_or_else(failed),
             (Data::Map(entries), None) if entries.contains_key(key.value().text()) => {
                 entries[key.value().text()].clone()

@@ -1,7 +1,11 @@
 //! The native syntax, through `hcl-edit`.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator};
+use hcl_edit::parser::{Error, parse_body};
 use hcl_edit::structure::{Body, Structure};
 use hcl_edit::template::{Directive, Element, Strip, Template};
 use iamgate_syntax::Span;
@@ -11,7 +15,7 @@ use crate::Problem;
 use crate::ast::{Attribute, Block, Expr, For, Form, Step};
 
 pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
-    let body = hcl_edit::parser::parse_body(text).map_err(|error| {
+    let body = parse(text).map_err(|error| {
         let start = (0..=error.location().offset().min(text.len()))
             .rfind(|&at| text.is_char_boundary(at))
             .unwrap_or(0);
@@ -23,6 +27,45 @@ pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
         Problem { span: spans.of(Some(start..start + length)), message, is_fault: !is_ours && !is_template }
     })?;
     Ok(Lower { text, spans }.body(&body, Block::default()))
+}
+
+/// Terraform ignores line breaks in `{ for … }` and the parser does not, so those that stop it are
+/// blanked, which moves no other byte.
+fn parse(text: &str) -> Result<Body, Error> {
+    const MOST_BREAKS: usize = 256;
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MOST_BREAKS {
+        let parsed = parse_body(&text);
+        let Some(gap) =
+            parsed.as_ref().err().and_then(|error| break_in_for(&text, error.location().offset()))
+        else {
+            return parsed;
+        };
+        text.to_mut().replace_range(gap.clone(), &" ".repeat(gap.len()));
+    }
+    parse_body(&text)
+}
+
+/// The line break, with its comments, beside the token at `at`, if that is directly in `{ for … }`.
+fn break_in_for(text: &str, at: usize) -> Option<Range<usize>> {
+    let before = text.get(..at)?;
+    let mut depth = 0;
+    let brace = before.bytes().rposition(|byte| {
+        depth += i32::from(byte == b'}') - i32::from(byte == b'{');
+        depth < 0
+    })?;
+    let mut start = brace + 1;
+    let mut code = text[start..].split_inclusive('\n').filter_map(|line| {
+        let unquoted = line.rfind('"').filter(|_| !line.trim_start().starts_with(['#', '/'])).unwrap_or(0);
+        let comment = ["#", "//"].iter().filter_map(|mark| line[unquoted..].find(mark)).min();
+        let kept = line[..comment.map_or(line.len(), |comment| unquoted + comment)].trim_end();
+        let range = start + kept.len() - kept.trim_start().len()..start + kept.len();
+        start += line.len();
+        (!range.is_empty()).then_some(range)
+    });
+    let first = code.next().filter(|first| text[first.clone()].split_whitespace().next() == Some("for"))?;
+    let mut end = first.end;
+    code.map(|line| std::mem::replace(&mut end, line.end)..line.start).find(|gap| gap.end >= at)
 }
 
 /// A string of the JSON syntax, as a template or as a bare expression.
@@ -150,7 +193,7 @@ impl Lower<'_> {
         Expr { form, span }
     }
 
-    fn literal(&self, text: &str, range: Option<std::ops::Range<usize>>) -> Form {
+    fn literal(&self, text: &str, range: Option<Range<usize>>) -> Form {
         let exact =
             range.filter(|range| self.spans.fixed.is_none() && self.text.get(range.clone()) == Some(text));
         Form::Text(text.into(), exact.map(|range| self.spans.of(Some(range))))

@@ -48,10 +48,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             out.report(object.id, grant.member.value.span, format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target))
                 .related(other.id, first.member.value.span, format!("{} grants it too", other.qualified()))
                 .note("grants are not counted: deleting either revokes the role until the other is next applied")
-.help(match object.terraform {
-    Some(_) => "keep one, and drop the other with a `removed` block that has `destroy = false`",
-    None => "keep one; to remove the other safely, first give it `cnrm.cloud.google.com/deletion-policy: abandon`",
-});
+                .help(match object.terraform {
+                    Some(_) => "keep one, and drop the other with a `removed` block that has `destroy = false`",
+                    None => "keep one; to remove the other safely, first give it `cnrm.cloud.google.com/deletion-policy: abandon`",
+                });
         }
         earlier.push(grant);
     }

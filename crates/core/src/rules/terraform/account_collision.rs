@@ -39,11 +39,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 flag.is_some_and(|flag| flag.boolean() != Some(false))
             };
             let is_sure = other.unit == object.unit && !adopts(object) && !adopts(other);
-            out.report(object.id, object.name.span, format!("{object} and {other} both make the account {email}"))
+            let finding = out
+                .report(object.id, object.name.span, format!("{object} and {other} both make the account {email}"))
                 .severity(if is_sure { Severity::Error } else { Severity::Warning })
-                .related(other.id, other.name.span, "the other")
                 .note("the second gets a 409, or else adopts the account, and destroying either then deletes it")
                 .help("give one another id, or have it use the existing account; the workload-identity module cuts `name` to 30 characters");
+            if other.name.span != object.name.span {
+                finding.related(other.id, other.name.span, "the other");
+            }
         }
         earlier.push(account);
     }

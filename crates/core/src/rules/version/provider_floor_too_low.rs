@@ -31,9 +31,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 google.requirements.iter().find(|requirement| requirement.place.address == module)
             };
             let editable = of(module).filter(|own| own.place.span != usage.place.span).or(of(""));
+            // An unread module may raise the floor, so then only a module's own claim is judged.
+            let claimed = of(module).and_then(|own| own.constraint.as_ref().ok()?.floor);
+            let Some(floor) = (if google.is_partial { claimed } else { Some(floor) }) else { continue };
+            let unless =
+                if google.is_partial { ", unless a module that was not read asks for more" } else { "" };
             let finding = out
                 .report_place(&usage.place, format!("{} needs Google provider {since}, but {floor} is allowed", providers::subject(usage)))
-                .note("with an older provider, as a caller or a lock file may choose, `init` passes and `validate` fails")
+                .note(format!("with an older provider, as a caller or a lock file may choose, `init` passes and `validate` fails{unless}"))
                 .help(match usage.model {
                     Some(_) => format!("require `>= {since}`, or use release 35.0.0 or later of the module"),
                     None => format!("require `>= {since}`"),
