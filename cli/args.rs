@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::settings::CatalogOptions;
-use crate::{argocd, check, graph, render, serve};
+use crate::{argocd, check, graph, keys, plan, render, serve};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -26,6 +26,10 @@ pub struct Cli {
 pub enum Command {
     /// Report what will go wrong with manifests
     Check(Box<check::Options>),
+    /// Say what merging a change creates, deletes, grants and revokes
+    Plan(Box<plan::Options>),
+    /// Find the service account keys that nothing tracks
+    Keys(keys::Options),
     /// Check manifests, and print them ordered for the deployer
     Render(Box<render::Options>),
     /// Run as an Argo CD config management plugin

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use iamgate_core::{Analysis, Baseline, Fixed, Fixes, Severity};
+use iamgate_core::{Analysis, Baseline, Fixed, Fixes, Severity, Version};
 use iamgate_report::{self as report, TextOptions};
 use iamgate_syntax::words::count;
 
 use crate::machine::Machine;
 use crate::settings::{self, SettingsOptions};
-use crate::{Outcome, files, output};
+use crate::{Outcome, base, files, output};
 
 #[derive(Args)]
 #[group(id = "check")]
@@ -42,6 +42,18 @@ pub struct Options {
     /// Record the present findings in the baseline [default file: .iamgate-baseline.json]
     #[arg(long, conflicts_with = "mend")]
     write_baseline: bool,
+    /// Compare with this git revision, or this copy of the files, and report what the change does to live objects
+    #[arg(long, value_name = "REV|PATH")]
+    base: Option<String>,
+    /// Report only the findings that the change brings
+    #[arg(long, requires = "base", conflicts_with = "write_baseline")]
+    new_only: bool,
+    /// Also report what upgrading Config Connector to this release breaks or changes
+    #[arg(long, value_name = "VERSION")]
+    upgrade_to: Option<Version>,
+    /// Say which Config Connector releases accept all the objects
+    #[arg(long)]
+    releases: bool,
     #[command(flatten)]
     settings: SettingsOptions,
 }
@@ -77,7 +89,12 @@ pub fn run(args: &Options) -> Result<Outcome> {
     );
 
     let machine = Machine::new(&args.paths).also_reading(&settings.values);
-    let sources = files::collect(&args.paths)?;
+    (settings.new_only, settings.upgrade_to) = (args.new_only, args.upgrade_to);
+    settings.list_releases = args.releases || args.upgrade_to.is_some();
+    let sources = match &args.base {
+        Some(name) => base::collect_with(name, &args.paths, &mut settings)?,
+        None => files::collect(&args.paths)?,
+    };
     let (analysis, changes, applied) = if mends {
         let Fixed { analysis, changes, applied, .. } = iamgate_core::fix(
             sources,
@@ -93,7 +110,14 @@ pub fn run(args: &Options) -> Result<Outcome> {
     if args.verbose {
         report::units(&analysis).for_each(|line| output::log(&line));
     }
-    ensure_something_checked(&analysis)?;
+    // A change may remove everything.
+    if settings.base.as_ref().is_none_or(|base| base.is_empty()) {
+        ensure_something_checked(&analysis)?;
+    }
+    ensure!(
+        args.upgrade_to.is_none() || analysis.summary.installed_version.is_some(),
+        "--upgrade-to needs the installed release; give it with --kcc-version"
+    );
 
     if args.write_baseline {
         return write_baseline(&analysis, baseline.as_deref());
@@ -102,11 +126,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
     if args.diff {
         output::print(&changes.iter().map(iamgate_core::Change::diff).collect::<String>())?;
         output::log(&format!("Would fix {fixes}"));
-        return Ok(if !changes.is_empty() || analysis.reaches(settings.threshold()) {
-            Outcome::Failed
-        } else {
-            Outcome::Passed
-        });
+        return Ok(Outcome::failed_if(!changes.is_empty() || analysis.reaches(settings.threshold())));
     }
     if args.fix {
         changes.iter().try_for_each(|change| {
@@ -115,7 +135,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
         output::log(&format!("Fixed {fixes}"));
     }
     output::print(&render(&analysis, args, settings.threshold()))?;
-    let outcome = if analysis.reaches(settings.threshold()) { Outcome::Failed } else { Outcome::Passed };
+    let outcome = Outcome::failed_if(analysis.reaches(settings.threshold()));
     // The process is about to end, and freeing a large analysis takes measurable time.
     std::mem::forget(analysis);
     Ok(outcome)

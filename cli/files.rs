@@ -18,17 +18,36 @@ pub fn is_stdin(path: &Path) -> bool {
 pub fn collect(paths: &[PathBuf]) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     for path in paths {
-        if is_stdin(path) {
-            sources.push(Source::stdin(read_stdin()?));
-        } else if path.is_dir() {
-            for file in walk(path)? {
-                sources.push(Source::found(display(path), display(&file), read(&file)?));
-            }
-        } else {
-            sources.push(Source::file(display(path), read(path)?));
-        }
+        sources.extend(collect_as(path, path)?);
     }
     Ok(sources)
+}
+
+/// The files at `real`, named as if they were at `path`.
+pub fn collect_as(path: &Path, real: &Path) -> Result<Vec<Source>> {
+    if !real.is_dir() {
+        let content = if is_stdin(real) { read_stdin()? } else { read(real)? };
+        return Ok(vec![if is_stdin(path) {
+            Source::stdin(content)
+        } else {
+            Source::file(display(path), content)
+        }]);
+    }
+    let found = |file: PathBuf| {
+        let name = path.join(file.strip_prefix(real).unwrap_or(&file));
+        Ok(Source::found(display(path), display(&name), read(&file)?))
+    };
+    walk(real)?.into_iter().map(found).collect()
+}
+
+/// One file, or standard input.
+pub fn named(path: &Path) -> Result<Source> {
+    Ok(if is_stdin(path) { Source::stdin(read_stdin()?) } else { Source::file(display(path), read(path)?) })
+}
+
+/// An argument as findings show it.
+pub fn shown(path: &Path) -> String {
+    if is_stdin(path) { Source::STDIN.into() } else { display(path) }
 }
 
 /// Honours `.gitignore`, `.ignore` and `.iamgateignore`, and follows no link to a folder.

@@ -3,12 +3,15 @@
 
 mod argocd;
 mod args;
+mod base;
 mod check;
 mod files;
 mod graph;
 mod init;
+mod keys;
 mod machine;
 mod output;
+mod plan;
 mod process;
 mod progress;
 mod render;
@@ -28,6 +31,12 @@ use crate::args::{Cli, Command, ListFormat};
 enum Outcome {
     Passed,
     Failed,
+}
+
+impl Outcome {
+    fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Passed }
+    }
 }
 
 fn main() -> ExitCode {
@@ -52,6 +61,8 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Fn(args) => return render::run_function(&args),
         Command::Argocd(args) => return argocd::run(&args),
         Command::Serve(args) => return serve::run(&args),
+        Command::Keys(args) => return keys::run(&args),
+        Command::Plan(args) => plan::run(&args)?,
         Command::Graph(args) => graph::run(&args)?,
         Command::Init { folder } => init::run(&folder)?,
         Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),

@@ -2,15 +2,19 @@
 #![allow(clippy::disallowed_methods)]
 
 mod admission;
+mod changes;
 mod cli;
 mod fixes;
+mod keys;
 mod ordering;
 mod real_admission;
 mod real_apiserver;
+mod real_git;
 mod real_helm;
 mod real_kustomize;
 mod real_readers;
 mod real_tofu;
+mod real_updates;
 mod render;
 mod reports;
 mod rules;

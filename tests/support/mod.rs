@@ -115,3 +115,8 @@ pub fn documents(text: &str) -> Vec<Value> {
     let documents = iamgate_syntax::read(FileId(0), &SourceFile::decode("", text.into()), Dialect::Kubectl);
     documents.into_iter().filter_map(|document| Some(document.root?.to_json())).collect()
 }
+
+/// The first error or warning of a report.
+pub fn first_fault(report: &Value) -> &Value {
+    report["findings"].as_array().unwrap().iter().find(|finding| finding["severity"] != "note").unwrap()
+}

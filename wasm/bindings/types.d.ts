@@ -26,6 +26,12 @@ export interface Options {
   complete?: boolean;
   /** CRDs that add to the built-in schemas or override them. */
   crds?: readonly SourceFile[];
+  /** An earlier revision of the files, under the same paths, for the `change` rules. */
+  base?: readonly SourceFile[];
+  /** Report only the findings that `base` does not have. */
+  newOnly?: boolean;
+  /** Also report what this Config Connector release would break or change. */
+  upgradeTo?: string;
 }
 
 export interface FixOptions extends Options {
@@ -49,6 +55,8 @@ export type Severity = "error" | "warning" | "note";
 /** Lines and columns count from 1, columns in Unicode code points. The end is exclusive. */
 export interface Location {
   file: string;
+  /** "base", if the place is in the earlier revision. */
+  revision?: string;
   line: number;
   column: number;
   endLine: number;
@@ -82,6 +90,8 @@ export interface Finding {
   overlays: string[];
   /** The same in a later run, though lines move. */
   fingerprint: string;
+  /** The release that brings the fault, if it is found only for `upgradeTo`. */
+  upgrade?: string;
 }
 
 export interface Summary {
@@ -91,6 +101,10 @@ export interface Summary {
   notes: number;
   suppressed: number;
   baselined: number;
+  /** With `newOnly`, the findings that the base has too. */
+  inBase?: number;
+  /** With `upgradeTo`, the releases whose schemas accept every object. */
+  acceptedBy?: string[];
   kccVersion: string;
   installedVersion: string | null;
   unchecked: { file: string; reason: string }[];
@@ -174,7 +188,7 @@ export interface Rule {
   name: string;
   family: string;
   severity: Severity;
-  needs: "object" | "bundle";
+  needs: "object" | "bundle" | "base";
   summary: string;
   /** The rule's page, in Markdown. */
   doc: string;

@@ -86,6 +86,11 @@ impl<'a> Facts<'a> {
         self.listed("direct-optional")
     }
 
+    /// Whether a resource of this kind holds data that its manifest cannot bring back.
+    pub fn holds_data(&self) -> bool {
+        self.listed("holds-data")
+    }
+
     /// Whether IAM calls for this kind go through the Terraform provider.
     pub fn has_terraform_iam(&self) -> bool {
         self.mapping.iam.is_some() && !self.listed("iam")

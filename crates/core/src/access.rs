@@ -7,7 +7,6 @@ use iamgate_syntax::Span;
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::load::Fault;
 use crate::{Host, Location, Settings, Source, Unchecked, analysis, rules};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -66,10 +65,7 @@ pub enum LinkState {
 pub fn access(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> AccessGraph {
     analysis::examine(&crate::load::load(sources, settings, host), settings, |cx| {
         let mut builder = Builder { cx, graph: AccessGraph::default(), known: BTreeMap::new() };
-        let unread =
-            |fault: &Fault| Unchecked { file: cx.locate(fault.span).file, reason: fault.message.clone() };
-        builder.graph.gaps =
-            cx.input.unchecked.iter().cloned().chain(cx.input.faults.iter().map(unread)).collect();
+        builder.graph.gaps = cx.input.gaps();
         builder.identities();
         builder.grants();
         builder.graph

@@ -1,11 +1,13 @@
 //! The facade.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use iamgate_catalog::Version;
 use iamgate_syntax::SourceFile;
 use serde::Serialize;
 
+use crate::change::Diff;
 use crate::context::Context;
 use crate::inventory::{Inventory, Kinds};
 use crate::load::{self, Input, Source};
@@ -13,7 +15,7 @@ use crate::mask::Masks;
 use crate::object::Object;
 use crate::release::{self, Release};
 use crate::triage::{self, Triage};
-use crate::{Finding, Host, Location, Settings, Severity, Unit};
+use crate::{Base, Finding, Host, Location, Settings, Severity, Unit};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -26,6 +28,7 @@ pub struct Analysis {
     pub passed_over: Vec<PassedOver>,
     files: Vec<SourceFile>,
     masks: Masks,
+    base: Option<Arc<Base>>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +42,12 @@ pub struct Summary {
     pub suppressed: usize,
     /// Findings that the baseline holds.
     pub baselined: usize,
+    /// With [`Settings::new_only`], the findings that the base has too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_base: Option<usize>,
+    /// With [`Settings::list_releases`], the releases whose schemas accept every object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted_by: Option<Vec<Version>>,
     /// The release of the catalog that was used.
     pub kcc_version: Version,
     /// The release that the settings or an installer gave.
@@ -99,22 +108,39 @@ pub(crate) fn analyse<T>(
             passed_over: input.passed_over,
             files: input.files,
             masks,
+            base: settings.base.clone(),
         },
         more,
     )
 }
 
 pub(crate) fn examine<T>(input: &Input, settings: &Settings, look: impl FnOnce(&Context<'_>) -> T) -> T {
-    let release = Release::select(settings.kcc_version.or_else(|| Some(release::installed(input)?.0)));
-    let kinds = Kinds::new(&settings.crds.catalog, release.version);
-    let objects = Object::all(input, &kinds);
-    look(&Context::new(&Inventory::new(input, &objects, &kinds, settings, release)))
+    let survey = |input| {
+        let release = Release::select(settings.kcc_version.or_else(|| Some(release::installed(input)?.0)));
+        (input, release, Kinds::new(&settings.crds.catalog, release.version))
+    };
+    let base = settings.base.as_deref();
+    let revisions: Vec<_> = [input].into_iter().chain(base.map(|base| &base.input)).map(survey).collect();
+    let objects: Vec<_> = revisions.iter().map(|(input, _, kinds)| Object::all(input, kinds)).collect();
+    let inventories: Vec<_> = (revisions.iter().zip(&objects))
+        .map(|((input, release, kinds), objects)| Inventory::new(input, objects, kinds, settings, *release))
+        .collect();
+    let mut cx = Context::new(&inventories[0]);
+    cx.change = base.map(|base| Box::new(Diff::new(base, Context::new(&inventories[1]), &cx)));
+    look(&cx)
 }
 
 fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
     let mut unchecked: BTreeSet<Unchecked> = cx.input.unchecked.iter().cloned().collect();
     unchecked
         .extend(cx.objects.iter().filter_map(|object| cx.settings.crds.unchecked.get(object.kind)).cloned());
+    unchecked.extend(cx.change.iter().flat_map(|diff| diff.gaps(cx)));
+    let accepting = cx.settings.list_releases.then(|| crate::schema::accepting_all(cx));
+    let accepted = accepting.as_ref().map(|releases| match releases.is_empty() {
+        true => "no Config Connector release in the catalog accepts all of these objects".into(),
+        false => format!("these objects are accepted by Config Connector {releases}"),
+    });
+    let upgrade = cx.settings.upgrade_to.and_then(|target| Release::select(Some(target)).notice());
     let count = |severity| triage.findings.iter().filter(|finding| finding.severity == severity).count();
     let installer = release::installed(cx.input).filter(|_| cx.settings.kcc_version.is_none());
     let installer =
@@ -130,6 +156,9 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
         notes: count(Severity::Note),
         suppressed: triage.suppressed,
         baselined: triage.baselined,
+        in_base: cx.settings.new_only.then_some(triage.in_base),
+        accepted_by: accepting
+            .map(|set| crate::releases().iter().copied().filter(|&it| set.contains(it)).collect()),
         kcc_version: cx.release.version,
         installed_version: cx.release.installed,
         unchecked: unchecked.into_iter().collect(),
@@ -141,7 +170,10 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
             })
             .count(),
         passed_over: cx.input.passed_over.chunk_by(|a, b| a.file == b.file).count(),
-        notices: installer.into_iter().chain(cx.release.notice()).chain(unfollowed).collect(),
+        notices: [installer, cx.release.notice(), upgrade, unfollowed, accepted]
+            .into_iter()
+            .flatten()
+            .collect(),
     }
 }
 
@@ -152,6 +184,9 @@ impl Analysis {
 
     /// The text of the file that `location` is in, with secrets masked byte for byte.
     pub fn text(&self, location: &Location) -> &str {
+        if let Some(base) = self.base.as_ref().filter(|_| location.in_base) {
+            return base.text(location.span);
+        }
         let id = location.span.file;
         self.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
     }

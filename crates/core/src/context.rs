@@ -7,6 +7,7 @@ use iamgate_syntax::Span;
 use iamgate_syntax::edit::{self, Edit};
 
 use crate::Location;
+use crate::change::Diff;
 use crate::inventory::Inventory;
 use crate::object::Object;
 use crate::order::Order;
@@ -22,6 +23,8 @@ pub(crate) struct Context<'a> {
     /// What the API server would say of each object.
     pub verdicts: Verdicts<'a>,
     pub suppressions: Suppressions,
+    /// The comparison with the base, if there is one.
+    pub change: Option<Box<Diff<'a>>>,
 }
 
 impl<'a> Context<'a> {
@@ -36,6 +39,7 @@ impl<'a> Context<'a> {
             order,
             verdicts: Verdicts::reach(inventory),
             suppressions: Suppressions::collect(inventory),
+            change: None,
         }
     }
 
@@ -43,6 +47,16 @@ impl<'a> Context<'a> {
     pub fn locate(&self, span: Span) -> Location {
         let span = self.input.origin(span);
         Location::new(self.input.source(span), span)
+    }
+
+    /// The file that a user would edit.
+    pub fn file_of(&self, object: &Object<'_>) -> &'a str {
+        &self.input.source(self.input.origin(object.node.span)).path
+    }
+
+    /// Whether the base shows that `object` is not live yet.
+    pub fn is_new(&self, object: &Object<'_>) -> bool {
+        self.change.as_ref().is_some_and(|diff| diff.is_created(object.id))
     }
 
     /// An edit that writes `new` for `value`.

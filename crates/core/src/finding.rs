@@ -34,6 +34,7 @@ pub enum Family {
     Iam,
     Key,
     Order,
+    Change,
     Terraform,
 }
 
@@ -57,10 +58,16 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The root kustomizations whose builds have the fault.
     pub overlays: Vec<String>,
+    /// The release that brings the fault, if it is found only for [`Settings::upgrade_to`](crate::Settings::upgrade_to).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upgrade: Option<crate::Version>,
     /// The same in a later run, though lines move.
     pub fingerprint: String,
     #[serde(skip)]
     pub(crate) identity: crate::baseline::Identity,
+    /// The base suppresses it.
+    #[serde(skip)]
+    pub(crate) is_excused: bool,
     #[serde(skip)]
     pub(crate) object: Option<ResourceId>,
 }
@@ -84,6 +91,11 @@ pub struct Location {
     pub column: usize,
     pub end_line: usize,
     pub end_column: usize,
+    /// The git revision whose `file` this is, if it is not the present one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    #[serde(skip)]
+    pub(crate) in_base: bool,
     #[serde(skip)]
     pub(crate) span: Span,
 }
@@ -123,8 +135,17 @@ impl Location {
             column: start.column,
             end_line: end.line,
             end_column: end.column,
+            revision: None,
+            in_base: false,
             span,
         }
+    }
+
+    /// The file, as `REVISION:file` if it is an earlier revision's.
+    pub fn source(&self) -> String {
+        self.revision
+            .as_ref()
+            .map_or_else(|| self.file.clone(), |revision| format!("{revision}:{}", self.file))
     }
 
     /// The bytes of [`Analysis::text`](crate::Analysis::text) that this covers.

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use iamgate_syntax::edit::{self, Edit};
 use iamgate_syntax::{Dialect, FileId, SourceFile};
 
+use similar::algorithms::{Capture, Replace, myers};
+use similar::udiff::UnifiedHunkHeader;
+
 use crate::{Analysis, Host, Settings, Source, check_with, mask};
 
 /// One fix can call for another, as when moving an object to a later wave strands the next.
@@ -43,11 +46,21 @@ impl Change {
             let file = SourceFile::decode(&self.path, bytes.clone());
             mask::masked(&file).unwrap_or(file.text)
         });
+        let [old, new] = [&before, &after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        // `TextDiff` would link every algorithm, which adds a twentieth to the WebAssembly module.
+        let mut ops = Replace::new(Capture::new());
+        let Ok(()) = myers::diff_deadline_raw(&mut ops, &old, 0..old.len(), &new, 0..new.len(), None);
+
         let path = self.path.trim_start_matches('/');
-        similar::TextDiff::from_lines(&before, &after)
-            .unified_diff()
-            .header(&format!("a/{path}"), &format!("b/{path}"))
-            .to_string()
+        let mut out = format!("--- a/{path}\n+++ b/{path}\n");
+        for hunk in similar::group_diff_ops(ops.into_inner().into_ops(), 3) {
+            out += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
+            for line in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
+                let end = if line.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+                out += &format!("{}{}{end}", line.tag(), line.value());
+            }
+        }
+        out
     }
 }
 

@@ -14,6 +14,7 @@ mod access;
 mod admission;
 mod analysis;
 mod baseline;
+mod change;
 mod context;
 mod describe;
 mod finding;
@@ -39,6 +40,8 @@ pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, acces
 pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
 pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check, check_with};
 pub use baseline::Baseline;
+pub use change::access::{Access, Impersonation};
+pub use change::{Action, Base, ObjectChange, Plan, plan};
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};
 pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource, Severity};
 pub use fix::{Change, Fixed, Fixes, fix};

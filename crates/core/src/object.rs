@@ -142,6 +142,11 @@ impl<'a> Object<'a> {
         self.annotation(annotations::DELETION_POLICY).filter(|entry| entry.value.as_str() == Some("abandon"))
     }
 
+    /// Whether deleting its Google resource loses data.
+    pub fn holds_data(&self) -> bool {
+        self.managed().is_some_and(Facts::holds_data) && self.spec("view").is_none()
+    }
+
     /// The value of a top-level field, or else the name, to point at.
     pub fn span_of(&self, field: &str) -> Span {
         self.node.get(field).map_or(self.name.span, |value| value.span)

@@ -4,6 +4,9 @@ use iamgate_catalog::{Version, newest, releases};
 
 use crate::load::{Input, Manifest};
 
+/// The release from which `state-into-spec` defaults to `absent`, and not to `merge`.
+pub(crate) const ABSENT_BY_DEFAULT: Version = Version::new(1, 123, 0);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Release {
     /// The release of the catalog that is used.

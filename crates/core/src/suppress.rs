@@ -104,22 +104,23 @@ impl Suppressions {
 
     /// Whether `finding` is suppressed, at its own place or at a related one.
     pub fn cover(&self, finding: &Finding) -> bool {
-        let related = finding.related.iter().map(|related| (related.location.span, related.object));
+        let related = finding.related.iter().map(|related| (&related.location, related.object));
+        let places = related.chain([(&finding.location, finding.object)]).filter(|(place, _)| !place.in_base);
+        places.fold(finding.is_excused, |covered, (place, object)| {
+            self.cover_place(finding.rule, place.span, object) | covered
+        })
+    }
+
+    pub fn cover_place(&self, rule: &str, span: Span, object: Option<ResourceId>) -> bool {
+        let nearby =
+            self.by_file.get(&span.file).into_iter().chain(object.and_then(|it| self.by_object.get(&it)));
         let mut covered = false;
-        for (span, object) in related.chain([(finding.location.span, finding.object)]) {
-            let nearby = self
-                .by_file
-                .get(&span.file)
-                .into_iter()
-                .chain(object.and_then(|object| self.by_object.get(&object)))
-                .flatten();
-            for suppression in nearby.map(|&at| &self.all[at]) {
-                if suppression.rule == Ok(finding.rule)
-                    && suppression.scope.is_none_or(|scope| scope.contains(span.part(0..0)))
-                {
-                    suppression.used.store(true, Ordering::Relaxed);
-                    covered = true;
-                }
+        for suppression in nearby.flatten().map(|&at| &self.all[at]) {
+            if suppression.rule == Ok(rule)
+                && suppression.scope.is_none_or(|scope| scope.contains(span.part(0..0)))
+            {
+                suppression.used.store(true, Ordering::Relaxed);
+                covered = true;
             }
         }
         covered

@@ -5,6 +5,7 @@ use iamgate_syntax::{FileId, SourceFile};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::baseline::{Identity, digest};
+use crate::change::novelty;
 use crate::context::Context;
 use crate::mask::Masks;
 use crate::{Finding, UnitKind, rules};
@@ -13,23 +14,35 @@ pub(crate) struct Triage {
     pub findings: Vec<Finding>,
     pub suppressed: usize,
     pub baselined: usize,
+    pub in_base: usize,
+}
+
+/// What the rules find: the findings that are suppressed, and the others as the settings leave them.
+pub(crate) fn find(cx: &Context<'_>) -> (Vec<Finding>, Vec<Finding>) {
+    let mut all = rules::run(cx);
+    if let Some(target) = cx.settings.upgrade_to {
+        all.extend(novelty::of_upgrade(cx, target, &all));
+    }
+    let hidden = all.extract_if(.., |finding| cx.suppressions.cover(finding)).collect();
+    all.extend(rules::run_last(cx));
+    all.retain_mut(|finding| configure(cx, finding));
+    (hidden, all)
 }
 
 pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
-    let (hidden, mut findings): (Vec<_>, Vec<_>) =
-        rules::run(cx).into_iter().partition(|finding| cx.suppressions.cover(finding));
-    findings.extend(rules::run_last(cx));
+    let (hidden, mut findings) = find(cx);
     let suppressed = merge(cx, hidden).len();
-    findings.retain_mut(|finding| configure(cx, finding));
+    let in_base = merge(cx, novelty::take_old(cx, &mut findings)).len();
 
     let mut findings = merge(cx, findings);
     let mut seen = FxHashMap::<Identity, usize>::default();
     for finding in &mut findings {
         let span = finding.location.span;
-        let text = masks.text(span.file, cx.input.source(span))[span.range()]
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let text = match cx.change.as_ref().filter(|_| finding.location.in_base) {
+            Some(diff) => diff.base.text(span),
+            None => masks.text(span.file, cx.input.source(span)),
+        };
+        let text = text[span.range()].split_whitespace().collect::<Vec<_>>().join(" ");
         let resource = finding.resource.as_ref().map_or(String::new(), |resource| resource.id.clone());
         let identity = Identity {
             file: cx.settings.relative(&finding.location.file),
@@ -45,7 +58,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
         finding.identity = identity;
     }
     let baselined = cx.settings.baseline.remove_from(&mut findings);
-    Triage { findings, suppressed, baselined }
+    Triage { findings, suppressed, baselined, in_base }
 }
 
 /// Applies the settings, by the finding's own file or else by its overlay. Tells whether it stays.
@@ -80,7 +93,12 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
         ))
     });
     findings.dedup_by(|a, b| {
-        (&a.location, a.rule, unit_of(cx, a), &a.message) == (&b.location, b.rule, unit_of(cx, b), &b.message)
+        let same = (&a.location, a.rule, unit_of(cx, a), &a.message)
+            == (&b.location, b.rule, unit_of(cx, b), &b.message);
+        if same {
+            b.overlays.append(&mut a.overlays);
+        }
+        same
     });
     let mut users = FxHashMap::<FileId, FxHashSet<UnitId>>::default();
     if findings.iter().any(|finding| finding.fix.is_some()) {
@@ -98,10 +116,8 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
             let copies: Vec<&Finding> = by_unit.iter().filter_map(|findings| findings.get(ordinal)).collect();
             let mut finding = copies[0].clone();
             let units = copies.iter().filter_map(|copy| unit_of(cx, copy)).map(|unit| cx.input.unit(unit));
-            finding.overlays = units
-                .filter(|unit| unit.kind == UnitKind::Kustomization)
-                .map(|unit| unit.path.clone())
-                .collect();
+            let overlays = units.filter(|unit| unit.kind == UnitKind::Kustomization);
+            finding.overlays.extend(overlays.map(|unit| unit.path.clone()));
             finding.overlays.dedup();
             // An edit must suit every unit that reads the file.
             finding.fix = finding.fix.filter(|fix| {

@@ -4,8 +4,10 @@ mod catalog;
 mod ci;
 mod graph;
 mod json;
+mod keys;
 mod markdown;
 mod order;
+mod plan;
 mod sanitise;
 mod sarif;
 mod text;
@@ -14,8 +16,10 @@ pub use catalog::{description, rule_list, rule_page};
 pub use ci::{github, gitlab, junit, policy_report};
 pub use graph::{graph_dot, graph_json, graph_mermaid, graph_tree};
 pub use json::{json, rules_json};
+pub use keys::{keys_json, keys_text};
 pub use markdown::markdown;
 pub use order::{order_dot, order_json, order_mermaid, order_tree, unmet};
+pub use plan::{plan_json, plan_markdown, plan_text};
 pub use sanitise::printable;
 pub use sarif::sarif;
 pub use text::{TextOptions, concise, text, units};
@@ -27,19 +31,21 @@ fn shown(analysis: &iamgate_core::Analysis, notes: bool) -> impl Iterator<Item =
 
 /// All that a finding says, as lines of plain text, for formats that have no snippets.
 fn prose(finding: &iamgate_core::Finding) -> String {
-    let related = finding
-        .related
-        .iter()
-        .map(|related| format!("{}:{}: {}", related.location.file, related.location.line, related.message));
+    let related = finding.related.iter().map(|related| {
+        format!("{}:{}: {}", related.location.source(), related.location.line, related.message)
+    });
     let title = finding
         .label
         .as_ref()
         .map_or_else(|| finding.message.clone(), |label| format!("{} ({label})", finding.message));
     let rest = [
-        text::overlays(finding),
         finding.note.as_ref().map(|note| format!("note: {note}")),
         finding.help.as_ref().map(|help| format!("help: {help}")),
     ];
-    let lines = [title].into_iter().chain(related).chain(rest.into_iter().flatten());
+    let lines = [title]
+        .into_iter()
+        .chain(related)
+        .chain(text::circumstances(finding))
+        .chain(rest.into_iter().flatten());
     lines.map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n")
 }

@@ -7,7 +7,7 @@ use crate::{printable, prose, shown};
 pub fn markdown(analysis: &Analysis, notes: bool) -> String {
     let mut out = format!("### iamgate\n\n{}\n", escape(&crate::text::summary(analysis, notes)));
     for finding in shown(analysis, notes) {
-        let place = code(&format!("{}:{}", finding.location.file, finding.location.line));
+        let place = code(&format!("{}:{}", finding.location.source(), finding.location.line));
         let lines: Vec<String> = prose(finding).lines().map(escape).collect();
         out += &format!(
             "\n- **{}** `{}` at {place}\\\n  {}\n",
@@ -26,7 +26,7 @@ pub fn markdown(analysis: &Analysis, notes: bool) -> String {
     out
 }
 
-fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     format!("`{}`", printable(text).replace('`', "'"))
 }
 

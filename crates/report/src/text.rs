@@ -30,10 +30,10 @@ pub fn text(analysis: &Analysis, options: TextOptions) -> String {
 /// One line for each finding, in the form that editors jump from.
 pub fn concise(analysis: &Analysis, notes: bool) -> String {
     let line = |finding: &Finding| {
-        let Location { file, line, column, .. } = &finding.location;
+        let Location { line, column, .. } = &finding.location;
         format!(
             "{}:{line}:{column}: {}[{}]: {}\n",
-            printable(file),
+            printable(&finding.location.source()),
             finding.severity,
             finding.rule,
             printable(&finding.message)
@@ -58,8 +58,15 @@ pub fn units(analysis: &Analysis) -> impl Iterator<Item = String> {
     )
 }
 
+/// Where and when the fault arises, if that is not plain from its place.
+pub(crate) fn circumstances(finding: &Finding) -> impl Iterator<Item = String> {
+    overlays(finding)
+        .into_iter()
+        .chain(finding.upgrade.map(|release| format!("after the upgrade to {release}")))
+}
+
 /// "in the overlays a, b and 8 more", unless the finding's file is in its only overlay's own folder.
-pub(crate) fn overlays(finding: &Finding) -> Option<String> {
+fn overlays(finding: &Finding) -> Option<String> {
     const NAMED: usize = 3;
     match &finding.overlays[..] {
         [] => None,
@@ -102,6 +109,7 @@ pub(crate) fn summary(analysis: &Analysis, notes_shown: bool) -> String {
             .map(|notes| format!("{notes} hidden (--notes)")),
         (summary.suppressed > 0).then(|| format!("{} suppressed", summary.suppressed)),
         (summary.baselined > 0).then(|| format!("{} in the baseline", summary.baselined)),
+        summary.in_base.filter(|&found| found > 0).map(|found| format!("{found} already in the base")),
         (summary.without_schema > 0).then(|| format!("{} checked without a schema", summary.without_schema)),
         (!summary.unchecked.is_empty()).then(|| format!("{} not checked", summary.unchecked.len())),
         counted(summary.passed_over, "file").map(|files| format!("{files} passed over")),
@@ -124,9 +132,11 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
             .map(|related| (&related.location, AnnotationKind::Context, Some(related.message.as_str()))),
     );
     // The finding's own file comes first. Places close together in a file share a snippet.
-    places.sort_by_key(|(location, ..)| (location.file != finding.location.file, *location));
+    places.sort_by_key(|(location, ..)| {
+        (location.source() != finding.location.source(), location.source(), *location)
+    });
     let mut clusters: Vec<_> =
-        places.chunk_by(|a, b| a.0.file == b.0.file && b.0.line <= a.0.end_line + NEARBY).collect();
+        places.chunk_by(|a, b| a.0.source() == b.0.source() && b.0.line <= a.0.end_line + NEARBY).collect();
     clusters.sort_by_key(|cluster| !cluster.iter().any(|(_, kind, _)| *kind == AnnotationKind::Primary));
 
     let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule));
@@ -135,10 +145,12 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
         let annotations = cluster
             .iter()
             .map(|(location, kind, label)| kind.span(excerpt.range(location)).label(label.map(printable)));
-        group = group.element(excerpt.snippet().path(printable(&cluster[0].0.file)).annotations(annotations));
+        group = group.element(
+            excerpt.snippet().path(printable(&cluster[0].0.source()).into_owned()).annotations(annotations),
+        );
     }
-    if let Some(overlays) = overlays(finding) {
-        group = group.element(Level::NOTE.message(printable(&overlays).into_owned()));
+    for circumstance in circumstances(finding) {
+        group = group.element(Level::NOTE.message(printable(&circumstance).into_owned()));
     }
     if let Some(note) = &finding.note {
         group = group.element(Level::NOTE.message(printable(note)));

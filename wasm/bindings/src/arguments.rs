@@ -1,6 +1,6 @@
 //! Reads what JavaScript passes in.
 
-use iamgate_core::{Baseline, Crds, Settings, Source};
+use iamgate_core::{Base, Baseline, Crds, Settings, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::de::DeserializeOwned;
@@ -60,7 +60,15 @@ impl<'a> Options<'a> {
         if self.fields.remove("crds").is_some() {
             settings.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
         }
+        let has_base = self.fields.remove("base").is_some();
+        settings.new_only = self.take("newOnly")? == Some(true);
+        settings.upgrade_to = self.take("upgradeTo")?;
+        settings.list_releases = settings.upgrade_to.is_some();
         settings.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
+        if has_base {
+            let earlier = sources(&property(self.given, "base"), "base")?;
+            settings.base = Some(Base::load("base", earlier, &settings, &()).into());
+        }
         Ok(settings)
     }
 }

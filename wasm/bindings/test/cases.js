@@ -1,8 +1,8 @@
 // Compares the module with the binary at $IAMGATE on the reference cases: `node cases.js FOLDER...`
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join, relative } from "node:path";
 
 import { check, isWanted } from "iamgate";
 
@@ -19,8 +19,17 @@ assert.ok(folders.length > 0, "name the cases");
 for (const folder of folders) {
   const { args } = JSON.parse(readFileSync(join(folder, "case.json"), "utf8"));
   for (const side of ["bad", "good"]) {
-    const native = JSON.parse(cli(folder, ["check", "--format", "json", ...args, side]));
-    assert.deepEqual(check(files(folder, side), options(args)), native, `${basename(folder)}/${side}`);
+    const hasBase = existsSync(join(folder, "base"));
+    const native = JSON.parse(cli(folder, ["check", "--format", "json", ...args, ...(hasBase ? ["--base", "base"] : []), side]));
+    const moved = (file) => ({ ...file, root: side, path: join(side, relative("base", file.path)) });
+    const base = hasBase ? { base: files(folder, "base").map(moved) } : {};
+    const found = check(files(folder, side), { ...options(args), ...base });
+    // The binary names a place in the base by its real path, and the module by its revision.
+    for (const { location } of found.findings.flatMap((finding) => [finding, ...finding.related])) {
+      if (location.revision) location.file = join(location.revision, relative(side, location.file));
+      delete location.revision;
+    }
+    assert.deepEqual(found, native, `${basename(folder)}/${side}`);
   }
 }
 console.log(`${folders.length} cases give the same findings through the module`);

@@ -1,11 +1,11 @@
 //! What the input shows of Config Connector's own installation.
 
-use iamgate_catalog::Version;
 use iamgate_catalog::annotations::STATE_INTO_SPEC;
 use iamgate_model::Value;
 
 use super::{Address, Inventory};
 use crate::object::Object;
+use crate::release::ABSENT_BY_DEFAULT;
 
 pub(crate) const INSTALLATION: &str = "ConfigConnector";
 pub(crate) const CONTEXT: &str = "ConfigConnectorContext";
@@ -43,14 +43,17 @@ impl<'a> Inventory<'a> {
 
     /// Whether the controller leaves omitted fields out of `object`'s spec.
     pub fn keeps_state_absent(&self, object: &Object<'_>) -> bool {
+        let by_default = self.release.version >= ABSENT_BY_DEFAULT;
+        self.state_into_spec(object).map_or(by_default, |value| value.eq_ignore_ascii_case("absent"))
+    }
+
+    /// What the object or the installation states, if either does.
+    pub fn state_into_spec<'o>(&self, object: &Object<'o>) -> Option<&'o str>
+    where
+        'a: 'o,
+    {
         let configured = |holder: Option<&'a Object<'a>>| holder?.node.str_at(&["spec", "stateIntoSpec"]);
         let stated = object.annotation_text(STATE_INTO_SPEC);
-        match stated
-            .or_else(|| configured(self.context(object)))
-            .or_else(|| configured(self.installation(object)))
-        {
-            Some(value) => value.eq_ignore_ascii_case("absent"),
-            None => self.release.version >= Version::new(1, 123, 0),
-        }
+        stated.or_else(|| configured(self.context(object))).or_else(|| configured(self.installation(object)))
     }
 }

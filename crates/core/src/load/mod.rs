@@ -85,6 +85,15 @@ impl Input {
         self.faults.iter().filter(move |fault| fault.kind == kind)
     }
 
+    /// What could not be read.
+    pub fn gaps(&self) -> Vec<Unchecked> {
+        let unread = |fault: &Fault| Unchecked {
+            file: self.source(self.origin(fault.span)).path.clone(),
+            reason: fault.message.clone(),
+        };
+        self.unchecked.iter().cloned().chain(self.faults.iter().map(unread)).collect()
+    }
+
     pub fn is_rendered(&self, file: FileId) -> bool {
         self.rendered.contains_key(&file)
     }

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod annotation;
+mod change;
 mod gcp;
 mod iam;
 mod identity;
@@ -54,6 +55,8 @@ pub struct Rule {
 pub enum Needs {
     Object,
     Bundle,
+    /// The earlier revision too.
+    Base,
 }
 
 impl Rule {
@@ -82,6 +85,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
         iam::RULES,
         key::RULES,
         order::RULES,
+        change::RULES,
         terraform::RULES,
     ];
     FAMILIES.iter().copied().flatten()

@@ -9,7 +9,8 @@ use iamgate_terraform::Place;
 use super::Rule;
 use crate::context::Context;
 use crate::load::Fault;
-use crate::{Finding, Fix, Related, Replacement, Resource, Severity};
+use crate::object::Object;
+use crate::{Finding, Fix, Related, Replacement, Resource, Severity, UnitKind};
 
 pub(super) struct Findings {
     rule: &'static Rule,
@@ -19,6 +20,8 @@ pub(super) struct Findings {
 #[derive(Clone)]
 enum Subject {
     Object(ResourceId),
+    /// An object of the base.
+    Old(ResourceId),
     /// Something that never became an object.
     Named(Option<Resource>),
 }
@@ -51,6 +54,11 @@ impl Findings {
     /// Starts a finding about `object`, at the place that the user would edit.
     pub fn report(&mut self, object: ResourceId, span: Span, message: impl Into<String>) -> &mut Draft {
         self.push(Subject::Object(object), span, message.into())
+    }
+
+    /// Starts a finding about an object of the base, at a place there.
+    pub fn report_old(&mut self, old: ResourceId, span: Span, message: String) -> &mut Draft {
+        self.push(Subject::Old(old), span, message)
     }
 
     /// Starts a finding about a place that may be outside any object.
@@ -88,21 +96,25 @@ impl Findings {
     }
 
     pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
-        let locate = |span| cx.locate(span);
+        let locate = |subject: &Subject, span| match (subject, &cx.change) {
+            (Subject::Old(_), Some(diff)) => diff.base.locate(span),
+            _ => cx.locate(span),
+        };
         let object = |subject: &Subject| if let Subject::Object(id) = subject { Some(*id) } else { None };
         let resource = |subject| match subject {
             Subject::Object(id) => Some(cx.object(id).resource()),
+            Subject::Old(id) => cx.change.as_ref().map(|diff| diff.before.object(id).resource()),
             Subject::Named(resource) => resource,
         };
         let related = |(subject, span, message)| Related {
             message,
             object: object(&subject),
+            location: locate(&subject, span),
             resource: resource(subject),
-            location: locate(span),
         };
         let fix = |(safe, edit): (bool, Edit)| Fix {
             safe,
-            edits: vec![Replacement { location: locate(edit.span), text: edit.text }],
+            edits: vec![Replacement { location: cx.locate(edit.span), text: edit.text }],
         };
         let finding = |draft: Draft| Finding {
             rule: self.rule.name,
@@ -113,15 +125,37 @@ impl Findings {
             note: draft.note,
             help: draft.help,
             object: object(&draft.subject),
+            location: locate(&draft.subject, draft.span),
             resource: resource(draft.subject),
-            location: locate(draft.span),
             related: draft.related.into_iter().map(related).collect(),
             fix: draft.fix.filter(|(_, edit)| !cx.input.is_rendered(edit.span.file)).map(fix),
             overlays: Vec::new(),
+            upgrade: None,
+            is_excused: false,
             fingerprint: String::new(),
             identity: crate::baseline::Identity::default(),
         };
-        self.drafts.into_iter().map(finding).collect()
+        // The base may hold the suppression: a removed object has no other place for one.
+        let is_excused = |draft: &Draft| match (&draft.subject, &cx.change) {
+            (Subject::Old(id), Some(diff)) => diff.before.suppressions.cover_place(
+                self.rule.name,
+                diff.base.input.origin(draft.span),
+                Some(*id),
+            ),
+            _ => false,
+        };
+        let overlay = |draft: &Draft| match (&draft.subject, &cx.change) {
+            (Subject::Old(id), Some(diff)) => Some(diff.before.input.unit(diff.before.object(*id).unit))
+                .filter(|unit| unit.kind == UnitKind::Kustomization)
+                .map(|unit| unit.path.clone()),
+            _ => None,
+        };
+        let finish = |draft| Finding {
+            is_excused: is_excused(&draft),
+            overlays: Vec::from_iter(overlay(&draft)),
+            ..finding(draft)
+        };
+        self.drafts.into_iter().map(finish).collect()
     }
 }
 
@@ -140,6 +174,12 @@ impl Draft {
     /// One fact about another place.
     pub fn related(&mut self, object: ResourceId, span: Span, label: impl Into<String>) -> &mut Self {
         self.related.push((Subject::Object(object), span, label.into()));
+        self
+    }
+
+    /// One fact about a place in the base.
+    pub fn related_old(&mut self, old: ResourceId, span: Span, label: impl Into<String>) -> &mut Self {
+        self.related.push((Subject::Old(old), span, label.into()));
         self
     }
 
@@ -168,6 +208,12 @@ impl Draft {
     /// An edit that may change access or behaviour, or that a live object would refuse.
     pub fn unsafe_fix(&mut self, edit: Option<Edit>) -> &mut Self {
         self.fix = edit.map(|edit| (false, edit));
+        self
+    }
+
+    /// For a fix that is unsafe only because a live object would refuse it.
+    pub fn safe_if_new(&mut self, cx: &Context<'_>, object: &Object<'_>) -> &mut Self {
+        self.fix.iter_mut().for_each(|(safe, _)| *safe |= cx.is_new(object));
         self
     }
 

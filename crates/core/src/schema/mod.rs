@@ -87,7 +87,7 @@ impl<'a> Verdicts<'a> {
                 .unwrap_or_default();
             if !violations.is_empty() {
                 let older =
-                    inventory.release.installed.is_none().then(|| accepting(object, validators)).flatten();
+                    inventory.release.installed.is_none().then(|| accepting(object, inventory)).flatten();
                 refused.push((violations, older));
             }
         });
@@ -117,13 +117,26 @@ fn judge<'a>(
 }
 
 /// The releases that accept `object`, if any does.
-fn accepting(object: &Object<'_>, validators: &Validators) -> Option<Releases> {
+fn accepting(object: &Object<'_>, inventory: &Inventory<'_>) -> Option<Releases> {
+    let validators = inventory.settings.crds.validators();
     let accepts = |schema| judge(object, schema, object.facts, validators).is_empty();
-    let kind = object.facts?.kind;
+    let kind = object.facts.map(|facts| facts.kind).or_else(|| inventory.kinds.catalog.kind(object.kind))?;
     let verdicts: Vec<bool> =
         kind.definitions.iter().map(|d| d.value.schema(object.version).is_some_and(accepts)).collect();
     let mut verdicts = verdicts.into_iter();
     Some(kind.releases_where(|_| verdicts.next() == Some(true))).filter(|releases| !releases.is_empty())
+}
+
+/// The releases that accept every object of Config Connector's.
+pub(crate) fn accepting_all(inventory: &Inventory<'_>) -> Releases {
+    let mut sets = parallel::gather(inventory.objects, |object, sets| {
+        if object.is_config_connector() {
+            let set = accepting(object, inventory).unwrap_or_default();
+            sets.extend((sets.last() != Some(&set)).then_some(set));
+        }
+    });
+    sets.dedup();
+    Releases::matching(|release| sets.iter().all(|set| set.contains(release)))
 }
 
 impl Violation<'_> {

@@ -8,6 +8,7 @@ mod policy;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 pub use crds::Crds;
 use iamgate_catalog::Version;
@@ -17,7 +18,7 @@ pub use policy::{Guardrails, Level, Override, Profile, RuleName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Baseline, HelmRelease, Severity};
+use crate::{Base, Baseline, HelmRelease, Severity};
 
 /// Settings for iamgate, kept in `.iamgate.yaml`. Paths are relative to that file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -71,6 +72,18 @@ pub struct Settings {
     /// Value files, as the host names files, for every chart. They replace those named anywhere else.
     #[serde(skip)]
     pub values: Vec<String>,
+    /// The earlier revision, which the `change` rules compare with.
+    #[serde(skip)]
+    pub base: Option<Arc<Base>>,
+    /// Report only the findings that `base` does not have.
+    #[serde(skip)]
+    pub new_only: bool,
+    /// Also report what this Config Connector release would break or change.
+    #[serde(skip)]
+    pub upgrade_to: Option<Version>,
+    /// Work out [`Summary::accepted_by`](crate::Summary::accepted_by).
+    #[serde(skip)]
+    pub list_releases: bool,
     #[serde(skip)]
     more_guardrails: Vec<Guardrails>,
     #[serde(skip)]

@@ -39,7 +39,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     .find(|value| text.len() > 3 && value.contains(&text.to_uppercase())));
                 out.report(object.id, node.span, format!("`{field}` must be {}", list(values, "or")))
                     .note(note)
-                    .suggest(cx, text, meant.or(Some(values[0])));
+                    .suggest(cx, text, meant.or(Some(values[0])))
+                    .safe_if_new(cx, object);
             } else if let Some(upload) = object.spec("publicKeyData").filter(|_| field != "publicKeyType") {
                 out.report(object.id, node.span, format!("`{field}` does not apply to an uploaded key"))
                     .severity(Severity::Warning)

@@ -30,8 +30,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             )
             .severity(severity)
             .note(note)
-            .help(format!("set `{field}: {default}`; a live object refuses the edit and must be recreated"))
-            .unsafe_fix(cx.set(object, &["spec", field], default));
+            .help(match cx.is_new(object) {
+                true => format!("set `{field}: {default}`"),
+                false => {
+                    format!("set `{field}: {default}`; a live object refuses the edit and must be recreated")
+                }
+            })
+            .unsafe_fix(cx.set(object, &["spec", field], default))
+            .safe_if_new(cx, object);
         };
         if omitted("publicKeyType") {
             let note = "with `state-into-spec: absent`, the default from 1.123, each later read sends an empty type and gets a 400; deletion fails too";

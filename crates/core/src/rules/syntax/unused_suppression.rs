@@ -11,6 +11,11 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+/// A rule about a change or an upgrade has nothing to find in most runs.
+fn is_occasional(rule: &str) -> bool {
+    rule == "upgrade-changes-behaviour" || crate::find_rule(rule).is_ok_and(|rule| rule.needs == Needs::Base)
+}
+
 fn check(cx: &Context<'_>, out: &mut Findings) {
     // An annotation in a base is in use if any overlay needs it.
     let key = |suppression: &crate::suppress::Suppression| {
@@ -19,7 +24,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     let used: FxHashSet<_> =
         cx.suppressions.all.iter().filter(|suppression| suppression.was_used()).filter_map(key).collect();
     for suppression in &cx.suppressions.all {
-        if let Some((_, rule)) = key(suppression).filter(|key| !used.contains(key)) {
+        if let Some((_, rule)) = key(suppression).filter(|key| !used.contains(key) && !is_occasional(key.1)) {
             out.report_at(
                 suppression.object,
                 suppression.span,

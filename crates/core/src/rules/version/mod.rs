@@ -12,6 +12,7 @@ mod provider_floor_too_low;
 mod provider_lacks_argument;
 mod providers;
 mod unsatisfiable_constraint;
+mod upgrade_changes_behaviour;
 
 use iamgate_catalog::{Releases, Version};
 
@@ -22,6 +23,7 @@ pub(super) const RULES: &[Rule] = &[
     field_not_in_release::RULE,
     annotation_not_in_release::RULE,
     needs_older_release::RULE,
+    upgrade_changes_behaviour::RULE,
     alpha_kind::RULE,
     kind_without_controller::RULE,
     provider_lacks_argument::RULE,

@@ -1,0 +1,53 @@
+//! `iamgate plan`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use iamgate_report as report;
+
+use crate::machine::Machine;
+use crate::settings::SettingsOptions;
+use crate::{base, files};
+
+#[derive(Args)]
+#[group(id = "plan")]
+pub struct Options {
+    /// Files and folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The git revision, or the copy of the files, to compare with
+    #[arg(long, value_name = "REV|PATH")]
+    base: String,
+    /// The output format
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For a comment on a pull request
+    Markdown,
+}
+
+pub fn run(args: &Options) -> Result<String> {
+    let mut settings = args.settings.load(&args.paths)?;
+    let sources = base::collect_with(&args.base, &args.paths, &mut settings)?;
+    let machine = Machine::new(&args.paths).also_reading(&settings.values);
+    let plan = iamgate_core::plan(sources, &settings, &machine).context("there is no base")?;
+    let compared = plan.changes.len() + plan.unchanged + plan.access_gained.len() + plan.access_lost.len();
+    ensure!(
+        compared + plan.unchecked.len() > 0,
+        "nothing to compare: neither revision of {} has Kubernetes objects or Terraform's grants",
+        files::display(&args.paths[0])
+    );
+    Ok(match args.format {
+        Format::Text => report::plan_text(&plan),
+        Format::Json => report::plan_json(&plan),
+        Format::Markdown => report::plan_markdown(&plan),
+    })
+}

@@ -1,0 +1,139 @@
+//! What merging a change does.
+
+use serde::Serialize;
+
+use super::access::{self, Access, Impersonation};
+use super::{Diff, Removal, Update, fields};
+use crate::context::Context;
+use crate::object::Object;
+use crate::{Host, Location, Resource, Settings, Source, Unchecked, UnitKind, analysis, load};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Plan {
+    /// The name of the earlier revision.
+    pub base: String,
+    /// Sorted by action. Terraform's resources are not among them, though its access is below.
+    pub changes: Vec<ObjectChange>,
+    pub unchanged: usize,
+    pub access_gained: Vec<Access>,
+    pub access_lost: Vec<Access>,
+    pub impersonation_gained: Vec<Impersonation>,
+    pub impersonation_lost: Vec<Impersonation>,
+    /// What could not be read in either revision, and so may be missing from the plan.
+    pub unchecked: Vec<Unchecked>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ObjectChange {
+    pub action: Action,
+    pub resource: Resource,
+    /// The kustomization, chart or package that it is in.
+    pub unit: Option<String>,
+    /// The paths that differ. Their values are never given.
+    pub fields: Vec<String>,
+    pub detail: Option<String>,
+    pub location: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    Create,
+    Update,
+    /// The deployer deletes the object and creates it again.
+    Replace,
+    /// The cluster refuses the update.
+    Refuse,
+    Delete,
+    /// It leaves the files, and what it stands for stays.
+    Abandon,
+}
+
+/// Compares `sources` with [`Settings::base`], if there is one.
+pub fn plan(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Option<Plan> {
+    analysis::examine(&load::load(sources, settings, host), settings, |cx| {
+        let diff = cx.change.as_deref()?;
+        let is_listed = |object: &Object<'_>| object.terraform.is_none();
+        let created = cx.objects.iter().filter(|new| diff.is_created(new.id) && is_listed(new));
+        let updates = diff.updates.iter().filter(|update| is_listed(update.new));
+        let removals = diff.removals.iter().filter(|removal| is_listed(removal.old));
+        let mut changes: Vec<ObjectChange> = created
+            .map(|new| change(cx, new, Action::Create, cx.locate(new.name.span)))
+            .chain(updates.map(|update| updated(cx, update)))
+            .chain(removals.map(|removal| removed(diff, removal)))
+            .collect();
+        changes.sort_by_key(|change| change.action);
+
+        let is_unchanged =
+            |old: &&Object<'_>| diff.new_of(old.id).is_some_and(|new| diff.update(new).is_none());
+        let [access_gained, access_lost] = access::roles(cx, diff);
+        let [impersonation_gained, impersonation_lost] = access::impersonations(cx, diff);
+        let mut unchecked = cx.input.gaps();
+        unchecked.extend(diff.gaps(cx));
+        Some(Plan {
+            base: diff.base.name.clone(),
+            changes,
+            unchanged: diff.before.objects.iter().filter(is_unchanged).count(),
+            access_gained,
+            access_lost,
+            impersonation_gained,
+            impersonation_lost,
+            unchecked,
+        })
+    })
+}
+
+impl Diff<'_> {
+    /// What could not be read in the earlier revision alone.
+    pub(crate) fn gaps(&self, after: &Context<'_>) -> Vec<Unchecked> {
+        let shared: std::collections::BTreeSet<Unchecked> = after.input.gaps().into_iter().collect();
+        let own = self.before.input.gaps().into_iter().filter(|gap| !shared.contains(gap));
+        own.map(|gap| Unchecked { reason: format!("in {}: {}", self.base.name, gap.reason), ..gap }).collect()
+    }
+}
+
+fn change(cx: &Context<'_>, object: &Object<'_>, action: Action, location: Location) -> ObjectChange {
+    let unit = Some(cx.input.unit(object.unit))
+        .filter(|unit| !matches!(unit.kind, UnitKind::Files | UnitKind::Stream));
+    let unit = unit.map(|unit| unit.path.clone());
+    ObjectChange { action, resource: object.resource(), unit, fields: Vec::new(), detail: None, location }
+}
+
+fn updated(cx: &Context<'_>, update: &Update<'_>) -> ObjectChange {
+    let action = match update {
+        _ if update.recreates => Action::Replace,
+        _ if update.is_refused() => Action::Refuse,
+        _ => Action::Update,
+    };
+    let names = update.obstacles().iter().map(|breach| &*breach.name).collect::<Vec<_>>().join(" and ");
+    let is_regrant = update.new.is("IAMPolicyMember")
+        && fields::differ(update.old.node.get("spec"), update.new.node.get("spec"));
+    let detail = match action {
+        Action::Refuse => Some(format!("{names} cannot change")),
+        Action::Update if !names.is_empty() => Some(format!("the change to {names} is likely to fail")),
+        Action::Update if is_regrant => Some("the earlier grant stays".into()),
+        _ => None,
+    };
+    let fields = fields::changed(update.old.node, update.new.node);
+    ObjectChange { fields, detail, ..change(cx, update.new, action, cx.locate(update.new.name.span)) }
+}
+
+fn removed(diff: &Diff<'_>, removal: &Removal<'_>) -> ObjectChange {
+    let old = removal.old;
+    let (action, detail) = match removal.kept_by {
+        Some(entry) if old.abandoned().is_some() && old.managed().is_some() => {
+            (Action::Abandon, Some(format!("{} keeps the Google resource", entry.key)))
+        }
+        Some(entry) => (Action::Abandon, Some(format!("{} keeps the object", entry.key))),
+        None if old.is("IAMPolicy") => {
+            (Action::Delete, Some("its target is left with an empty policy".into()))
+        }
+        None if old.holds_data() => (Action::Delete, Some("with the data that it holds".into())),
+        None => (Action::Delete, None),
+    };
+    ObjectChange { detail, ..change(&diff.before, old, action, diff.base.locate(old.name.span)) }
+}

@@ -1,0 +1,100 @@
+//! What `kubectl get -o json` prints: keys, accounts and Secrets.
+
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use crate::Evidence;
+use crate::evidence::{KeyName, items, time};
+
+const PROJECT: &str = "cnrm.cloud.google.com/project-id";
+
+#[derive(Debug)]
+pub(crate) struct KeyObject {
+    pub label: String,
+    pub key: Option<KeyName>,
+    /// The namespace and name of its account's object, and the project that it may be in.
+    pub account_ref: Option<(String, String, String)>,
+    pub is_ready: bool,
+    /// Why it is or is not Ready, and since when.
+    pub reason: String,
+    pub since: Option<SystemTime>,
+}
+
+#[derive(Debug)]
+pub(crate) struct AccountObject {
+    pub namespace: String,
+    pub name: String,
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+impl Evidence {
+    /// The API's own lists do not repeat the kind on each item, and `implied` is then the kind.
+    pub(crate) fn kubernetes(&mut self, path: &str, object: &Value, implied: &str) {
+        let (kind, metadata) = (object["kind"].as_str().unwrap_or(implied), &object["metadata"]);
+        let (namespace, name) = (text(&metadata["namespace"]), text(&metadata["name"]));
+        let label = if namespace.is_empty() {
+            format!("{kind} {name}")
+        } else {
+            format!("{kind} {namespace}/{name}")
+        };
+        match kind {
+            "IAMServiceAccountKey" => self.key_object(label, object),
+            "IAMServiceAccount" => {
+                self.account(&object["status"]["email"], &object["status"]["uniqueId"]);
+                self.account_objects.push(AccountObject { namespace: namespace.into(), name: name.into() });
+            }
+            "Secret" => {
+                let entries = ["data", "stringData"]
+                    .into_iter()
+                    .filter_map(|field| object[field].as_object())
+                    .flatten();
+                entries.for_each(|(_, entry)| self.holder(&label, text(entry)));
+            }
+            _ => {
+                if !text(&metadata["continue"]).is_empty()
+                    || metadata["remainingItemCount"].as_u64() > Some(0)
+                {
+                    self.doubts.push(format!("{path} is one page of a longer list"));
+                }
+                items(&object["items"])
+                    .iter()
+                    .for_each(|item| self.kubernetes(path, item, kind.trim_end_matches("List")));
+            }
+        }
+    }
+
+    fn key_object(&mut self, label: String, object: &Value) {
+        let (metadata, status, reference) =
+            (&object["metadata"], &object["status"], &object["spec"]["serviceAccountRef"]);
+        let key = KeyName::parse(text(&status["name"]));
+        key.iter().for_each(|key| self.track(&label, key));
+        self.holder(&label, text(&status["privateKey"]));
+        self.mentioned.extend(
+            reference["external"].as_str().and_then(|it| it.rsplit('/').next()).map(str::to_lowercase),
+        );
+        if status.is_null() {
+            self.doubts.push(format!(
+                "{label} has no status, so its key is not known; give objects from the cluster"
+            ));
+        }
+
+        let namespace = reference["namespace"].as_str().unwrap_or(text(&metadata["namespace"]));
+        let project = metadata["annotations"][PROJECT].as_str().unwrap_or(namespace);
+        let ready =
+            items(&status["conditions"]).iter().find(|it| it["type"] == "Ready").unwrap_or(&Value::Null);
+        self.key_objects.push(KeyObject {
+            label,
+            key,
+            account_ref: reference["name"]
+                .as_str()
+                .map(|name| (namespace.into(), name.into(), project.into())),
+            is_ready: ready["status"] == "True",
+            reason: text(&ready["reason"]).into(),
+            since: time(&ready["lastTransitionTime"]).or(time(&metadata["creationTimestamp"])),
+        });
+    }
+}
