@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
+use clap_mangen::Man;
 
 use crate::settings::CatalogOptions;
 use crate::{argocd, check, graph, keys, plan, render, serve};
@@ -62,6 +64,38 @@ pub enum Command {
     },
     /// Show a rule's page
     Explain { rule: String },
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+    /// Print the manual page
+    #[command(hide = true)]
+    Manpage,
+}
+
+pub fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "iamgate", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// One page, with a section for each command.
+pub fn manpage() -> std::io::Result<String> {
+    let (mut page, mut root) = (Vec::new(), Cli::command().disable_help_subcommand(true));
+    root.build();
+    let man = Man::new(root.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_extra_section(&mut page)?;
+    let mut page = String::from_utf8_lossy(&page).replace(".SH EXTRA", ".SH \"EXIT STATUS\"");
+    for command in root.get_subcommands().filter(|command| !command.is_hide_set()) {
+        let (man, mut section) = (Man::new(command.clone()), Vec::new());
+        man.render_synopsis_section(&mut section)?;
+        man.render_description_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        page += &format!(".SH \"IAMGATE {}\"\n", command.get_name().to_uppercase());
+        page += &String::from_utf8_lossy(&section).replace(".SH", ".SS");
+    }
+    Ok(page)
 }
 
 /// Takes one of `names` for a type of the core, which does not know clap.

@@ -124,7 +124,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
     }
     let fixes = format!("{} in {}", count(applied, "finding"), count(changes.len(), "file"));
     if args.diff {
-        output::print(&changes.iter().map(iamgate_core::Change::diff).collect::<String>())?;
+        output::print(&report::inert(&changes.iter().map(iamgate_core::Change::diff).collect::<String>()))?;
         output::log(&format!("Would fix {fixes}"));
         return Ok(Outcome::failed_if(!changes.is_empty() || analysis.reaches(settings.threshold())));
     }

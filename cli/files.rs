@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use iamgate_core::Source;
-use iamgate_syntax::path;
+use iamgate_syntax::{limits, path};
+use ignore::DirEntry;
+use rayon::prelude::*;
 
 /// Folders that hold other people's files.
 const NEVER_ENTERED: [&str; 5] = [".git", ".terraform", ".venv", "node_modules", ".jj"];
@@ -33,11 +35,33 @@ pub fn collect_as(path: &Path, real: &Path) -> Result<Vec<Source>> {
             Source::file(display(path), content)
         }]);
     }
-    let found = |file: PathBuf| {
-        let name = path.join(file.strip_prefix(real).unwrap_or(&file));
-        Ok(Source::found(display(path), display(&name), read(&file)?))
+    let top = repository(real).and_then(|top| fs::canonicalize(top).ok());
+    let found = |entry: DirEntry| {
+        let file = entry.path();
+        let name = display(&path.join(file.strip_prefix(real).unwrap_or(file)));
+        if let Some(reason) = objection(&entry, top.as_deref()) {
+            return Ok(Source::unread(name, reason));
+        }
+        Ok(match read_within_limit(file).with_context(|| format!("cannot read {}", file.display()))? {
+            Some(content) => Source::found(display(path), name, content),
+            None => Source::unread(name, limits::file_too_large()),
+        })
     };
-    walk(real)?.into_iter().map(found).collect()
+    walk(real)?.into_par_iter().map(found).collect()
+}
+
+/// Why a file that was met in a folder is not opened. `top` is its repository.
+fn objection(entry: &DirEntry, top: Option<&Path>) -> Option<&'static str> {
+    if entry.file_type().is_some_and(|kind| kind.is_file()) {
+        return None;
+    }
+    match fs::canonicalize(entry.path()) {
+        Err(_) => Some("a link that leads nowhere"),
+        Ok(real) if top.is_some_and(|top| !real.starts_with(top)) => {
+            Some("a link that leaves the repository")
+        }
+        Ok(real) => (!real.is_file()).then_some("not a regular file"),
+    }
 }
 
 /// One file, or standard input.
@@ -51,7 +75,7 @@ pub fn shown(path: &Path) -> String {
 }
 
 /// Honours `.gitignore`, `.ignore` and `.iamgateignore`, and follows no link to a folder.
-fn walk(root: &Path) -> Result<Vec<PathBuf>> {
+fn walk(root: &Path) -> Result<Vec<DirEntry>> {
     let mut walker = ignore::WalkBuilder::new(root);
     let in_repository = repository(root).is_some();
     walker
@@ -64,10 +88,9 @@ fn walk(root: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in walker.build() {
         let entry = entry.with_context(|| format!("cannot read {}", root.display()))?;
-        let is_file = entry.file_type().is_some_and(|kind| kind.is_file()) || entry.path().is_file();
-        files.extend(
-            (Source::is_wanted(&entry.file_name().to_string_lossy()) && is_file).then(|| entry.into_path()),
-        );
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        files
+            .extend((!is_folder && Source::is_wanted(&entry.file_name().to_string_lossy())).then_some(entry));
     }
     Ok(files)
 }
@@ -78,28 +101,50 @@ pub fn repository(path: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    let content = || read_within_limit(path)?.with_context(limits::file_too_large);
+    content().with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_stdin() -> Result<Vec<u8>> {
-    let mut content = Vec::new();
-    std::io::stdin().read_to_end(&mut content).context("cannot read standard input")?;
-    Ok(content)
+    let content = || take_all(std::io::stdin(), 0)?.with_context(limits::file_too_large);
+    content().context("cannot read standard input")
+}
+
+fn read_within_limit(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
+    let file = fs::File::open(path)?;
+    match usize::try_from(file.metadata()?.len()) {
+        Ok(size) if size <= limits::FILE_BYTES => take_all(file, size),
+        _ => Ok(None),
+    }
+}
+
+/// All of a stream, unless it goes on past the limit on a file.
+pub fn take_all(stream: impl Read, expected: usize) -> std::io::Result<Option<Vec<u8>>> {
+    let (mut content, mut stream) = (Vec::with_capacity(expected), stream.take(limits::FILE_BYTES as u64));
+    stream.read_to_end(&mut content)?;
+    Ok((stream.limit() > 0 || stream.into_inner().read(&mut [0])? == 0).then_some(content))
 }
 
 /// Writes a file whole or not at all, keeping its mode and any link to it. With `expected`, the file
 /// must still hold that.
 pub fn replace(path: &Path, expected: Option<&[u8]>, content: &[u8]) -> Result<()> {
     let write = || {
-        let Ok(real) = fs::canonicalize(path) else { return Ok(fs::write(path, content)?) };
+        let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        // A device such as /dev/stdout must not be replaced.
+        if real.exists() && !real.is_file() {
+            return Ok(fs::write(path, content)?);
+        }
         ensure!(
             expected.is_none_or(|expected| fs::read(&real).is_ok_and(|present| present == expected)),
             "it changed while it was being checked"
         );
+        let create = |path: &Path| fs::File::create_new(path);
         let mut draft =
-            tempfile::Builder::new().prefix(".iamgate").tempfile_in(real.parent().unwrap_or(&real))?;
-        draft.write_all(content)?;
-        draft.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
+            tempfile::Builder::new().prefix(".iamgate").make_in(real.parent().unwrap_or(&real), create)?;
+        if let Ok(present) = fs::metadata(&real) {
+            draft.as_file().set_permissions(present.permissions())?;
+        }
+        draft.as_file_mut().write_all(content)?;
         draft.as_file().sync_all()?;
         draft.persist(&real)?;
         Ok(())

@@ -67,7 +67,7 @@ impl Machine {
 
 impl Host for Machine {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.may_read(path).then(|| fs::read(path).ok()).flatten()
+        self.may_read(path).then(|| files::read(Path::new(path)).ok()).flatten()
     }
 
     fn list(&self, folder: &str) -> Vec<String> {

@@ -26,6 +26,10 @@ use clap::Parser;
 
 use crate::args::{Cli, Command, ListFormat};
 
+/// A check makes many small allocations on every thread, and this takes a fifth off its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a job that could be done ended.
 #[derive(Clone, Copy)]
 enum Outcome {
@@ -55,6 +59,10 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome> {
+    // This thread is one of the pool's, so handing work over never puts it to sleep. The server has its own threads.
+    if !matches!(command, Command::Serve(_)) {
+        rayon::ThreadPoolBuilder::new().use_current_thread().stack_size(8 << 20).build_global()?;
+    }
     let text = match command {
         Command::Check(args) => return check::run(&args),
         Command::Render(args) => return render::run(&args),
@@ -64,6 +72,8 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Keys(args) => return keys::run(&args),
         Command::Plan(args) => plan::run(&args)?,
         Command::Graph(args) => graph::run(&args)?,
+        Command::Completions { shell } => args::completions(shell),
+        Command::Manpage => args::manpage()?,
         Command::Init { folder } => init::run(&folder)?,
         Command::Rules { format: ListFormat::Text } => iamgate_report::rule_list(),
         Command::Rules { format: ListFormat::Json } => iamgate_report::rules_json(),

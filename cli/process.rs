@@ -2,12 +2,16 @@
 
 use std::fmt;
 use std::io::{ErrorKind, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-/// Under Argo CD's 60 seconds, so that our message is the one that is shown.
-const TIME_LIMIT: Duration = Duration::from_secs(50);
+use iamgate_syntax::limits;
+
+use crate::files;
+
+/// Unless `IAMGATE_TIMEOUT` gives another number. It is under Argo CD's 60 seconds, so that our message is the one that is shown.
+const SECONDS: u32 = 50;
 
 pub enum Failure {
     NotInstalled(String),
@@ -37,19 +41,16 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
     std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
     let streams = [drain(child.stdout.take()), drain(child.stderr.take())];
 
-    let deadline = Instant::now() + TIME_LIMIT;
-    let [Ok(stdout), Ok(stderr)] =
-        streams.map(|stream| stream.recv_timeout(deadline.saturating_duration_since(Instant::now())))
-    else {
+    let finished = finish(&mut child, streams);
+    if finished.is_err() {
         _ = child.kill();
         _ = child.wait();
-        return Err(failed(&format!("no answer in {} s", TIME_LIMIT.as_secs())));
-    };
-    let status = child.wait().map_err(|error| failed(&error))?;
-    if status.success() {
-        return stdout.map_err(|error| failed(&error));
     }
-    let stderr = String::from_utf8_lossy(&stderr.unwrap_or_default()).into_owned();
+    let (status, stdout, stderr) = finished.map_err(|why| failed(&why))?;
+    if status.success() {
+        return Ok(stdout);
+    }
+    let stderr = String::from_utf8_lossy(&stderr);
     let told = stderr
         .split_once("Error: ")
         .map_or(&*stderr, |(_, error)| error)
@@ -60,12 +61,36 @@ pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
     Err(if told.is_empty() { failed(&status) } else { failed(&told) })
 }
 
-fn drain(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<std::io::Result<Vec<u8>>> {
+type Stream = mpsc::Receiver<std::io::Result<Option<Vec<u8>>>>;
+
+fn finish(
+    child: &mut Child,
+    [stdout, stderr]: [Stream; 2],
+) -> Result<(ExitStatus, Vec<u8>, Vec<u8>), String> {
+    let seconds = std::env::var("IAMGATE_TIMEOUT").ok().and_then(|text| text.parse().ok()).unwrap_or(SECONDS);
+    let (deadline, late) =
+        (Instant::now() + Duration::from_secs(seconds.into()), || format!("no answer in {seconds} s"));
+    let receive = |stream: Stream| {
+        let read =
+            stream.recv_timeout(deadline.saturating_duration_since(Instant::now())).map_err(|_| late())?;
+        read.map_err(|error| error.to_string())?
+            .ok_or_else(|| format!("its output is {}", limits::file_too_large()))
+    };
+    let (stdout, stderr) = (receive(stdout)?, receive(stderr)?);
+    // It can close its output and still not end.
+    while Instant::now() < deadline {
+        match child.try_wait().map_err(|error| error.to_string())? {
+            Some(status) => return Ok((status, stdout, stderr)),
+            None => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+    Err(late())
+}
+
+fn drain(stream: Option<impl Read + Send + 'static>) -> Stream {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let read = stream.map_or(Ok(0), |mut stream| stream.read_to_end(&mut bytes));
-        sender.send(read.map(|_| bytes))
+        sender.send(stream.map_or(Ok(Some(Vec::new())), |stream| files::take_all(stream, 0)))
     });
     receiver
 }

@@ -127,7 +127,10 @@ fn files_as_users_save_them_give_the_same_findings() {
                 .into()
         }),
     ];
-    for (title, example) in cases().into_iter().filter(|(_, example)| example.files.len() == 1) {
+    for (title, example) in cases()
+        .into_iter()
+        .filter(|(_, example)| matches!(&example.files[..], [(path, _)] if !path.contains(".tf")))
+    {
         let (text, mut expected) = (&example.files[0].1, faults(&example.report()));
         expected.sort();
         let needs_yaml = ["kpt-set", "iamgate:", "invalid-syntax"].iter().any(|sign| text.contains(sign));

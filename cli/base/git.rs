@@ -45,7 +45,7 @@ pub fn export(top: &Path, revision: &str) -> Result<TempDir> {
         .context("cannot make a temporary folder")?;
     // It marks the top, for the ignore files and for what may be read.
     fs::create_dir(folder.path().join(".git"))?;
-    for batch in entries.chunks(4096) {
+    for batch in entries.chunks(1024) {
         let ids: String = batch.iter().flat_map(|entry| [entry.id, "\n"]).collect();
         let lacking = || {
             format!(

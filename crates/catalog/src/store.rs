@@ -8,32 +8,37 @@ use serde::{Deserialize, Deserializer};
 
 use crate::{Definition, Kind, Releases, Revision, Schema, Shape, newest};
 
-struct Line<T> {
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+struct Lines<T> {
     text: &'static str,
-    parsed: OnceLock<T>,
+    starts: &'static [u32],
+    parsed: Vec<OnceLock<T>>,
 }
 
-fn lines<T>(text: &'static str) -> Vec<Line<T>> {
-    text.lines().map(|text| Line { text, parsed: OnceLock::new() }).collect()
-}
+impl<T> Lines<T> {
+    fn new(text: &'static str, starts: &'static [u32]) -> Self {
+        Self { text, starts, parsed: starts.iter().map(|_| OnceLock::new()).collect() }
+    }
 
-/// Sorted by name.
-static KINDS: LazyLock<Vec<Line<Kind>>> = LazyLock::new(|| lines(include_str!("../data/kinds.jsonl")));
-static POSITIONS: LazyLock<FxHashMap<&str, usize>> =
-    LazyLock::new(|| KINDS.iter().map(Line::name).zip(0..).collect());
-/// A node names its children by line, from 0.
-static NODES: LazyLock<Vec<Line<Schema>>> = LazyLock::new(|| lines(include_str!("../data/nodes.jsonl")));
-
-impl Line<Kind> {
-    fn name(&self) -> &'static str {
-        self.text["{\"name\":\"".len()..].split('"').next().unwrap_or_default()
+    fn get(&self, line: usize, parse: impl FnOnce(&str) -> T) -> &T {
+        self.parsed[line]
+            .get_or_init(|| parse(&self.text[self.starts[line] as usize..self.starts[line + 1] as usize]))
     }
 }
 
+/// In the order of `NAMES`, which is sorted.
+static KINDS: LazyLock<Lines<Kind>> =
+    LazyLock::new(|| Lines::new(include_str!("../data/kinds.jsonl"), KIND_STARTS));
+static POSITIONS: LazyLock<FxHashMap<&str, usize>> =
+    LazyLock::new(|| NAMES.iter().copied().zip(0..).collect());
+/// A node names its children by line, from 0.
+static NODES: LazyLock<Lines<Schema>> =
+    LazyLock::new(|| Lines::new(include_str!("../data/nodes.jsonl"), NODE_STARTS));
+
 fn node(index: usize) -> &'static Schema {
-    let line = &NODES[index];
-    line.parsed.get_or_init(|| {
-        let shape: Shape<usize> = serde_json::from_str(line.text).expect("generated");
+    NODES.get(index, |line| {
+        let shape: Shape<usize> = serde_json::from_str(line).expect("generated");
         shape.map(|child| node(child).clone()).into()
     })
 }
@@ -78,12 +83,12 @@ impl Catalog {
 
     /// A number below [`Catalog::positions`] that only the kind `name` has.
     pub fn position(&self, name: &str) -> Option<usize> {
-        let given = || Some(KINDS.len() + self.given.keys().position(|given| given == name)?);
+        let given = || Some(NAMES.len() + self.given.keys().position(|given| given == name)?);
         POSITIONS.get(name).copied().or_else(given)
     }
 
     pub fn positions(&self) -> usize {
-        KINDS.len() + self.given.len()
+        NAMES.len() + self.given.len()
     }
 
     /// The kinds that the user's CRDs define.
@@ -93,7 +98,7 @@ impl Catalog {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let given = self.given.keys().map(String::as_str).filter(|name| embedded(name).is_none());
-        KINDS.iter().map(|line| line.name()).chain(given)
+        NAMES.iter().copied().chain(given)
     }
 
     /// Makes `definition` the one of every release.
@@ -116,8 +121,7 @@ impl Catalog {
 }
 
 fn embedded(name: &str) -> Option<&'static Kind> {
-    let line = &KINDS[*POSITIONS.get(name)?];
-    Some(line.parsed.get_or_init(|| serde_json::from_str(line.text).expect("generated")))
+    Some(KINDS.get(*POSITIONS.get(name)?, |line| serde_json::from_str(line).expect("generated")))
 }
 
 #[cfg(test)]

@@ -26,7 +26,8 @@ pub struct Analysis {
     pub units: Vec<Unit>,
     /// What was not a manifest.
     pub passed_over: Vec<PassedOver>,
-    files: Vec<SourceFile>,
+    /// Its objects are no longer needed, but a host that is about to exit can save freeing them.
+    input: Input,
     masks: Masks,
     base: Option<Arc<Base>>,
 }
@@ -90,7 +91,7 @@ pub fn check_with(sources: Vec<Source>, settings: &Settings, host: &dyn Host) ->
 
 /// Checks `input`, and lets `also` see what the rules saw.
 pub(crate) fn analyse<T>(
-    input: Input,
+    mut input: Input,
     settings: &Settings,
     also: impl FnOnce(&Context<'_>) -> T,
 ) -> (Analysis, T) {
@@ -104,9 +105,9 @@ pub(crate) fn analyse<T>(
         Analysis {
             findings,
             summary,
-            units: input.units,
-            passed_over: input.passed_over,
-            files: input.files,
+            units: std::mem::take(&mut input.units),
+            passed_over: std::mem::take(&mut input.passed_over),
+            input,
             masks,
             base: settings.base.clone(),
         },
@@ -142,7 +143,11 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
     });
     let upgrade = cx.settings.upgrade_to.and_then(|target| Release::select(Some(target)).notice());
     let count = |severity| triage.findings.iter().filter(|finding| finding.severity == severity).count();
-    let installer = release::installed(cx.input).filter(|_| cx.settings.kcc_version.is_none());
+    let installer = cx
+        .release
+        .installed
+        .filter(|_| cx.settings.kcc_version.is_none())
+        .and_then(|_| release::installed(cx.input));
     let installer =
         installer.map(|(version, file)| format!("Config Connector {version} is taken from {file}"));
     let unfollowed = cx.input.unfollowed.first().map(|first| {
@@ -179,7 +184,7 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
 
 impl Analysis {
     pub(crate) fn file(&self, id: iamgate_syntax::FileId) -> &SourceFile {
-        &self.files[id.0 as usize]
+        &self.input.files[id.0 as usize]
     }
 
     /// The text of the file that `location` is in, with secrets masked byte for byte.
@@ -188,7 +193,7 @@ impl Analysis {
             return base.text(location.span);
         }
         let id = location.span.file;
-        self.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
+        self.input.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
     }
 
     /// Whether any finding is at least as severe as `threshold`.

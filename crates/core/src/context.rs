@@ -29,18 +29,14 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(inventory: &'a Inventory<'a>) -> Self {
-        let references = References::resolve(inventory);
-        let graph = crate::graph::build(inventory, &references);
-        let order = Order::new(inventory, &references, &graph);
-        Self {
-            inventory,
-            references,
-            graph,
-            order,
-            verdicts: Verdicts::reach(inventory),
-            suppressions: Suppressions::collect(inventory),
-            change: None,
-        }
+        let links = || {
+            let references = References::resolve(inventory);
+            let graph = crate::graph::build(inventory, &references);
+            (Order::new(inventory, &references, &graph), references, graph)
+        };
+        let ((order, references, graph), (suppressions, verdicts)) =
+            crate::parallel::join(links, || (Suppressions::collect(inventory), Verdicts::reach(inventory)));
+        Self { inventory, references, graph, order, verdicts, suppressions, change: None }
     }
 
     /// The place that a user would edit.

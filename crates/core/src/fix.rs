@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use iamgate_syntax::edit::{self, Edit};
 use iamgate_syntax::{Dialect, FileId, SourceFile};
 
-use similar::algorithms::{Capture, Replace, myers};
+use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 
 use crate::{Analysis, Host, Settings, Source, check_with, mask};
@@ -47,13 +47,10 @@ impl Change {
             mask::masked(&file).unwrap_or(file.text)
         });
         let [old, new] = [&before, &after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-        // `TextDiff` would link every algorithm, which adds a twentieth to the WebAssembly module.
-        let mut ops = Replace::new(Capture::new());
-        let Ok(()) = myers::diff_deadline_raw(&mut ops, &old, 0..old.len(), &new, 0..new.len(), None);
 
-        let path = self.path.trim_start_matches('/');
+        let path = self.path.trim_start_matches('/').replace(['\n', '\r'], "?");
         let mut out = format!("--- a/{path}\n+++ b/{path}\n");
-        for hunk in similar::group_diff_ops(ops.into_inner().into_ops(), 3) {
+        for hunk in similar::group_diff_ops(line_diff(&old, &new), 3) {
             out += &format!("{}\n", UnifiedHunkHeader::new(&hunk));
             for line in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
                 let end = if line.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
@@ -62,6 +59,13 @@ impl Change {
         }
         out
     }
+}
+
+/// `similar`'s own entry points link every algorithm, which adds a twentieth to the WebAssembly module.
+pub(crate) fn line_diff(old: &[&str], new: &[&str]) -> Vec<similar::DiffOp> {
+    let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut ops, old, 0..old.len(), new, 0..new.len());
+    ops.into_inner().into_inner().into_ops()
 }
 
 /// Works out the fixed content of `sources`. Files that only the host has are never changed.

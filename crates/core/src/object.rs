@@ -23,6 +23,9 @@ pub(crate) struct Object<'a> {
     pub namespace: Value,
     pub cluster_scoped: bool,
     pub annotations: &'a [Entry],
+    /// Most rules ask for these, and following pointers to them is what a check spends its time on.
+    labels: &'a [Entry],
+    spec: &'a [Entry],
     pub facts: Option<&'a Facts<'a>>,
     /// The schema of its own version, if the release serves that.
     pub schema: Option<&'a Schema>,
@@ -73,6 +76,8 @@ impl<'a> Object<'a> {
             namespace,
             cluster_scoped,
             annotations,
+            labels: node.entries_at(&["metadata", "labels"]),
+            spec: node.entries_at(&["spec"]),
             facts,
             schema,
             terraform: manifest.terraform.as_deref(),
@@ -119,11 +124,15 @@ impl<'a> Object<'a> {
     }
 
     pub fn labels(&self) -> &'a [Entry] {
-        self.node.entries_at(&["metadata", "labels"])
+        self.labels
     }
 
     pub fn spec(&self, field: &str) -> Option<&'a Node> {
-        self.node.at(&["spec", field])
+        self.spec
+            .iter()
+            .find(|entry| entry.key == field)
+            .map(|entry| &entry.value)
+            .filter(|value| !value.is_null())
     }
 
     /// The schema to read the spec by, even if the object's own version is not served.

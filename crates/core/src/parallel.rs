@@ -21,12 +21,20 @@ pub(crate) fn map<T: Send, U: Send>(
     items.into_iter().map(f).collect()
 }
 
+pub(crate) fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    if rayon::current_thread_index().is_some() {
+        return rayon::join(a, b);
+    }
+    (a(), b())
+}
+
 /// Collects what `f` pushes for each item.
 pub(crate) fn gather<'a, T: Sync, U: Send>(
     items: &'a [T],
     f: impl Fn(&'a T, &mut Vec<U>) + Send + Sync,
 ) -> Vec<U> {
-    let parts = map(items.chunks(256), |chunk| {
+    let parts = map(items.chunks((items.len() / 64).clamp(1, 256)), |chunk| {
         let mut part = Vec::new();
         chunk.iter().for_each(|item| f(item, &mut part));
         part

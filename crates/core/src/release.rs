@@ -65,6 +65,13 @@ pub(crate) fn installed(input: &Input) -> Option<(Version, &str)> {
         (installs && version >= Version::new(1, 0, 0))
             .then(|| (version, input.source(node.span).path.as_str()))
     };
+    if !input
+        .files
+        .iter()
+        .any(|file| file.contains("cnrm.cloud.google.com/version") || file.contains("/operator-version"))
+    {
+        return None;
+    }
     let mut all = input.manifests.iter().filter_map(shown);
     all.next().filter(|first| all.all(|other| other.0 == first.0))
 }

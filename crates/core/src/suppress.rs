@@ -26,7 +26,9 @@ pub(crate) struct Suppression {
 #[derive(Default)]
 pub(crate) struct Suppressions {
     pub all: Vec<Suppression>,
+    /// In the order of their scopes.
     by_file: FxHashMap<FileId, Vec<usize>>,
+    longest_scope: u32,
     by_object: FxHashMap<ResourceId, Vec<usize>>,
 }
 
@@ -39,8 +41,7 @@ impl Suppression {
 impl Suppressions {
     pub fn collect(inventory: &Inventory<'_>) -> Self {
         let (input, mut found) = (inventory.input, Self::default());
-        for (file, id) in
-            input.files.iter().zip((0..).map(FileId)).filter(|(file, _)| file.text.contains(MARKER))
+        for (file, id) in input.files.iter().zip((0..).map(FileId)).filter(|(file, _)| file.contains(MARKER))
         {
             // A rendered comment is its template's, which is read instead.
             if input.used.contains(&id) && input.origin(Span::new(id, 0..0)).file == id {
@@ -55,6 +56,10 @@ impl Suppressions {
                 found.add(entry.value.span, Some(object.id), None, rules, reason);
             }
         }
+        let scope = |at: usize| found.all[at].scope.unwrap_or_default();
+        found.by_file.values_mut().for_each(|all| all.sort_by_key(|&at| scope(at).start));
+        found.longest_scope =
+            (0..found.all.len()).map(|at| scope(at).end - scope(at).start).max().unwrap_or(0);
         found
     }
 
@@ -112,10 +117,15 @@ impl Suppressions {
     }
 
     pub fn cover_place(&self, rule: &str, span: Span, object: Option<ResourceId>) -> bool {
-        let nearby =
-            self.by_file.get(&span.file).into_iter().chain(object.and_then(|it| self.by_object.get(&it)));
+        let in_file = self.by_file.get(&span.file).map_or(&[][..], Vec::as_slice);
+        let before = |offset: u32| {
+            in_file.partition_point(|&at| self.all[at].scope.unwrap_or_default().start < offset)
+        };
+        let comments =
+            &in_file[before(span.start.saturating_sub(self.longest_scope))..before(span.start + 1)];
+        let annotations = object.and_then(|object| self.by_object.get(&object)).into_iter().flatten();
         let mut covered = false;
-        for suppression in nearby.flatten().map(|&at| &self.all[at]) {
+        for suppression in comments.iter().chain(annotations).map(|&at| &self.all[at]) {
             if suppression.rule == Ok(rule)
                 && suppression.scope.is_none_or(|scope| scope.contains(span.part(0..0)))
             {

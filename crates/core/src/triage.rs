@@ -1,7 +1,9 @@
 //! From what the rules found to what is reported.
 
+use std::ops::Range;
+
 use iamgate_model::UnitId;
-use iamgate_syntax::{FileId, SourceFile};
+use iamgate_syntax::{FileId, SourceFile, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::baseline::{Identity, digest};
@@ -107,6 +109,13 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
             .for_each(|object| _ = users.entry(object.node.span.file).or_default().insert(object.unit));
     }
 
+    let mut frozen = FxHashMap::<FileId, Vec<Range<usize>>>::default();
+    let mut is_editable = |span: Span| {
+        let ranges = frozen.entry(span.file).or_insert_with(|| uneditable(cx.input.source(span)));
+        let at = span.start as usize;
+        ranges.get(ranges.partition_point(|range| range.end < at)).is_none_or(|range| at < range.start)
+    };
+
     let mut merged = Vec::with_capacity(findings.len());
     for same_place in
         findings.chunk_by(|a, b| (&a.location, a.rule, a.severity) == (&b.location, b.rule, b.severity))
@@ -124,9 +133,7 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
                 let span = fix.edits[0].location.span;
                 let agreed =
                     copies.iter().all(|copy| copy.fix.as_ref().is_some_and(|other| other.edits == fix.edits));
-                agreed
-                    && users.get(&span.file).map_or(0, FxHashSet::len) <= copies.len()
-                    && is_editable(cx.input.source(span), span.start as usize)
+                agreed && users.get(&span.file).map_or(0, FxHashSet::len) <= copies.len() && is_editable(span)
             });
             merged.push(finding);
         }
@@ -134,14 +141,19 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
     merged
 }
 
-/// An edit could reach further than it shows through an alias, or break a SOPS checksum.
-fn is_editable(file: &SourceFile, at: usize) -> bool {
-    let start = file.text[..at].rfind("\n---").unwrap_or(0);
-    let document = file.text[start..].split("\n---").find(|part| !part.is_empty()).unwrap_or_default();
-    let aliased = document
-        .split(" &")
-        .skip(1)
-        .filter_map(|rest| rest.split_whitespace().next())
-        .any(|name| document.contains(&format!("*{name}")));
-    file.undecodable.is_empty() && !aliased && !document.contains("\nsops:")
+/// The documents in which an edit could reach further than it shows through an alias, or break a SOPS checksum.
+fn uneditable(file: &SourceFile) -> Vec<Range<usize>> {
+    let is_frozen = |document: &str| {
+        let names = |mark| {
+            document
+                .split(mark)
+                .skip(1)
+                .filter_map(|rest| rest.split([' ', '\n', '\r', ',', ']', '}']).next())
+        };
+        let anchors: FxHashSet<&str> = names(" &").filter(|name| !name.is_empty()).collect();
+        (!anchors.is_empty() && names("*").any(|name| anchors.contains(name))) || document.contains("\nsops:")
+    };
+    let mut documents = iamgate_syntax::split(&file.text);
+    documents.retain(|range| !file.undecodable.is_empty() || is_frozen(&file.text[range.clone()]));
+    documents
 }

@@ -9,9 +9,13 @@ use crate::fields::Config;
 use crate::kustomization::{FILE_NAMES, Fields, LISTS, SUPPORTED, UNSUPPORTED, is_remote};
 use crate::{Resource, generators, names, transform};
 
-/// Limits on how deep kustomizations may nest, and on the objects of one build.
 const MAX_DEPTH: usize = 64;
-const MAX_RESOURCES: usize = 1_000_000;
+/// The objects of one build. kustomize itself takes half a minute for 4,000.
+const MAX_RESOURCES: usize = 100_000;
+/// The objects that pass through all the kustomizations of a run, each time that they do.
+const MAX_WORK: usize = 2_000_000;
+/// What running a kustomization counts for, though it has no objects.
+const WORK_OF_A_STEP: usize = 20;
 
 /// Where files come from. It reports their syntax errors itself.
 pub trait Loader {
@@ -62,6 +66,8 @@ pub enum Gap {
     Feature(String),
     /// Something that would have to be fetched.
     Remote(String),
+    /// The build was given up at a limit.
+    TooLarge,
     /// The deployer adds objects that are not in this build.
     Elsewhere,
 }
@@ -71,6 +77,7 @@ pub struct Builder<'l> {
     built: FxHashMap<String, Arc<Build>>,
     /// The folders being built, outermost first.
     stack: Vec<String>,
+    work: usize,
     /// Folders that some kustomization lists.
     pub listed: FxHashSet<String>,
 }
@@ -85,7 +92,7 @@ pub(crate) struct Step<'s, 'l> {
 
 impl<'l> Builder<'l> {
     pub fn new(loader: &'l mut dyn Loader) -> Self {
-        Self { loader, built: FxHashMap::default(), stack: Vec::new(), listed: FxHashSet::default() }
+        Self { loader, built: FxHashMap::default(), stack: Vec::new(), work: 0, listed: FxHashSet::default() }
     }
 
     /// The kustomization file in `folder`.
@@ -149,7 +156,16 @@ impl Step<'_, '_> {
     fn run(&mut self) {
         let spec = self.spec;
         self.check_fields();
-        spec.list("resources").iter().chain(spec.list("bases")).for_each(|entry| self.resource(entry));
+        if !self.spend(WORK_OF_A_STEP + self.build.resources.len(), spec.span.part(0..0)) {
+            return;
+        }
+        for entry in spec.list("resources").iter().chain(spec.list("bases")) {
+            let before = self.build.resources.len();
+            self.resource(entry);
+            if !self.spend(self.build.resources.len() - before, entry.span) {
+                return;
+            }
+        }
         for entry in spec.list("configurations") {
             for document in self.documents(entry) {
                 self.build.config.extend(&document);
@@ -167,6 +183,25 @@ impl Step<'_, '_> {
         self.patches("patchesJson6902");
         transform::replicas_and_images(spec, &mut self.build.resources);
         self.replacements();
+    }
+
+    /// Counts `work`, and tells whether the build can go on. Past a limit it is emptied.
+    pub fn spend(&mut self, work: usize, span: Span) -> bool {
+        self.builder.work += work;
+        let message = match self.build.resources.len() {
+            _ if self.build.gaps.contains(&Gap::TooLarge) => None,
+            objects if objects > MAX_RESOURCES => {
+                Some(format!("the build grows past {MAX_RESOURCES} objects here"))
+            }
+            _ if self.builder.work > MAX_WORK => {
+                Some(format!("the kustomizations handle more than {MAX_WORK} objects in all"))
+            }
+            _ => return true,
+        };
+        message.into_iter().for_each(|message| _ = self.problem(ProblemKind::Invalid, span, message));
+        self.gaps([Gap::TooLarge]);
+        self.build.resources = Vec::new();
+        false
     }
 
     fn check_fields(&mut self) {
@@ -224,14 +259,7 @@ impl Step<'_, '_> {
             self.build.resources.extend(self.builder.loader.objects(file).into_iter().map(Resource::new));
         } else if let Some((folder, _)) = self.subfolder(entry) {
             let base = self.builder.accumulate(&folder);
-            if self.build.resources.len() + base.resources.len() > MAX_RESOURCES {
-                self.problem(
-                    ProblemKind::Invalid,
-                    entry.span,
-                    format!("the build grows past {MAX_RESOURCES} objects here"),
-                );
-                return;
-            }
+
             self.build.resources.extend(base.resources.iter().cloned());
             self.build.config.merge(&base.config);
             self.gaps(base.gaps.iter().cloned());

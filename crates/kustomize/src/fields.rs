@@ -33,6 +33,7 @@ impl FieldSpec {
         let path = split
             .split('/')
             .filter(|part| !part.is_empty())
+            .take(iamgate_syntax::limits::DEPTH)
             .map(|part| part.replace('\0', "/").replace("[]", ""))
             .collect();
         Self { group: String::new(), kind: kind.into(), path, create }

@@ -1,11 +1,18 @@
 //! JSON patches, RFC 6902.
 
-use iamgate_syntax::{Data, Node, Span};
+use iamgate_syntax::{Data, Node, Span, limits};
 
 type Failure = (Span, String);
 
 pub(crate) fn apply(object: &mut Node, operations: &[Node]) -> Result<(), Failure> {
-    operations.iter().try_for_each(|operation| apply_one(object, operation))
+    operations.iter().try_for_each(|operation| {
+        let mut patched = object.clone();
+        apply_one(&mut patched, operation)?;
+        // A copy of a map into itself doubles it.
+        patched.weight().ok_or_else(|| (operation.span, limits::object_too_large()))?;
+        *object = patched;
+        Ok(())
+    })
 }
 
 fn apply_one(object: &mut Node, operation: &Node) -> Result<(), Failure> {

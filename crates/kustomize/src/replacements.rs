@@ -1,6 +1,6 @@
 //! `replacements`: copies a value from one object into fields of others.
 
-use iamgate_syntax::{Data, Node, Span};
+use iamgate_syntax::{Data, Node, Span, limits};
 
 use crate::ProblemKind;
 use crate::build::Step;
@@ -33,6 +33,7 @@ impl Step<'_, '_> {
             (_, Some(source)) => self.source_value(source)?,
             _ => return Err((replacement.span, "it has no `source`".into())),
         };
+        let (weight, mut total) = (value.weight().unwrap_or(limits::EXPANDED_BYTES), 0);
         for target in replacement.list("targets") {
             let selector = |node| Selector::new(node, false).map_err(|message| (target.span, message));
             let select = selector(
@@ -52,11 +53,22 @@ impl Step<'_, '_> {
                 for path in paths {
                     let text = path.as_str().unwrap_or_default();
                     let create = options.is_some_and(|options| options.flag("create")).then_some(path.span);
-                    let mut found = false;
-                    visit(&mut resource.node, &segments(text), Access::Write(create), &mut |field| {
-                        found = true;
-                        put(field, &value, options);
+                    let (mut changed, mut written) = (resource.node.clone(), 0);
+                    visit(&mut changed, &segments(text), Access::Write(create), &mut |field| {
+                        written += weight;
+                        if written <= limits::EXPANDED_BYTES {
+                            put(field, &value, options);
+                        }
                     });
+                    total += written;
+                    if total > limits::FILE_BYTES
+                        || written > limits::EXPANDED_BYTES
+                        || changed.weight().is_none()
+                    {
+                        return Err((path.span, limits::object_too_large()));
+                    }
+                    resource.node = changed;
+                    let found = written > 0;
                     if !found {
                         return Err((
                             path.span,
@@ -134,7 +146,11 @@ fn segments(path: &str) -> Vec<String> {
         depth += i32::from(c == '[') - i32::from(c == ']');
         std::mem::replace(&mut previous, c) != '\\' && c == '.' && depth == 0
     });
-    parts.filter(|part| !part.is_empty()).map(|part| part.replace("\\.", ".")).collect()
+    parts
+        .filter(|part| !part.is_empty())
+        .take(limits::DEPTH + 1)
+        .map(|part| part.replace("\\.", "."))
+        .collect()
 }
 
 #[derive(Clone, Copy)]

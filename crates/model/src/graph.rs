@@ -114,7 +114,7 @@ pub struct Parts {
 
 /// Positions in one of the lists, by some text.
 #[derive(Debug, Default)]
-pub(crate) struct Index(FxHashMap<(Str, Str), Vec<u32>>);
+pub(crate) struct Index(FxHashMap<(Str, Str), smallvec::SmallVec<[u32; 4]>>);
 
 /// The index key of what is not known.
 pub(crate) const ANY: &str = "?";
@@ -150,17 +150,32 @@ pub struct Graph<'a> {
     pub(crate) kubernetes_by_name: Index,
     /// Kubernetes accounts, by the id of the account that they ask for.
     pub(crate) kubernetes_by_annotation: Index,
+    /// For each policy, how many grants all the policies of its target make.
+    crowds: Vec<u32>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(places: &'a Places, parts: Parts) -> Self {
+        let to_pods = parts.grants.iter().filter(|grant| grant.member.pods().is_some()).count();
+        let (google, kubernetes) = (parts.google_accounts.len(), parts.kubernetes_accounts.len());
         let [
             mut by_pods,
             mut by_target,
             mut google_by_id,
             mut kubernetes_by_name,
             mut kubernetes_by_annotation,
-        ] = std::array::from_fn(|_| Index::default());
+        ] = [2 * to_pods, google, google, 2 * kubernetes, kubernetes]
+            .map(|keys| Index(FxHashMap::with_capacity_and_hasher(keys, Default::default())));
+        let mut by_key =
+            FxHashMap::<_, u32>::with_capacity_and_hasher(parts.policies.len(), Default::default());
+        parts.grants.iter().for_each(|grant| {
+            *by_key.entry(parts.policies[grant.policy].target.key.as_deref()).or_default() += 1
+        });
+        let crowds = parts
+            .policies
+            .iter()
+            .map(|policy| by_key.get(&policy.target.key.as_deref()).copied().unwrap_or(0))
+            .collect();
         for (at, grant) in parts.grants.iter().enumerate() {
             if let Some(account) = &parts.policies[grant.policy].target.account {
                 by_target.add(account.id.text(), "", at);
@@ -190,7 +205,21 @@ impl<'a> Graph<'a> {
                 kubernetes_by_annotation.add(email.id.text(), "", at);
             }
         }
-        Self { places, parts, by_pods, by_target, google_by_id, kubernetes_by_name, kubernetes_by_annotation }
+        Self {
+            places,
+            parts,
+            by_pods,
+            by_target,
+            google_by_id,
+            kubernetes_by_name,
+            kubernetes_by_annotation,
+            crowds,
+        }
+    }
+
+    /// How many grants may be on the target of `grant`, itself included.
+    pub fn crowd(&self, grant: &Grant) -> usize {
+        self.crowds[grant.policy] as usize
     }
 
     pub fn policy(&self, grant: &Grant) -> &Policy {

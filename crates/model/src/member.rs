@@ -34,7 +34,7 @@ pub struct Member {
 pub enum Principal {
     Public,
     Account(Email),
-    Pods(Pods),
+    Pods(Box<Pods>),
     /// A `user:` or a `group:`.
     People(Email),
     Domain(Value),
@@ -126,8 +126,8 @@ fn principal(value: &Value) -> Result<Principal, Flaw> {
         return Ok(Principal::Unknown);
     }
     match &text[..colon] {
-        kind if !TYPES.contains(&kind) && !kind.starts_with("principal")
-            || words::closest(kind, TYPES).is_some() =>
+        kind if !TYPES.contains(&kind)
+            && (!kind.starts_with("principal") || words::closest(kind, TYPES).is_some()) =>
         {
             let meant = words::closest(kind, TYPES).map(|kind| format!("{kind}:{rest}"));
             flaw(format!("`{kind}` is not a type of principal"), meant)
@@ -227,7 +227,7 @@ fn pods(pool: Value, namespace: Value, name: Option<Value>) -> Result<Principal,
             return flaw(format!("`{part}` cannot be the name of a namespace or a ServiceAccount"), None);
         }
     }
-    Ok(Principal::Pods(Pods { pool, namespace, name }))
+    Ok(Principal::Pods(Box::new(Pods { pool, namespace, name })))
 }
 
 /// `//iam.googleapis.com/projects/NUMBER/locations/global/workloadIdentityPools/POOL/...`

@@ -15,15 +15,23 @@ pub enum Forms {
 const BRACKETS: [(&str, &str); 7] =
     [("${{", "}}"), ("${", "}"), ("$(", ")"), ("{{", "}}"), ("#{", "}#"), ("(@", "@)"), ("((", "))")];
 
+/// Whether a placeholder can start with each byte.
+const STARTS: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] =
+            matches!(byte, b'$' | b'{' | b'#' | b'(' | b'<' | b'_' | b'%' | b'[' | b'A'..=b'Z');
+        byte += 1;
+    }
+    table
+};
+
 /// Each placeholder in `text`, in order.
 pub fn find(text: &str, forms: Forms) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let starts = |byte: &u8| {
-                matches!(byte, b'$' | b'{' | b'#' | b'(' | b'<' | b'_' | b'%' | b'[' | b'A'..=b'Z')
-            };
-            at += text.as_bytes()[at..].iter().position(starts)?;
+            at += text.as_bytes()[at..].iter().position(|&byte| STARTS[usize::from(byte)])?;
             let start = at;
             // The brackets of a Workload Identity member are its own.
             let length = marked(&text[start..])
@@ -70,7 +78,8 @@ fn marked(text: &str) -> Option<usize> {
     let word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let shouted =
         |name: &[u8]| name.len() > 2 && name.iter().all(|byte| word(byte) && !byte.is_ascii_lowercase());
-    if let Some((_, length)) = BRACKETS.iter().find_map(|(open, close)| closed(open, close)) {
+    let mut brackets = BRACKETS.iter().filter(|(open, _)| open.as_bytes().first() == text.first());
+    if let Some((_, length)) = brackets.find_map(|(open, close)| closed(open, close)) {
         return Some(length);
     }
     match text {

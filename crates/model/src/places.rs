@@ -44,6 +44,10 @@ pub struct Places {
 }
 
 impl Places {
+    pub fn with_capacity(resources: usize) -> Self {
+        Self { sites: Vec::with_capacity(resources), ..Self::default() }
+    }
+
     pub fn push(&mut self, site: Site) {
         let id = ResourceId(self.sites.len() as u32);
         if site.original != id {

@@ -20,7 +20,7 @@ pub use keys::{keys_json, keys_text};
 pub use markdown::markdown;
 pub use order::{order_dot, order_json, order_mermaid, order_tree, unmet};
 pub use plan::{plan_json, plan_markdown, plan_text};
-pub use sanitise::printable;
+pub use sanitise::{inert, printable};
 pub use sarif::sarif;
 pub use text::{TextOptions, concise, text, units};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
 use iamgate_core::{Analysis, Finding, Location, Severity};
 use iamgate_syntax::path;
 use iamgate_syntax::words::count;
@@ -135,8 +135,13 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
     places.sort_by_key(|(location, ..)| {
         (location.source() != finding.location.source(), location.source(), *location)
     });
-    let mut clusters: Vec<_> =
-        places.chunk_by(|a, b| a.0.source() == b.0.source() && b.0.line <= a.0.end_line + NEARBY).collect();
+    let mut clusters: Vec<_> = places
+        .chunk_by(|a, b| {
+            a.0.source() == b.0.source()
+                && b.0.line <= a.0.end_line + NEARBY
+                && b.0.bytes().start <= a.0.bytes().end + NEARBY * REACH
+        })
+        .collect();
     clusters.sort_by_key(|cluster| !cluster.iter().any(|(_, kind, _)| *kind == AnnotationKind::Primary));
 
     let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule));
@@ -145,9 +150,13 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
         let annotations = cluster
             .iter()
             .map(|(location, kind, label)| kind.span(excerpt.range(location)).label(label.map(printable)));
-        group = group.element(
-            excerpt.snippet().path(printable(&cluster[0].0.source()).into_owned()).annotations(annotations),
-        );
+        let (first, path) = (cluster[0].0, printable(&cluster[0].0.source()).into_owned());
+        group = match excerpt.starts_line {
+            true => group.element(excerpt.snippet().path(path).annotations(annotations)),
+            false => group
+                .element(Origin::path(path).line(first.line).char_column(first.column))
+                .element(excerpt.snippet().annotations(annotations)),
+        };
     }
     for circumstance in circumstances(finding) {
         group = group.element(Level::NOTE.message(printable(&circumstance).into_owned()));
@@ -174,11 +183,15 @@ const NEARBY: usize = 30;
 /// A fix to a longer line, as in minified JSON, is not previewed.
 const LONGEST_PATCH: usize = 400;
 
-/// The whole lines that hold some locations of one file.
+/// How many bytes of a line are taken on each side of a place.
+const REACH: usize = 400;
+
+/// The lines that hold some locations of one file.
 struct Excerpt<'a> {
     text: &'a str,
     offset: usize,
     line: usize,
+    starts_line: bool,
 }
 
 impl<'a> Excerpt<'a> {
@@ -187,9 +200,14 @@ impl<'a> Excerpt<'a> {
         let locations: Vec<&Location> = locations.collect();
         let text = analysis.text(locations[0]);
         let last = locations.iter().map(|location| location.bytes().end).max().unwrap_or(0);
-        let offset = text[..locations[0].bytes().start].rfind(['\n', '\r']).map_or(0, |end| end + 1);
-        let end = text[last..].find(['\n', '\r']).map_or(text.len(), |length| last + length);
-        Self { text: &text[offset..end], offset, line: locations[0].line }
+        let (first, is_break) =
+            (locations[0].bytes().start, |&at: &usize| matches!(text.as_bytes()[at], b'\n' | b'\r'));
+        let (from, to) = (first.saturating_sub(REACH), text.len().min(last + REACH));
+        let line_start = (from..first).rfind(is_break).map(|end| end + 1).or((from == 0).then_some(0));
+        let offset = line_start.or((from..first).find(|&at| text.is_char_boundary(at))).unwrap_or(first);
+        let end =
+            (last..to).find(is_break).or((last..=to).rfind(|&at| text.is_char_boundary(at))).unwrap_or(last);
+        Self { text: &text[offset..end], offset, line: locations[0].line, starts_line: line_start.is_some() }
     }
 
     fn range(&self, location: &Location) -> Range<usize> {
@@ -197,6 +215,6 @@ impl<'a> Excerpt<'a> {
     }
 
     fn snippet<T: Clone>(&self) -> Snippet<'a, T> {
-        Snippet::source(self.text).line_start(self.line)
+        Snippet::source(crate::sanitise::inert(self.text)).line_start(self.line)
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod edit;
 pub mod emit;
+pub mod limits;
 mod node;
 pub mod path;
 mod read;

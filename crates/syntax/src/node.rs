@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Span, Str};
+use crate::{Span, Str, limits};
 
 /// A value and its place. Cloning is cheap: collections are shared until one copy changes.
 #[derive(Clone, Debug)]
@@ -182,6 +182,17 @@ impl Node {
             (Style::Quoted, 2) => Some(self.span.part(1..1 + length)),
             _ => None,
         }
+    }
+
+    /// Roughly its size in bytes with shared parts written out, if it is within the limits on one object.
+    pub fn weight(&self) -> Option<usize> {
+        fn spend(node: &Node, depth: usize, room: &mut usize) -> Option<()> {
+            *room = room.checked_sub(8 + node.as_str().map_or(0, str::len))?;
+            let mut children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+            children.try_for_each(|child| spend(child, depth.checked_sub(1)?, room))
+        }
+        let mut room = limits::EXPANDED_BYTES;
+        spend(self, limits::DEPTH, &mut room).map(|()| limits::EXPANDED_BYTES - room)
     }
 
     /// What this value is, for a message: "a list", "a number".

@@ -59,12 +59,13 @@ pub struct SourceFile {
     /// Offsets at which U+FFFD stands for bytes that did not decode.
     pub undecodable: Vec<usize>,
     line_starts: OnceLock<Vec<u32>>,
+    /// How many characters start before each multiple of `STRIDE`, for columns in very long lines.
+    characters: OnceLock<Vec<usize>>,
 }
 
-impl SourceFile {
-    /// The largest file that can be read. Spans hold 32-bit offsets, and decoding can triple a size.
-    pub const MAX_BYTES: usize = 512 << 20;
+const STRIDE: usize = 1024;
 
+impl SourceFile {
     pub fn decode(path: impl Into<String>, mut bytes: Vec<u8>) -> Self {
         let mut undecodable = Vec::new();
         let (encoding, text) = match bytes.as_slice() {
@@ -73,7 +74,14 @@ impl SourceFile {
             [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8Bom, utf8(bytes.split_off(3), &mut undecodable)),
             _ => (Encoding::Utf8, utf8(bytes, &mut undecodable)),
         };
-        Self { path: path.into(), text, encoding, undecodable, line_starts: OnceLock::new() }
+        Self {
+            path: path.into(),
+            text,
+            encoding,
+            undecodable,
+            line_starts: OnceLock::new(),
+            characters: OnceLock::new(),
+        }
     }
 
     /// `text` in this file's encoding.
@@ -93,8 +101,24 @@ impl SourceFile {
 
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
-        let before = self.text.get(self.line_range(line).start..offset as usize).unwrap_or_default();
-        Position { line, column: before.chars().count() + 1 }
+        let (start, end) = (self.lines()[line - 1] as usize, self.text.len().min(offset as usize));
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        let bytes = self.text.as_bytes();
+        if end - start <= STRIDE {
+            return Position { line, column: count(&bytes[start..end]) + 1 };
+        }
+        let totals = self.characters.get_or_init(|| {
+            let sums =
+                bytes.chunks(STRIDE).scan(0, |sum, chunk| Some(std::mem::replace(sum, *sum + count(chunk))));
+            sums.chain([count(bytes)]).collect()
+        });
+        let before = |at: usize| totals[at / STRIDE] + count(&bytes[at - at % STRIDE..at]);
+        Position { line, column: before(end) - before(start) + 1 }
+    }
+
+    /// Much faster than `str::contains` on a whole file.
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), text.as_bytes()).is_some()
     }
 
     /// The line, from 1, that holds `offset`.
@@ -120,8 +144,8 @@ pub(crate) fn line_starts(text: &str) -> Vec<u32> {
     let bytes = text.as_bytes();
     let mut starts = Vec::with_capacity(bytes.len() / 16 + 1);
     starts.push(0);
-    for (at, &byte) in bytes.iter().enumerate() {
-        if byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n')) {
+    for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+        if bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n') {
             starts.push(at as u32 + 1);
         }
     }

@@ -1,8 +1,10 @@
 //! The project's own chores: `cargo xtask --help`.
 #![allow(clippy::disallowed_methods, clippy::print_stdout, clippy::print_stderr)]
 
+mod bench;
 mod catalog;
 mod dialects;
+mod dist;
 mod docs;
 mod generated;
 mod providers;
@@ -26,6 +28,10 @@ enum Task {
     Wasm,
     /// Build the Kubewarden policy as target/iamgate-policy.wasm
     Policy,
+    /// Measure `check` beside the peers on PATH, and how it grows on awkward input
+    Bench(bench::Options),
+    /// Build the release archive into target/dist
+    Dist,
     /// Measure the admission server under load, and the Kubewarden policy
     BenchAdmission,
     /// Build the browser checker into wasm/web/dist
@@ -51,6 +57,8 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Bench(options) => bench::run(&options),
+        Task::Dist => dist::run(),
         Task::Providers => providers::generate(),
         Task::Docs { check } => docs::run(check),
         Task::Dialects { record } => dialects::run(&record),
@@ -75,6 +83,12 @@ fn root() -> &'static Path {
 /// Where cargo builds.
 fn target() -> std::path::PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+/// Builds the optimised binary, and gives its path.
+fn release_binary() -> Result<std::path::PathBuf> {
+    run(command("cargo").args(["build", "--locked", "--release", "--package", "iamgate"]))?;
+    Ok(target().join(format!("release/iamgate{}", std::env::consts::EXE_SUFFIX)))
 }
 
 /// A command that runs in the workspace's folder.

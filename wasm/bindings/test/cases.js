@@ -2,11 +2,11 @@
 
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, join } from "node:path";
 
 import { check, isWanted } from "iamgate";
 
-import { cli, options } from "./support.js";
+import { cli, compare, options } from "./support.js";
 
 function files(folder, root) {
   const paths = readdirSync(join(folder, root), { recursive: true }).map((path) => join(root, path));
@@ -21,14 +21,7 @@ for (const folder of folders) {
   for (const side of ["bad", "good"]) {
     const hasBase = existsSync(join(folder, "base"));
     const native = JSON.parse(cli(folder, ["check", "--format", "json", ...args, ...(hasBase ? ["--base", "base"] : []), side]));
-    const moved = (file) => ({ ...file, root: side, path: join(side, relative("base", file.path)) });
-    const base = hasBase ? { base: files(folder, "base").map(moved) } : {};
-    const found = check(files(folder, side), { ...options(args), ...base });
-    // The binary names a place in the base by its real path, and the module by its revision.
-    for (const { location } of found.findings.flatMap((finding) => [finding, ...finding.related])) {
-      if (location.revision) location.file = join(location.revision, relative(side, location.file));
-      delete location.revision;
-    }
+    const found = hasBase ? compare(files(folder, "base"), files(folder, side), options(args)) : check(files(folder, side), options(args));
     assert.deepEqual(found, native, `${basename(folder)}/${side}`);
   }
 }

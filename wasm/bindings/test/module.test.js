@@ -6,7 +6,7 @@ import { test } from "node:test";
 
 import { check, describe, fix, graph, kinds, order, releases, render, rules, sarif } from "iamgate";
 
-import { cli, options } from "./support.js";
+import { cli, compare, options } from "./support.js";
 
 /** The flags and files of an example, in the format that tests/support/examples.rs describes. */
 function example(markdown, side) {
@@ -31,7 +31,10 @@ function native({ flags, files }, command = ["check", "--format", "json"]) {
 }
 
 function agrees(input) {
-  const report = check(input.files, options(input.flags));
+  const at = input.flags.indexOf("--base");
+  const [old, folder] = at < 0 ? [] : input.flags.slice(at + 1);
+  const under = (name) => input.files.filter(({ path }) => path.startsWith(`${name}/`)).map((file) => ({ ...file, root: name }));
+  const report = old ? compare(under(old), under(folder), options(input.flags.slice(0, at))) : check(input.files, options(input.flags));
   assert.deepEqual(report, native(input));
   return report;
 }

@@ -1,6 +1,20 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 
+import { check } from "iamgate";
+
+/** Checks one folder's files against another's. Places in the base get their real paths, as the binary gives them. */
+export function compare(earlier, later, options) {
+  const [from, to] = [earlier[0].root, later[0].root];
+  const base = earlier.map((file) => ({ ...file, root: to, path: to + file.path.slice(from.length) }));
+  const report = check(later, { ...options, base });
+  for (const { location } of report.findings.flatMap((finding) => [finding, ...finding.related])) {
+    if (location.revision) location.file = from + location.file.slice(to.length);
+    delete location.revision;
+  }
+  return report;
+}
+
 /** The module's options for the CLI's flags. */
 export function options(flags) {
   const pairs = flags.flatMap((flag, at) => {

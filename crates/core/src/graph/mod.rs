@@ -21,6 +21,15 @@ pub(crate) const KEY: &str = "IAMServiceAccountKey";
 pub(crate) fn build<'a>(inventory: &'a Inventory<'a>, references: &References<'a>) -> Graph<'a> {
     let reader = Reader { inventory, references };
     let mut parts = Parts::default();
+    // The lists are large, and growing one leaves its earlier copies in memory.
+    let policies = ["IAMPolicy", "IAMPartialPolicy", "IAMPolicyMember"]
+        .map(|kind| inventory.count(inventory.kinds.group(kind), kind));
+    parts.policies.reserve(policies.iter().sum());
+    parts.grants.reserve(policies.iter().sum());
+    parts
+        .google_accounts
+        .reserve(inventory.count(inventory.kinds.group("IAMServiceAccount"), "IAMServiceAccount"));
+    parts.kubernetes_accounts.reserve(inventory.count("", "ServiceAccount"));
     for object in inventory.objects {
         if object.is_config_connector() {
             match object.kind {

@@ -22,11 +22,10 @@ pub(crate) fn pod_template<'a>(object: &Object<'a>) -> Option<&'a Node> {
     let runs_pods = |template: &&Node| {
         ["containers", "serviceAccountName"].iter().any(|f| template.at(&["spec", f]).is_some())
     };
-    TEMPLATES
-        .iter()
-        .filter_map(|path| object.node.at(path))
-        .find(runs_pods)
-        .filter(|_| !object.is_config_connector())
+    if object.is_config_connector() {
+        return None;
+    }
+    TEMPLATES.iter().filter_map(|path| object.node.at(path)).find(runs_pods)
 }
 
 pub(crate) fn containers(pod: &Node) -> impl Iterator<Item = &Node> {

@@ -32,20 +32,23 @@ pub(crate) struct Inventory<'a> {
     shelves: FxHashMap<(&'a str, &'a str), Shelf<'a>>,
 }
 
+/// Nearly always one.
+type Ids = smallvec::SmallVec<[ResourceId; 4]>;
+
 /// The objects of one kind. Every list is sorted.
 #[derive(Default)]
 struct Shelf<'a> {
     all: Vec<ResourceId>,
-    by_name: FxHashMap<&'a str, Vec<ResourceId>>,
-    by_address: FxHashMap<(&'a str, &'a str), Vec<ResourceId>>,
+    by_name: FxHashMap<&'a str, Ids>,
+    by_address: FxHashMap<(&'a str, &'a str), Ids>,
     /// By name, those whose namespace is not known.
-    floating: FxHashMap<&'a str, Vec<ResourceId>>,
+    floating: FxHashMap<&'a str, Ids>,
     /// Those that an overlay renamed, by unit and by their name in their own file.
     renamed: FxHashMap<(UnitId, &'a str), ResourceId>,
     /// Some name is a placeholder, and so may turn out to be any.
     has_open_name: bool,
     typos: OnceLock<Typos<'a>>,
-    by_resource_id: OnceLock<FxHashMap<&'a str, Vec<ResourceId>>>,
+    by_resource_id: OnceLock<FxHashMap<&'a str, Ids>>,
 }
 
 /// A kind, a namespace and a name.
@@ -66,15 +69,21 @@ impl<'a> Inventory<'a> {
         release: Release,
     ) -> Self {
         let mut shelves = FxHashMap::<_, Shelf<'_>>::default();
-        let mut places = Places::default();
+        objects
+            .iter()
+            .for_each(|object| shelves.entry((object.group, object.kind)).or_default().all.push(object.id));
+        for shelf in shelves.values_mut() {
+            shelf.by_name.reserve(shelf.all.len());
+            shelf.by_address.reserve(shelf.all.len());
+        }
+        let mut places = Places::with_capacity(objects.len());
         for (object, manifest) in objects.iter().zip(&input.manifests) {
             let shelf = shelves.entry((object.group, object.kind)).or_default();
-            let add = |list: &mut Vec<ResourceId>| {
+            let add = |list: &mut Ids| {
                 list.push(object.id);
                 if object.name.is_stated() { list[0] } else { object.id }
             };
             let (name, namespace_known) = (object.name.text(), object.namespace.known().is_some());
-            add(&mut shelf.all);
             let namesake = add(shelf.by_name.entry(name).or_default());
             let original = add(shelf.by_address.entry((object.namespace.text(), name)).or_default());
             if !namespace_known {
@@ -98,6 +107,10 @@ impl<'a> Inventory<'a> {
         self.shelf(group, kind).into_iter().flat_map(|shelf| &shelf.all).map(|&id| self.object(id))
     }
 
+    pub fn count(&self, group: &str, kind: &str) -> usize {
+        self.shelf(group, kind).map_or(0, |shelf| shelf.all.len())
+    }
+
     /// The objects of one of Config Connector's kinds.
     pub fn of_kind<'s>(&'s self, kind: &'s str) -> impl Iterator<Item = &'a Object<'a>> + 's {
         self.all(self.kinds.group(kind), kind)
@@ -107,7 +120,7 @@ impl<'a> Inventory<'a> {
     pub fn find(&self, from: ResourceId, address: Address<'_>) -> Option<&'a Object<'a>> {
         let shelf = self.shelf(address.group, address.kind)?;
         let name = Some(address.name.text()).filter(|name| !name.is_empty())?;
-        let nearest = |ids: Option<&Vec<ResourceId>>| self.places.nearest(from, ids?);
+        let nearest = |ids: Option<&Ids>| self.places.nearest(from, ids?);
         let exact = nearest(shelf.by_address.get(&(address.namespace.text(), name)));
         let found = match exact {
             Some(id) if self.places.same_unit(from, id) => exact,

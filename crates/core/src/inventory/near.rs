@@ -4,7 +4,7 @@ use iamgate_model::{ResourceId, Value};
 use iamgate_syntax::words::Typos;
 use rustc_hash::FxHashMap;
 
-use super::{Address, Inventory};
+use super::{Address, Ids, Inventory};
 use crate::object::Object;
 
 pub(crate) enum Near<'a> {
@@ -33,7 +33,7 @@ impl<'a> Inventory<'a> {
     pub fn near_miss(&self, from: ResourceId, address: Address<'_>) -> Option<Near<'a>> {
         let shelf = self.shelf(address.group, address.kind)?;
         let name = address.name.known()?;
-        let nearest = |ids: &Vec<ResourceId>| self.places.nearest(from, ids).map(|id| self.object(id));
+        let nearest = |ids: &Ids| self.places.nearest(from, ids).map(|id| self.object(id));
         let beside = |object: &&Object<'_>| {
             object.id != from && object.namespace.equals(address.namespace).is_possible()
         };
@@ -42,7 +42,7 @@ impl<'a> Inventory<'a> {
             return Some(Near::Renamed(self.object(renamed)));
         }
         let by_resource_id = shelf.by_resource_id.get_or_init(|| {
-            let mut index = FxHashMap::<_, Vec<_>>::default();
+            let mut index = FxHashMap::<_, Ids>::default();
             for &id in &shelf.all {
                 if let Some(resource_id) = self.object(id).node.str_at(&["spec", "resourceID"]) {
                     index.entry(resource_id).or_default().push(id);
@@ -56,7 +56,7 @@ impl<'a> Inventory<'a> {
         if let Some(namesakes) = shelf.by_name.get(name) {
             // A name that many namespaces use says nothing about where it was meant.
             let single =
-                shelf.by_address.get(&(self.object(namesakes[0]).namespace.text(), name)).map(Vec::len);
+                shelf.by_address.get(&(self.object(namesakes[0]).namespace.text(), name)).map(Ids::len);
             let unique = single == Some(namesakes.len());
             return nearest(namesakes)
                 .filter(|object| unique || self.places.same_unit(from, object.id))

@@ -107,8 +107,12 @@ pub(crate) fn load(
             (UnitKind::Chart, folder, objects.into_iter().map(Resource::new).collect::<Vec<_>>())
         }
     };
-    let is_checked =
-        |node: &Node| matches!(classify::classify(node, files.source(node.span.file), true), Class::Object);
+    let is_checked = |node: &Node| {
+        matches!(
+            classify::classify(node, &classify::Traits::of(files.source(node.span.file)), true),
+            Class::Object
+        )
+    };
     let items: Vec<Item> = resources
         .iter()
         .map(|resource| Item { node: resource.node.clone(), checked: is_checked(&resource.node) })

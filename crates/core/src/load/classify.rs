@@ -1,5 +1,7 @@
 //! Tells manifests from the other YAML that a repository holds.
 
+use std::sync::OnceLock;
+
 use iamgate_catalog::GROUP_SUFFIX;
 use iamgate_syntax::{Node, SourceFile};
 
@@ -32,7 +34,59 @@ pub(super) enum Class {
     NotApplied(&'static str),
 }
 
-pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
+/// A file, and what all its text shows. Each trait is looked for once, and not for each document.
+pub(super) struct Traits<'a> {
+    file: &'a SourceFile,
+    holds_patches: OnceLock<(bool, bool)>,
+    is_template: OnceLock<bool>,
+    has_conditions: OnceLock<bool>,
+}
+
+impl<'a> Traits<'a> {
+    pub fn of(file: &'a SourceFile) -> Self {
+        Self {
+            file,
+            holds_patches: OnceLock::new(),
+            is_template: OnceLock::new(),
+            has_conditions: OnceLock::new(),
+        }
+    }
+
+    pub fn is_template(&self) -> bool {
+        *self.is_template.get_or_init(|| {
+            ["{{", "{%", "<%", "%{", "#@ "].iter().any(|sign| self.contains(sign))
+                || self.text.lines().any(|line| line.trim_start().starts_with("${"))
+        })
+    }
+
+    /// Whether it uses ytt's conditions.
+    pub fn has_conditions(&self) -> bool {
+        *self.has_conditions.get_or_init(|| self.contains("#@ if"))
+    }
+
+    /// A patch that no kustomization lists is known only by its directives or its file's name.
+    fn is_patch(&self, node: &Node) -> bool {
+        let (by_name, by_directive) = *self.holds_patches.get_or_init(|| {
+            let mut words = self.path.rsplit('/').take(2).flat_map(|part| part.split(['-', '_', '.']));
+            let by_name =
+                words.any(|word| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches"));
+            (by_name, self.contains("#@overlay/match"))
+        });
+        (by_name && !node.str_at(&["kind"]).is_some_and(|kind| kind.contains("Patch")))
+            || by_directive
+            || node.entry("$patch").is_some()
+    }
+}
+
+impl std::ops::Deref for Traits<'_> {
+    type Target = SourceFile;
+
+    fn deref(&self) -> &SourceFile {
+        self.file
+    }
+}
+
+pub(super) fn classify(node: &Node, file: &Traits<'_>, strict: bool) -> Class {
     let text = |field| node.str_at(&[field]).filter(|text| !text.is_empty());
     let named = node.at(&["metadata", "name"]).or(node.at(&["metadata", "generateName"])).is_some();
     // A Secret whose data alone is encrypted still shows that the Secret exists.
@@ -61,14 +115,14 @@ pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
     }
     // Config Validator's policy library borrows Gatekeeper's kinds, and is read from files.
     if api_version.ends_with(".gatekeeper.sh/v1alpha1")
-        && (kind.starts_with("GCP") || kind.starts_with("GKE") || file.text.contains("forsetisecurity.org"))
+        && (kind.starts_with("GCP") || kind.starts_with("GKE") || file.contains("forsetisecurity.org"))
     {
         return Class::NotApplied("a tool's configuration");
     }
     if strict {
         return Class::Object;
     }
-    if is_patch(node, file) {
+    if file.is_patch(node) {
         return Class::NotApplied("a patch");
     }
     let built_in = !group.contains('.') && node.get("metadata").is_some();
@@ -76,22 +130,6 @@ pub(super) fn classify(node: &Node, file: &SourceFile, strict: bool) -> Class {
         return Class::NotApplied(NOT_A_MANIFEST);
     }
     Class::Object
-}
-
-/// A patch that no kustomization lists is known only by its directives or its file's name.
-fn is_patch(node: &Node, file: &SourceFile) -> bool {
-    let last_two = file.path.rsplit('/').take(2);
-    let mut words = last_two.flat_map(|part| part.split(['-', '_', '.']));
-    let by_name =
-        words.any(|word| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches"));
-    (by_name && !node.str_at(&["kind"]).is_some_and(|kind| kind.contains("Patch")))
-        || node.entry("$patch").is_some()
-        || file.text.contains("#@overlay/match")
-}
-
-pub(super) fn is_template(text: &str) -> bool {
-    ["{{", "{%", "<%", "%{", "#@ "].iter().any(|sign| text.contains(sign))
-        || text.lines().any(|line| line.trim_start().starts_with("${"))
 }
 
 /// Why a file at `path`, from the folder being checked, is not applied whatever it holds.

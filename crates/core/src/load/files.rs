@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{Dialect, Document, FileId, Node, SourceFile, path};
+use iamgate_syntax::{Dialect, Document, FileId, Node, SourceFile, limits, path};
 use rustc_hash::FxHashMap;
 
-use super::classify::{self, Class};
+use super::classify::{self, Class, Traits};
 use super::{Fault, Input, faults, templated};
 use crate::{Host, PassedOver, Settings, Unchecked};
 
@@ -36,7 +36,7 @@ impl<'a> Files<'a> {
         if let Some(&known) = self.by_path.get(path) {
             return known;
         }
-        let content = self.host.read(path).filter(|content| content.len() <= SourceFile::MAX_BYTES);
+        let content = self.host.read(path).filter(|content| content.len() <= limits::FILE_BYTES);
         let id = content.map(|content| self.add(SourceFile::decode(path, content)));
         self.by_path.insert(path.into(), id);
         id
@@ -74,7 +74,8 @@ impl<'a> Files<'a> {
     fn read(&mut self, id: FileId) -> Vec<Document> {
         if !self.documents.contains_key(&id) {
             let file = &self.input.files[id.0 as usize];
-            let mut documents = iamgate_syntax::read(id, file, Dialect::Kustomize);
+            let (mut documents, traits) =
+                (iamgate_syntax::read(id, file, Dialect::Kustomize), Traits::of(file));
             for document in &mut documents {
                 document
                     .root
@@ -83,7 +84,7 @@ impl<'a> Files<'a> {
                 let subject = document.root.as_ref().and_then(faults::name);
                 if document.root.is_none()
                     && !document.problems.is_empty()
-                    && classify::is_template(&file.text)
+                    && traits.is_template()
                     && !self.settings.complete
                 {
                     self.input
@@ -123,7 +124,7 @@ impl Loader for Files<'_> {
         for mut document in self.read(id) {
             let Some(root) = document.root.take() else { continue };
             for mut node in iamgate_syntax::objects(root, Dialect::Kustomize, &mut document.problems) {
-                match classify::classify(&node, self.source(id), true) {
+                match classify::classify(&node, &Traits::of(self.source(id)), true) {
                     Class::Untyped { .. } => {
                         self.input.faults.push(Fault::not_an_object(&node, &document, self.source(id)))
                     }

@@ -136,6 +136,7 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build) -> Ve
             Gap::Feature(name) => features.push(name),
             Gap::Remote(what) => remote.push(what.as_str()),
             Gap::Elsewhere => {}
+            Gap::TooLarge => return Vec::new(),
         }
     }
     if features.is_empty() {

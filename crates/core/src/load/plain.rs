@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use iamgate_syntax::{Dialect, Document, FileId, SourceFile};
 
-use super::classify::{self, Class};
+use super::classify::{self, Class, Traits};
 use super::files::Files;
 use super::{Fault, faults, templated};
 use crate::{Settings, parallel};
@@ -38,15 +38,15 @@ impl Read {
 pub(super) fn read(id: FileId, file: &SourceFile, strict: bool, settings: &Settings) -> Read {
     let text = &file.text;
     let relevant =
-        ["cnrm.cloud.google.com", "iam.gke.io/", "c\0n\0r\0m\0"].iter().any(|sign| text.contains(sign));
+        ["cnrm.cloud.google.com", "iam.gke.io/", "c\0n\0r\0m\0"].iter().any(|sign| file.contains(sign));
     let mut all = Read::default();
-    if !(strict || relevant || (text.contains("apiVersion") && text.contains("kind"))) {
+    if !(strict || relevant || (file.contains("apiVersion") && file.contains("kind"))) {
         all.passed_over.insert(classify::NOT_A_MANIFEST);
         return all;
     }
-    let reader = Reader { file, strict, relevant, settings };
+    let reader = Reader { file: &Traits::of(file), strict, relevant, settings };
     let parts = parallel::map(iamgate_syntax::split(text).chunks(256), |ranges| {
-        let mut part = Read::default();
+        let mut part = Read { objects: Vec::with_capacity(ranges.len()), ..Read::default() };
         for range in ranges {
             for document in iamgate_syntax::read_range(id, file, range.clone(), Dialect::Kubectl) {
                 reader.document(document, &mut part);
@@ -71,7 +71,7 @@ pub(super) fn read(id: FileId, file: &SourceFile, strict: bool, settings: &Setti
 }
 
 struct Reader<'a> {
-    file: &'a SourceFile,
+    file: &'a Traits<'a>,
     strict: bool,
     /// The file mentions Config Connector or Workload Identity.
     relevant: bool,
@@ -84,7 +84,7 @@ impl Reader<'_> {
         let root = document
             .root
             .take()
-            .filter(|_| document.problems.is_empty() || self.strict || !self.file.text.contains("#@ if"));
+            .filter(|_| document.problems.is_empty() || self.strict || !self.file.has_conditions());
         let Some(mut root) = root else { return self.unreadable(&document, read) };
         templated::mark(&mut root, &document.comments, self.file, self.settings.complete);
         let subject = (!document.problems.is_empty()).then(|| faults::name(&root)).flatten();
@@ -110,7 +110,7 @@ impl Reader<'_> {
 
     fn unreadable(&self, document: &Document, read: &mut Read) {
         let Some(problem) = document.problems.first() else { return };
-        let template = classify::is_template(&self.file.text) && !self.settings.complete;
+        let template = self.file.is_template() && !self.settings.complete;
         if self.strict || (self.relevant && !template) {
             read.faults.extend(faults::from_problems(document, None, self.file, Dialect::Kubectl));
         } else if template && self.relevant {

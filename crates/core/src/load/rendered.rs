@@ -1,8 +1,10 @@
 //! Text that a program printed, and the templates that Helm's `# Source:` comments name.
 
+use std::ops::Range;
+
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{FileId, Node, SourceFile, Span, path};
-use similar::{Algorithm, DiffOp};
+use similar::DiffOp;
 
 use super::files::Files;
 use super::plain;
@@ -16,7 +18,7 @@ pub(super) struct Attribution {
 
 /// The objects on standard input.
 pub(super) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
-    if !files.source(id).text.contains("# Source: ") {
+    if !files.source(id).contains("# Source: ") {
         files.input.rendered.insert(id, None);
         return read(files, id);
     }
@@ -43,7 +45,12 @@ fn without_chart(source: &str) -> &str {
 /// Makes each document a file of its own, named after its template. `paths` says where that may be.
 fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec<String>) -> Vec<FileId> {
     let mut documents = Vec::new();
-    for range in iamgate_syntax::split(&output.text) {
+    let is_sourced = |range: &Range<usize>| {
+        output.text[range.clone()].lines().take(2).any(|line| line.starts_with("# Source: "))
+    };
+    // Documents that name no template stay together, since each file of them is padded to its place.
+    for run in iamgate_syntax::split(&output.text).chunk_by(|a, b| !is_sourced(a) && !is_sourced(b)) {
+        let range = run[0].start..run[run.len() - 1].end;
         let text = &output.text[range.clone()];
         let body = text
             .strip_prefix("---")
@@ -88,7 +95,7 @@ fn align(rendered: &SourceFile, template: &SourceFile) -> Vec<usize> {
     }
     let (ours, theirs) = (keys(rendered), keys(template));
     let mut matched = vec![None; ours.len() + 1];
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &theirs, &ours) {
+    for operation in crate::fix::line_diff(&theirs, &ours) {
         if let DiffOp::Equal { old_index, new_index, len } = operation {
             (0..len).for_each(|offset| matched[new_index + offset] = Some(old_index + offset));
         }

@@ -9,6 +9,8 @@ pub struct Source {
     pub(crate) path: String,
     pub(crate) content: Vec<u8>,
     pub(super) origin: Origin,
+    /// Why the host did not read it.
+    pub(super) unread: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +26,12 @@ impl Source {
 
     /// A file that the user named. Everything in it must be an object.
     pub fn file(path: impl AsRef<str>, content: impl Into<Vec<u8>>) -> Self {
-        Self { path: path::normalise(path.as_ref()), content: content.into(), origin: Origin::Named }
+        Self {
+            path: path::normalise(path.as_ref()),
+            content: content.into(),
+            origin: Origin::Named,
+            unread: None,
+        }
     }
 
     /// A file met under the folder `root`; `path` includes `root`. It need not be a manifest.
@@ -35,6 +42,11 @@ impl Source {
     /// Rendered manifests, which are a unit of their own.
     pub fn stdin(content: impl Into<Vec<u8>>) -> Self {
         Self { origin: Origin::Stream, ..Self::file(Self::STDIN, content) }
+    }
+
+    /// A file that the host will not read, and that is listed as not checked for `reason`.
+    pub fn unread(path: impl AsRef<str>, reason: impl Into<String>) -> Self {
+        Self { unread: Some(reason.into()), ..Self::file(path, "") }
     }
 
     pub fn path(&self) -> &str {

@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use iamgate_kustomize::{Loader, Resource};
 use iamgate_model::UnitId;
-use iamgate_syntax::{FileId, Node, SourceFile, path};
+use iamgate_syntax::{FileId, Node, SourceFile, limits, path};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::deployments::Deployment;
 use super::files::Files;
 use super::source::Origin;
-use super::{Input, Manifest, Source, Surroundings, charts, classify, overlays, plain, rendered, terraform};
+use super::{
+    Fault, FaultKind, Input, Manifest, Source, Surroundings, charts, classify, overlays, plain, rendered,
+    terraform,
+};
 use crate::{Host, Orderer, Settings, parallel};
 
 /// What is applied together.
@@ -114,8 +117,9 @@ pub(super) fn decode<'a>(
 ) -> (Files<'a>, Vec<Given>) {
     sources.sort_by(|a, b| (&a.path, &a.origin).cmp(&(&b.path, &b.origin)));
     sources.dedup_by(|a, b| a.path == b.path);
-    let oversized: Vec<Source> =
-        sources.extract_if(.., |source| source.content.len() > SourceFile::MAX_BYTES).collect();
+    let is_refused =
+        |source: &mut Source| source.unread.is_some() || source.content.len() > limits::FILE_BYTES;
+    let refused: Vec<Source> = sources.extract_if(.., is_refused).collect();
     let given = sources
         .iter()
         .zip(0..)
@@ -130,8 +134,8 @@ pub(super) fn decode<'a>(
         settings,
         host,
     );
-    for source in oversized {
-        files.unchecked(&source.path, format!("larger than {} MiB", SourceFile::MAX_BYTES >> 20));
+    for source in refused.into_iter().filter(|source| !settings.excludes(&source.path)) {
+        files.unchecked(&source.path, source.unread.unwrap_or_else(limits::file_too_large));
     }
     (files, given)
 }
@@ -176,7 +180,7 @@ fn plain_groups(
         plain::read(file.id, &sources[file.id.0 as usize], file.origin == Origin::Named, settings)
     });
 
-    let mut groups = BTreeMap::<(UnitKind, &str, bool), Vec<Node>>::new();
+    let mut groups = BTreeMap::<(UnitKind, &str, bool), Vec<Vec<Node>>>::new();
     for (file, mut read) in given.into_iter().zip(read) {
         let key = match &file.origin {
             Origin::Found { root } => {
@@ -196,10 +200,14 @@ fn plain_groups(
             }
             _ => (UnitKind::Files, "", false),
         };
-        groups.entry(key).or_default().extend(read.record(files, file.id));
+        groups.entry(key).or_default().push(read.record(files, file.id));
     }
-    let mut groups: Vec<Group> =
-        groups.into_iter().map(|((kind, path, _), objects)| Group::new(kind, path, objects)).collect();
+    let group = |((kind, path, _), files): (_, Vec<Vec<Node>>)| {
+        let mut resources = Vec::with_capacity(files.iter().map(Vec::len).sum());
+        resources.extend(files.into_iter().flatten().map(Resource::new));
+        Group { resources, ..Group::new(kind, path, []) }
+    };
+    let mut groups: Vec<Group> = groups.into_iter().map(group).collect();
     groups.extend(
         streams
             .into_iter()
@@ -212,6 +220,12 @@ pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Sett
     groups.retain(|group| {
         !group.resources.is_empty() || matches!(group.kind, UnitKind::Terraform | UnitKind::Plan)
     });
+    if let Some(excess) = groups.iter().flat_map(|group| &group.resources).nth(limits::OBJECTS) {
+        let message = format!("the input has more than {} objects, so none was checked", limits::OBJECTS);
+        let fault = Fault::new(FaultKind::Invalid, excess.node.span.part(0..0), message);
+        input.faults.push(Fault { help: Some("check it in parts".into()), ..fault });
+        groups.clear();
+    }
     groups.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')).then(a.kind.cmp(&b.kind)));
     input.manifests.reserve(groups.iter().map(|group| group.resources.len()).sum());
     for (group, unit) in groups.into_iter().zip((0..).map(UnitId)) {
@@ -252,7 +266,13 @@ pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Sett
                 terraform: sources.next(),
             });
         }
-        input.manifests[start..].sort_by(|a, b| a.context.folder.split('/').cmp(b.context.folder.split('/')));
+        let order = |a: &Manifest, b: &Manifest| match a.context.folder == b.context.folder {
+            true => std::cmp::Ordering::Equal,
+            false => a.context.folder.split('/').cmp(b.context.folder.split('/')),
+        };
+        if !input.manifests[start..].is_sorted_by(|a, b| order(a, b).is_le()) {
+            input.manifests[start..].sort_by(order);
+        }
         input.units.push(Unit {
             kind: group.kind,
             path: path::shown(&group.path).into(),

@@ -68,6 +68,13 @@ impl Order {
         });
         let mut links: Vec<Edge> =
             stated.chain(self.edges.iter().copied().filter(|edge| edge.need.blocks())).collect();
+        // Only what both needs and is needed can be in a circle.
+        let mut is_needed = vec![false; inventory.objects.len()];
+        links.iter().for_each(|link| is_needed[link.to.index()] = true);
+        links.retain(|link| is_needed[link.from.index()]);
+        if links.is_empty() {
+            return Vec::new();
+        }
         links.sort_by_key(|link| (link.from, link.to));
         let link = |from, to| links[links.partition_point(|link| (link.from, link.to) < (from, to))];
         let cycles =

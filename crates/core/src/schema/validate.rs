@@ -20,8 +20,9 @@ pub(crate) struct Validators(RwLock<FxHashMap<usize, Arc<OnceLock<Validator>>>>)
 
 /// Fails only for a CRD of the user's, such as one with a pattern that is not a regular expression.
 pub(crate) fn compile(schema: &Schema) -> Result<Validator, String> {
-    let mut root = rewrite(schema);
-    root["properties"].as_object_mut().map(|fields| fields.remove("status"));
+    let mut root = iamgate_catalog::Shape::clone(schema);
+    root.fields.remove("status");
+    let root = rewrite(&root.into());
     let options = jsonschema::options()
         .with_draft(Draft::Draft4)
         .with_pattern_options(jsonschema::PatternOptions::regex());

@@ -3,12 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::map::MapBuilder;
-use super::{Dialect, MAX_DEPTH, Problem};
+use super::{Dialect, Problem};
+use crate::limits::{DEPTH, EXPANDED_BYTES, EXPANSION_FACTOR, VALUES};
 use crate::{Data, Node, Span, Style};
-
-/// Aliases may expand a document to this many times its size, and to `MAX_EXPANSION` bytes at most.
-const EXPANSION_FACTOR: usize = 100;
-const MAX_EXPANSION: usize = 16 << 20;
 
 /// What a node amounts to once its aliases are expanded.
 #[derive(Clone, Copy)]
@@ -36,6 +33,7 @@ pub(super) struct Builder {
     open: Vec<Open>,
     anchors: FxHashMap<usize, (Node, Size)>,
     budget: usize,
+    values: usize,
     /// The last key or value read.
     last: Span,
     root: Option<Node>,
@@ -46,9 +44,10 @@ impl Builder {
     pub fn new(dialect: Dialect, whole: Span) -> Self {
         Self {
             dialect,
-            open: Vec::new(),
+            open: Vec::with_capacity(6),
             anchors: FxHashMap::default(),
-            budget: whole.range().len().saturating_mul(EXPANSION_FACTOR).min(MAX_EXPANSION),
+            budget: whole.range().len().saturating_mul(EXPANSION_FACTOR).min(EXPANDED_BYTES),
+            values: 0,
             last: whole.part(0..0),
             root: None,
             problems: Vec::new(),
@@ -82,7 +81,7 @@ impl Builder {
             return Err(Problem::invalid(span, "this alias is inside the value that it names"));
         };
         self.budget = self.budget.checked_sub(size.bytes).ok_or_else(|| {
-            let limit = MAX_EXPANSION >> 20;
+            let limit = EXPANDED_BYTES >> 20;
             Problem::invalid(
                 span,
                 format!("aliases expand this document past {EXPANSION_FACTOR} times its size or {limit} MiB"),
@@ -130,8 +129,8 @@ impl Builder {
     }
 
     fn check_depth(&self, more: usize, span: Span) -> Result<(), Problem> {
-        if self.open.len() + more > MAX_DEPTH {
-            return Err(Problem::invalid(span, format!("collections nest more than {MAX_DEPTH} deep")));
+        if self.open.len() + more > DEPTH {
+            return Err(Problem::invalid(span, format!("collections nest more than {DEPTH} deep")));
         }
         Ok(())
     }
@@ -139,6 +138,13 @@ impl Builder {
     /// Adds `node`, written at `written`: an alias's node keeps the span of its anchor.
     fn add(&mut self, written: Span, node: Node, size: Size, anchor: usize) -> Result<(), Problem> {
         self.last = written;
+        self.values += 1;
+        if self.values > VALUES {
+            return Err(Problem::invalid(
+                written,
+                format!("this document has more than {VALUES} keys and values"),
+            ));
+        }
         if anchor != 0 {
             self.anchors.insert(anchor, (node.clone(), size));
         }

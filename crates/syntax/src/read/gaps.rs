@@ -7,7 +7,7 @@ use crate::Span;
 pub(super) fn scan(text: &str, whole: Span, scalars: &[Span]) -> Result<Vec<Span>, Problem> {
     let bytes = text.as_bytes();
     let mut comments = Vec::new();
-    if !bytes.iter().any(|byte| matches!(byte, b'#' | b'\t' | b'&' | b'%')) {
+    if memchr::memchr3(b'#', b'\t', b'&', bytes).or_else(|| memchr::memchr(b'%', bytes)).is_none() {
         return Ok(comments);
     }
     let run =
@@ -24,7 +24,7 @@ pub(super) fn scan(text: &str, whole: Span, scalars: &[Span]) -> Result<Vec<Span
         let mut next = at + 1;
         match bytes[at] {
             b'#' => {
-                next = run(at, |byte| !matches!(byte, b'\n' | b'\r'));
+                next = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |length| at + length);
                 comments.push(whole.part(at..next));
             }
             b'[' | b'{' => brackets += 1,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::build::Builder;
 use super::yaml::quoted_length;
 use super::{Dialect, Document, Problem, scalar};
-use crate::{Data, FileId, Node, Span, Style};
+use crate::{Data, FileId, Node, Span, Style, limits};
 
 /// The objects in `body`, or `None` if it does not start with one: then it is for the YAML reader.
 pub(super) fn read(file: FileId, text: &str, body: Range<usize>, dialect: Dialect) -> Option<Vec<Document>> {
@@ -19,6 +19,13 @@ pub(super) fn read(file: FileId, text: &str, body: Range<usize>, dialect: Dialec
         let mut builder = Builder::new(dialect, Span::new(file, start..body.end));
         let outcome =
             if reader.peek() == Some(b'{') { reader.value(&mut builder) } else { Err(reader.unexpected()) };
+        let outcome = outcome.and_then(|()| match documents.len() < limits::OBJECTS {
+            true => Ok(()),
+            false => Err(Problem::invalid(
+                Span::new(file, start..start + 1),
+                format!("the file has more than {} documents", limits::OBJECTS),
+            )),
+        });
         let mut document = Document::new(Span::new(file, start..reader.at));
         if let Err(problem) = outcome {
             // YAML has its own reading of a lone object, with comments or bare words.

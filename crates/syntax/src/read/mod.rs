@@ -10,14 +10,14 @@ mod scalar;
 mod yaml;
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem;
 
 pub use objects::{objects, stringify_annotations};
 pub use scalar::is_plain_string;
 
-use crate::{Encoding, FileId, Node, SourceFile, Span};
-
-/// How deep collections may nest.
-const MAX_DEPTH: usize = 128;
+use crate::{Encoding, FileId, Node, SourceFile, Span, limits};
 
 /// Whose reading of YAML to follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,7 +79,11 @@ pub fn read(file: FileId, source: &SourceFile, dialect: Dialect) -> Vec<Document
 
 /// Cuts a stream where the tools do: before each line that starts with `---`.
 pub fn split(text: &str) -> Vec<Range<usize>> {
-    let cuts = text.match_indices("\n---").map(|(at, _)| at + 1).chain([text.len()]);
+    // What is past the limit stays in one piece, which `read_range` refuses.
+    let cuts = memmem::find_iter(text.as_bytes(), "\n---")
+        .take(limits::OBJECTS)
+        .map(|at| at + 1)
+        .chain([text.len()]);
     cuts.scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
 }
 
@@ -89,6 +93,14 @@ pub fn read_range(file: FileId, source: &SourceFile, range: Range<usize>, dialec
     let mut problems = Vec::new();
     let mut body = range.clone();
     let mut header_comment = None;
+    if range.end == text.len() && range.start > 0 && text[range.clone()].contains("\n---") {
+        let message = format!("the file has more than {} documents", limits::OBJECTS);
+        let span = Span::new(file, range);
+        return vec![Document {
+            problems: vec![Problem::invalid(span.part(0..3), message)],
+            ..Document::new(span)
+        }];
+    }
 
     if text[body.clone()].starts_with("---") {
         let line = text[body.clone()].split_inclusive('\n').next().unwrap_or_default();
@@ -128,8 +140,9 @@ pub fn read_range(file: FileId, source: &SourceFile, range: Range<usize>, dialec
 
 /// Where a `...` line starts, and where the text after its dots does.
 fn document_end(text: &str) -> Option<(usize, usize)> {
+    static DOTS: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new("\n..."));
     let starts = text.starts_with("...").then_some(0).into_iter();
-    let mut starts = starts.chain(text.match_indices("\n...").map(|(at, _)| at + 1));
+    let mut starts = starts.chain(DOTS.find_iter(text.as_bytes()).map(|at| at + 1));
     starts.find(|at| text[at + 3..].chars().next().is_none_or(char::is_whitespace)).map(|at| (at, at + 3))
 }
 

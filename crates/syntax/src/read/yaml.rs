@@ -17,7 +17,7 @@ pub(super) fn read(file: FileId, text: &str, body: Range<usize>, dialect: Dialec
     let mut document = Document::new(whole);
     let parsed = forbidden_character(text, whole).and_then(|()| {
         let attempt = |layout: &Layout<'_>| Reader::new(layout, whole, dialect).run();
-        if text.contains('\u{85}') {
+        if !text.is_ascii() && text.contains('\u{85}') {
             return attempt(&Layout::normalised(text));
         }
         attempt(&Layout::unchanged(text)).or_else(|problem| match Layout::normalised(text) {
@@ -37,7 +37,8 @@ pub(super) fn read(file: FileId, text: &str, body: Range<usize>, dialect: Dialec
 }
 
 fn forbidden_character(text: &str, whole: Span) -> Result<(), Problem> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')) {
+    // A fold has no early exit, and so is vectorised.
+    if text.bytes().fold(true, |plain, byte| plain & (matches!(byte, b' '..=b'~') | (byte == b'\n'))) {
         return Ok(());
     }
     let forbidden = |c: char| {
@@ -81,7 +82,7 @@ impl<'a> Reader<'a> {
             ascii: text.is_ascii(),
             cursor: (0, 0, 0),
             builder: Builder::new(dialect, whole),
-            scalars: Vec::with_capacity(text.len() / 8),
+            scalars: Vec::with_capacity(text.len().min(4096) / 8),
         }
     }
 

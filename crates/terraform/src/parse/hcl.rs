@@ -20,8 +20,9 @@ pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
             .rfind(|&at| text.is_char_boundary(at))
             .unwrap_or(0);
         let length = text[start..].chars().next().filter(|c| !c.is_whitespace()).map_or(0, char::len_utf8);
-        // Terraform takes a repeated key in an object, and a scaffolding tool's template is not meant for it yet.
-        let is_ours = error.message().contains("object key") && error.message().contains("redefined");
+        // Terraform takes a repeated key in an object and any depth of nesting, and a scaffolding tool's template is not meant for it yet.
+        let is_repeated_key = error.message().contains("object key") && error.message().contains("redefined");
+        let is_ours = is_repeated_key || error.message().contains("expected at most");
         let is_template = error.line().contains("{{") || error.line().contains("{%");
         let message = error.message().split_whitespace().collect::<Vec<_>>().join(" ");
         Problem { span: spans.of(Some(start..start + length)), message, is_fault: !is_ours && !is_template }

@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    let known = |object: &Object<'_>| -> Vec<_> {
+    let known = |object: &Object<'_>| -> smallvec::SmallVec<[_; 4]> {
         object
             .annotations
             .iter()
@@ -25,10 +25,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .filter_map(|(at, entry)| Some((at, annotations::find(&entry.key)?)))
             .collect()
     };
+    let is_astray =
+        |object: &Object<'_>| known(object).iter().any(|(_, annotation)| !applies(annotation, object));
+    let any_astray = cx.objects.iter().any(is_astray);
     // An annotation that a kustomization stamps on every object is meant for those that read it.
     let mut effective = FxHashSet::default();
     let mut residents = FxHashMap::<_, Vec<&Object<'_>>>::default();
-    for object in cx.objects.iter().filter(|object| object.managed().is_some()) {
+    for object in cx.objects.iter().filter(|object| any_astray && object.managed().is_some()) {
         let read = known(object).into_iter().filter(|(_, annotation)| applies(annotation, object));
         effective.extend(read.map(|(at, _)| object.annotations[at].key_span));
         residents.entry(object.namespace.text()).or_default().push(object);

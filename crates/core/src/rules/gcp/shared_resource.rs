@@ -13,9 +13,21 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check<'a>(cx: &Context<'a>, out: &mut Findings) {
     let mut owners = FxHashMap::<String, Vec<&Object<'_>>>::default();
-    for object in cx.objects {
+    let named = |object: &'a Object<'a>| {
+        let stated =
+            object.spec("resourceID").and_then(iamgate_syntax::Node::as_str).filter(|id| !id.is_empty());
+        (object.kind, stated.unwrap_or(object.name.text()))
+    };
+    let managed = || {
+        cx.objects.iter().filter(|object| object.managed().is_some_and(|it| it.controller != Controller::Iam))
+    };
+    let mut is_repeated = FxHashMap::with_capacity_and_hasher(managed().count(), Default::default());
+    managed()
+        .for_each(|object| _ = is_repeated.entry(named(object)).and_modify(|it| *it = true).or_insert(false));
+
+    for object in managed().filter(|object| is_repeated[&named(object)]) {
         let Some(identity) = identity(cx, object) else { continue };
         let earlier = owners.entry(identity).or_default();
         let explicit = |object: &Object<'_>| object.spec("resourceID").is_some();

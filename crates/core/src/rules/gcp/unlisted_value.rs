@@ -15,18 +15,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
+    let mut has_lists = rustc_hash::FxHashMap::default();
     for object in cx.objects.iter().filter(|object| !object.is(crate::graph::KEY)) {
-        let (Some(facts), Some(spec), Some(schema)) =
-            (object.managed(), object.node.get("spec"), object.spec_schema())
-        else {
-            continue;
-        };
+        let (Some(facts), Some(schema)) = (object.managed(), object.spec_schema()) else { continue };
+        let is_relevant = *has_lists.entry(schema.identity()).or_insert_with(|| has_list(schema));
+        let Some(spec) = is_relevant.then(|| object.node.get("spec")).flatten() else { continue };
         let latest = facts
             .kind
             .definition(newest())
             .and_then(|definition| definition.stored_schema()?.fields.get("spec"));
         visit(cx, out, object, "spec", spec, schema, latest.unwrap_or(schema));
     }
+}
+
+fn has_list(schema: &Schema) -> bool {
+    !schema.listed.is_empty()
+        || schema.fields.values().chain(&schema.items).chain(&schema.values).any(has_list)
 }
 
 /// `latest` is the same field in the newest release: Google takes its values whatever release sends them.

@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
     let mut seen = FxHashMap::<_, Vec<&Grant>>::default();
-    for grant in &cx.graph.grants {
+    for grant in cx.graph.grants.iter().filter(|grant| cx.graph.crowd(grant) > 1) {
         let policy = cx.graph.policy(grant);
         let object = cx.object(policy.resource);
         let Some(target) = policy.target.key.as_deref().filter(|_| policy.authority == Authority::Members)

@@ -22,7 +22,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         groups: rustc_hash::FxHashSet<&'a str>,
     }
     let mut tallies = FxHashMap::<_, Tally<'_>>::default();
-    for grant in &cx.graph.grants {
+    for grant in cx.graph.grants.iter().filter(|grant| cx.graph.crowd(grant) > MOST_GROUPS) {
         let policy = cx.graph.policy(grant);
         let Some(key) = policy.target.key.as_deref() else { continue };
         // Alternatives make the same grants, so each is counted once, and only within one unit.

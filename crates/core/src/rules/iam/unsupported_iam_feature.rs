@@ -16,9 +16,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     for policy in &cx.graph.policies {
         let (kind, object) = (policy.target.kind.as_str(), cx.object(policy.resource));
         let facts = cx.kinds.get(kind);
-        let Some(iam) =
-            facts.and_then(|facts| facts.mapping.iam.clone()).or(external_only(kind).map(|(_, iam)| iam))
-        else {
+        let external = external_only(kind).map(|(_, iam)| iam);
+        let Some(iam) = facts.and_then(|facts| facts.mapping.iam.as_ref()).or(external.as_ref()) else {
             continue;
         };
         let Some(spec) = object.node.get("spec") else { continue };

@@ -63,14 +63,12 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
             .filter(|node| !crate::schema::is_placeholder(node, placeholder::Forms::Marked))
     };
     let Some((kind, span)) = field("kind").and_then(|node| Some((node.as_str()?, node.span))) else { return };
-    let served: Vec<String> = match (cx.kinds.get(kind), external_only(kind)) {
-        (Some(facts), _) => facts
-            .definition
-            .versions
-            .iter()
-            .map(|v| format!("{}/{}", facts.definition.group, v.name))
-            .collect(),
-        (None, Some((group, _))) => vec![format!("{group}/v1beta1")],
+    let external = external_only(kind);
+    let (group, versions): (&str, Vec<&str>) = match (cx.kinds.get(kind), &external) {
+        (Some(facts), _) => {
+            (&facts.definition.group, facts.definition.versions.iter().map(|it| &*it.name).collect())
+        }
+        (None, Some((group, _))) => (group, vec!["v1beta1"]),
         (None, None) => {
             let names = || cx.kinds.catalog.names().chain(["Organization", "BillingAccount"]);
             let by_ending = || {
@@ -86,14 +84,13 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
         }
     };
     if let Some((written, span)) = field("apiVersion").and_then(|node| Some((node.as_str()?, node.span)))
-        && !served.iter().any(|served| served == written)
+        && written.split_once('/').is_none_or(|written| written.0 != group || !versions.contains(&written.1))
     {
         // With `external` nothing is fetched, and only the group is used.
-        let same_group = served[0].split('/').next() == written.split('/').next();
+        let same_group = Some(group) == written.split('/').next();
         let legacy_project = kind == "Project" && !written.contains('/');
-        let harmless = reference.node.get("name").is_none()
-            && (same_group || legacy_project)
-            && external_only(kind).is_none();
+        let harmless =
+            reference.node.get("name").is_none() && (same_group || legacy_project) && external.is_none();
         out.report(from.id, span, format!("{kind} is not served at `{written}`"))
             .severity(if harmless { Severity::Note } else { Severity::Error })
             .note(if harmless {
@@ -101,7 +98,7 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
             } else {
                 "the grant never applies, and `resourceRef` cannot be edited afterwards"
             })
-            .suggest(cx, written, served.first());
+            .suggest(cx, written, versions.first().map(|version| format!("{group}/{version}")));
     }
     if reference.node.entries().len() == 1 {
         out.report(from.id, span, format!("`resourceRef` of {from} names no resource"))

@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    let made_secrets = secrets_made_by_others(cx);
+    let made_secrets = std::cell::LazyCell::new(|| secrets_made_by_others(cx));
     for reference in cx.references.all().iter().filter(|reference| reference.target.is_none()) {
         let from = cx.object(reference.from);
         let (Some(kind), Some(name)) = (reference.kind, reference.name()) else { continue };

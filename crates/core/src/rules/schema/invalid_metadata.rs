@@ -30,6 +30,7 @@ const LISTS: [&str; 3] = ["finalizers", "ownerReferences", "managedFields"];
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
+    let mut valid = ValidKeys::default();
     for object in
         cx.objects.iter().filter(|object| object.terraform.is_none() || object.is_core("ServiceAccount"))
     {
@@ -49,7 +50,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             "name" | "generateName" => {
                 entry.value.templated || !(entry.value.is_null() || entry.value.as_str() == Some(""))
             }
-            key => closest(key, ["name"]).is_some(),
+            key => key != "namespace" && closest(key, ["name"]).is_some(),
         };
         if !entries.iter().any(is_name) {
             out.report(
@@ -62,10 +63,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             field(cx, out, object, entry);
         }
         for entry in object.labels() {
-            key(out, object, entry, "a label");
+            key(out, object, entry, "a label", &mut valid);
             label_value(cx, out, object, entry);
         }
-        object.annotations.iter().for_each(|entry| key(out, object, entry, "an annotation"));
+        object.annotations.iter().for_each(|entry| key(out, object, entry, "an annotation", &mut valid));
     }
 }
 
@@ -124,13 +125,27 @@ fn field(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, entry: &Entr
     }
 }
 
-fn key(out: &mut Findings, object: &Object<'_>, entry: &Entry, of: &str) {
+/// A few keys are on most objects.
+type ValidKeys<'a> = rustc_hash::FxHashSet<(&'a str, &'static str)>;
+
+fn key<'a>(
+    out: &mut Findings,
+    object: &Object<'_>,
+    entry: &'a Entry,
+    of: &'static str,
+    valid: &mut ValidKeys<'a>,
+) {
+    if valid.contains(&(&entry.key, of)) {
+        return;
+    }
     // Only annotations may have capitals in their prefix.
     let judge = |key: &str| names::qualified_name_problem(key, of == "an annotation");
     if judge(&entry.key).is_some()
         && let Some(problem) = judge(&placeholder::filled(&entry.key, "x"))
     {
         out.report(object.id, entry.key_span, format!("`{}` cannot be {of}'s key: {problem}", entry.key));
+    } else {
+        valid.insert((&entry.key, of));
     }
 }
 

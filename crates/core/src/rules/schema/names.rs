@@ -46,6 +46,15 @@ impl Grammar {
                 || c.is_ascii_digit()
                 || (self == Self::LabelValue && c.is_ascii_uppercase())
         };
+        let is_simple =
+            name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+        if is_simple
+            && name.len() <= longest
+            && name.starts_with(|c: char| c.is_ascii_lowercase())
+            && !name.ends_with('-')
+        {
+            return None;
+        }
         let mut parts = name.split(|c| self == Self::Subdomain && c == '.');
         if let Some(c) = name.chars().find(|&c| !plain(c) && !marks.contains(c)) {
             Some(format!("cannot hold `{c}`, only {described}"))

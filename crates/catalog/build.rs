@@ -1,0 +1,18 @@
+//! Indexes the data's lines, so that a run reads only those that it needs.
+#![allow(clippy::disallowed_methods, clippy::print_stdout, reason = "this runs at build time")]
+
+use std::{env, fs, io, path::Path};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=data");
+    let (kinds, nodes) = (fs::read_to_string("data/kinds.jsonl")?, fs::read_to_string("data/nodes.jsonl")?);
+    let starts =
+        |text: &str| Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)));
+    let names: Vec<&str> = kinds.lines().filter_map(|line| line.split('"').nth(3)).collect();
+    let index = format!(
+        "const KIND_STARTS: &[u32] = &{:?};\nconst NODE_STARTS: &[u32] = &{:?};\nconst NAMES: &[&str] = &{names:?};\n",
+        starts(&kinds),
+        starts(&nodes)
+    );
+    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("index.rs"), index)
+}

@@ -1,0 +1,125 @@
+//! The benchmark: iamgate beside its peers, and how its cost grows.
+
+mod measure;
+mod reference;
+mod shapes;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use self::measure::{Figures, Job, medians};
+use crate::{command, release_binary, run as execute, target, tools};
+
+#[derive(Args)]
+pub struct Options {
+    /// The reference data, with tools/fleet.py and the archives of releases and samples
+    #[arg(default_value = "../shared")]
+    reference: PathBuf,
+    /// How often each program runs on each input; quick inputs get ten times as many
+    #[arg(long, default_value = "5")]
+    runs: usize,
+    /// Measure only the inputs whose name has this
+    #[arg(long, default_value = "")]
+    only: String,
+    /// Only write the inputs
+    #[arg(long)]
+    prepare: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let folder = target().join("bench");
+    if options.prepare {
+        reference::prepare(&std::path::absolute(&options.reference)?, &folder)?;
+        return shapes::prepare(&folder);
+    }
+    // In another process, since a child's peak memory is never reported as less than its parent's.
+    execute(
+        command(std::env::current_exe()?)
+            .args(["bench", "--prepare"])
+            .arg(std::path::absolute(&options.reference)?),
+    )?;
+    let bench = Bench { folder, iamgate: release_binary()?, options };
+    bench.against_peers()?;
+    bench.growth()
+}
+
+struct Bench<'a> {
+    folder: PathBuf,
+    iamgate: PathBuf,
+    options: &'a Options,
+}
+
+impl Bench<'_> {
+    fn against_peers(&self) -> Result<()> {
+        let cores = std::thread::available_parallelism()?.to_string();
+        let kubeconform =
+            ["-strict", "-ignore-missing-schemas", "-n", &cores, "-schema-location", reference::SCHEMAS];
+        let peer = |program: &str, args: &[&str], input: &str| {
+            let path = tools::on_path(program);
+            path.is_none().then(|| eprintln!("{program} is not on PATH, and is left out"));
+            Some(self.job(&path?, args, input))
+        };
+        println!(
+            "| Input | Program | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|"
+        );
+        for (name, input, repeat) in [
+            ("50,000 objects", "fleet-50000", 1),
+            ("The same on standard input", "<fleet.yaml", 1),
+            ("5 objects", "fleet-5", 10),
+            ("The 1.155.1 samples", "kcc-samples/1.155.1", 10),
+            ("An overlay of 4,000 objects", "overlay/prod", 1),
+        ] {
+            if !name.contains(&self.options.only) {
+                continue;
+            }
+            let peers = match input {
+                "overlay/prod" => vec![peer("kustomize", &["build"], input)],
+                _ => vec![
+                    peer("kubeconform", &kubeconform, input),
+                    peer("conftest", &["test", "--policy", "policy"], input),
+                ],
+            };
+            let jobs: Vec<Job> = [self.check(input)].into_iter().chain(peers.into_iter().flatten()).collect();
+            let figures = medians(&jobs, self.options.runs * repeat)?;
+            for (job, theirs) in jobs.iter().zip(&figures) {
+                println!("| {name} | {} | {theirs} | {} |", job.name(), theirs.over(&figures[0]));
+            }
+        }
+        Ok(())
+    }
+
+    fn growth(&self) -> Result<()> {
+        println!(
+            "\n| Input | Times the size | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|"
+        );
+        let shapes = shapes::SHAPES.iter().map(|shape| (shape.title, shape.name, shape.size, shapes::FACTOR));
+        for (title, name, size, factor) in
+            [("500,000 objects", "fleet", 50_000, 10)].into_iter().chain(shapes)
+        {
+            if title.contains(&self.options.only) {
+                let jobs = [size, size * factor].map(|size| self.check(&format!("{name}-{size}")));
+                let [small, large]: [Figures; 2] = medians(&jobs, self.options.runs)?[..].try_into()?;
+                println!("| {title} | {factor} | {large} | {} |", large.over(&small));
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&self, input: &str) -> Job {
+        self.job(&self.iamgate, &["check"], input)
+    }
+
+    /// An `input` that starts with `<` is given on standard input.
+    fn job(&self, program: &Path, args: &[&str], input: &str) -> Job {
+        let stdin = input.strip_prefix('<').map(|file| self.folder.join(file));
+        let args = args
+            .iter()
+            .copied()
+            .chain([if stdin.is_some() { "-" } else { input }])
+            .map(String::from)
+            .collect();
+        Job { program: program.into(), args, folder: self.folder.clone(), stdin }
+    }
+}

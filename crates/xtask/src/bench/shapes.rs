@@ -1,0 +1,157 @@
+//! Awkward inputs, on which a careless look-up would take quadratic time.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::reference::write;
+
+/// Each shape is measured at its size, and at this many times that.
+pub const FACTOR: usize = 4;
+
+pub struct Shape {
+    /// At the larger size.
+    pub title: &'static str,
+    pub name: &'static str,
+    pub size: usize,
+    files: fn(usize) -> Vec<(String, String)>,
+}
+
+pub const SHAPES: [Shape; 7] = [
+    Shape {
+        title: "40,000 objects, each faulty",
+        name: "faulty",
+        size: 10_000,
+        files: |size| one_file(size, faulty),
+    },
+    Shape { title: "The same as one line of JSON", name: "minified", size: 10_000, files: minified },
+    Shape {
+        title: "20,000 references, each a near miss",
+        name: "near",
+        size: 5000,
+        files: |size| one_file(size, near_miss),
+    },
+    Shape { title: "One account with 10,000 grants", name: "grants", size: 2500, files: grants },
+    Shape { title: "500 overlays on a base of 60 objects", name: "overlays", size: 125, files: overlays },
+    Shape {
+        title: "A chain of 40,000 references",
+        name: "chain",
+        size: 10_000,
+        files: |size| one_file(size, link),
+    },
+    Shape {
+        title: "40,000 suppressions in one file",
+        name: "suppressed",
+        size: 10_000,
+        files: |size| one_file(size, suppressed),
+    },
+];
+
+pub fn prepare(folder: &Path) -> Result<()> {
+    for shape in &SHAPES {
+        for size in [shape.size, shape.size * FACTOR] {
+            let top = folder.join(format!("{}-{size}", shape.name));
+            (shape.files)(size).iter().try_for_each(|(path, text)| write(&top.join(path), text))?;
+        }
+    }
+    Ok(())
+}
+
+fn one_file(size: usize, document: impl Fn(usize) -> String) -> Vec<(String, String)> {
+    vec![("all.yaml".into(), (0..size).map(document).collect())]
+}
+
+fn object(group: &str, kind: &str, name: &str, spec: &str) -> String {
+    format!(
+        "---\napiVersion: {group}.cnrm.cloud.google.com/v1beta1\nkind: {kind}\nmetadata:\n  name: {name}\n  namespace: acme-apps\n  \
+         annotations:\n    cnrm.cloud.google.com/project-id: acme-apps\nspec: {spec}\n"
+    )
+}
+
+fn account(name: &str) -> String {
+    object("iam", "IAMServiceAccount", name, "{}")
+}
+
+fn pods(name: &str, account: &str) -> String {
+    format!(
+        "---\napiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n  namespace: acme-apps\n  \
+         annotations:\n    iam.gke.io/gcp-service-account: {account}@acme-apps.iam.gserviceaccount.com\n"
+    )
+}
+
+fn binding(name: &str, account: &str) -> String {
+    let spec = format!(
+        "\n  member: serviceAccount:acme-apps.svc.id.goog[acme-apps/{name}]\n  role: roles/iam.workloadIdentityUser\n  \
+         resourceRef: {{kind: IAMServiceAccount, name: {account}}}"
+    );
+    object("iam", "IAMPolicyMember", name, &spec)
+}
+
+/// Letters, since names that differ in a number are never taken for slips.
+fn word(number: usize) -> String {
+    format!("{:06}", number * 7919 % 1_000_000)
+        .bytes()
+        .flat_map(|digit| [digit + 49, digit + 59])
+        .map(char::from)
+        .collect()
+}
+
+fn faulty(number: usize) -> String {
+    object("iam", "IAMServiceAccount", &format!("account-{number}"), "{displayNmae: a}")
+}
+
+fn suppressed(number: usize) -> String {
+    faulty(number).replace("spec:", "# iamgate: ignore[unknown-field] on purpose\nspec:")
+}
+
+fn minified(size: usize) -> Vec<(String, String)> {
+    let item = |number| {
+        let metadata = serde_json::json!({"name": format!("account-{number}")});
+        let spec = serde_json::json!({"displayNmae": "é"});
+        serde_json::json!({"apiVersion": "iam.cnrm.cloud.google.com/v1beta1", "kind": "IAMServiceAccount", "metadata": metadata, "spec": spec})
+    };
+    let list =
+        serde_json::json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter((0..size).map(item))});
+    vec![("all.json".into(), list.to_string())]
+}
+
+fn near_miss(number: usize) -> String {
+    let name = word(number);
+    account(&name) + &binding(&name, &format!("{name}z"))
+}
+
+fn grants(size: usize) -> Vec<(String, String)> {
+    let user =
+        |number| pods(&format!("app-{number}"), "shared") + &binding(&format!("app-{number}"), "shared");
+    [one_file(size, user), vec![("account.yaml".into(), account("shared"))]].concat()
+}
+
+fn overlays(size: usize) -> Vec<(String, String)> {
+    let app = |name: String| account(&name) + &pods(&name, &name) + &binding(&name, &name);
+    let base = (0..20).map(|number| app(format!("service-{number}"))).collect();
+    let overlay = |number| {
+        (
+            format!("tenant-{number}/kustomization.yaml"),
+            format!("resources: [../base]\nnamespace: tenant-{number}\n"),
+        )
+    };
+    let files = [
+        ("base/all.yaml".into(), base),
+        ("base/kustomization.yaml".into(), "resources: [all.yaml]\n".into()),
+    ];
+    files.into_iter().chain((0..size).map(overlay)).collect()
+}
+
+fn link(number: usize) -> String {
+    let parent = if number == 0 {
+        "organizationRef: {external: '1'}".into()
+    } else {
+        format!("folderRef: {{name: folder-{}}}", number - 1)
+    };
+    object(
+        "resourcemanager",
+        "Folder",
+        &format!("folder-{number}"),
+        &format!("{{displayName: folder, {parent}}}"),
+    )
+}
