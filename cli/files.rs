@@ -47,7 +47,10 @@ pub fn collect_as(path: &Path, real: &Path) -> Result<Vec<Source>> {
             None => Source::unread(name, limits::file_too_large()),
         })
     };
-    walk(real)?.into_par_iter().map(found).collect()
+    let mut sources: Vec<Source> =
+        walk(real, top.is_some()).par_bridge().map(|entry| found(entry?)).collect::<Result<_>>()?;
+    sources.sort_by(|a, b| a.path().cmp(b.path()));
+    Ok(sources)
 }
 
 /// Why a file that was met in a folder is not opened. `top` is its repository.
@@ -75,9 +78,8 @@ pub fn shown(path: &Path) -> String {
 }
 
 /// Honours `.gitignore`, `.ignore` and `.iamgateignore`, and follows no link to a folder.
-fn walk(root: &Path) -> Result<Vec<DirEntry>> {
+fn walk(root: &Path, in_repository: bool) -> impl Iterator<Item = Result<DirEntry>> {
     let mut walker = ignore::WalkBuilder::new(root);
-    let in_repository = repository(root).is_some();
     walker
         .hidden(false)
         .git_global(false)
@@ -85,14 +87,12 @@ fn walk(root: &Path) -> Result<Vec<DirEntry>> {
         .parents(in_repository)
         .add_custom_ignore_filename(".iamgateignore");
     walker.filter_entry(|entry| NEVER_ENTERED.iter().all(|name| entry.file_name() != *name));
-    let mut files = Vec::new();
-    for entry in walker.build() {
-        let entry = entry.with_context(|| format!("cannot read {}", root.display()))?;
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        files
-            .extend((!is_folder && Source::is_wanted(&entry.file_name().to_string_lossy())).then_some(entry));
-    }
-    Ok(files)
+    let is_wanted = |entry: &DirEntry| {
+        entry.file_type().is_some_and(|kind| !kind.is_dir())
+            && Source::is_wanted(&entry.file_name().to_string_lossy())
+    };
+    let entries = walker.build().filter(move |entry| entry.as_ref().map_or(true, is_wanted));
+    entries.map(|entry| entry.with_context(|| format!("cannot read {}", root.display())))
 }
 
 /// The top of the repository that `path` is in.

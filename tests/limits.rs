@@ -126,13 +126,12 @@ fn terraform_that_nests_without_end() {
         deep("", "a", "[*]"),
     ];
     let templates = format!("\"{}\"", deep("%{ if a }", "", "%{ endif }"));
-    let bodies = values.iter().chain([&templates]).map(|value| format!("resource \"google_service_account\" \"a\" {{\n account_id = ({value})\n}}\n"));
+    let bodies = values
+        .iter()
+        .chain([&templates])
+        .map(|value| format!("resource \"google_service_account\" \"a\" {{\n account_id = ({value})\n}}\n"));
     for body in bodies.chain([deep("a {\n", "", "}\n")]) {
-        expect(
-            &Folder::with([("a.yaml", topic()), ("main.tf", body)]),
-            "iamgate check",
-            0, "No faults",
-        );
+        expect(&Folder::with([("a.yaml", topic()), ("main.tf", body)]), "iamgate check", 0, "No faults");
     }
     let json = json!({"locals": {"a": format!("${{{}}}", values[0])}, "resource": {"google_service_account": {"a": {"account_id": "${local.a}"}}}});
     expect(&Folder::with([("main.tf.json", json.to_string())]), "iamgate check", 0, "No faults");

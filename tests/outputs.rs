@@ -88,8 +88,13 @@ fn markup_control_characters_and_workflow_commands_stay_text() {
             !output.lines().any(|line| line.trim_start().starts_with("::error::b")),
             "{command}: {output}"
         );
-        let outside_code: String =
-            output.replace("\\`", "").split('`').step_by(2).collect::<String>().replace("\\<", "").replace("\\]", "");
+        let outside_code: String = output
+            .replace("\\`", "")
+            .split('`')
+            .step_by(2)
+            .collect::<String>()
+            .replace("\\<", "")
+            .replace("\\]", "");
         match command.rsplit(' ').next() {
             Some("markdown") => assert!(
                 !["<img", "](http", "@team"].iter().any(|markup| outside_code.contains(markup)),

@@ -1,6 +1,7 @@
 //! The parts of an identity, and indexes over them.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use iamgate_syntax::{Span, Str};
 use rustc_hash::FxHashMap;
@@ -112,16 +113,20 @@ pub struct Parts {
     pub workloads: Vec<Workload>,
 }
 
-/// Positions in one of the lists, by some text.
+/// Positions in one of the lists, by some text. Only a 64-bit digest of the text is kept, which halves its size.
 #[derive(Debug, Default)]
-pub(crate) struct Index(FxHashMap<(Str, Str), smallvec::SmallVec<[u32; 4]>>);
+pub(crate) struct Index(FxHashMap<u64, smallvec::SmallVec<[u32; 4]>>);
 
 /// The index key of what is not known.
 pub(crate) const ANY: &str = "?";
 
 impl Index {
+    fn key(first: &str, second: &str) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((first, second))
+    }
+
     fn add(&mut self, first: &str, second: &str, position: usize) {
-        self.0.entry((first.into(), second.into())).or_default().push(position as u32);
+        self.0.entry(Self::key(first, second)).or_default().push(position as u32);
     }
 
     pub fn get<'a, T>(
@@ -130,11 +135,7 @@ impl Index {
         first: &str,
         second: &str,
     ) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        self.0
-            .get(&(first.into(), second.into()))
-            .into_iter()
-            .flatten()
-            .map(|&position| &list[position as usize])
+        self.0.get(&Self::key(first, second)).into_iter().flatten().map(|&position| &list[position as usize])
     }
 }
 

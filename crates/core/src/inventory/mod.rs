@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use crate::load::Input;
 use crate::object::Object;
 use crate::release::Release;
-use crate::{Settings, UnitKind};
+use crate::{Settings, UnitKind, parallel};
 
 pub(crate) struct Inventory<'a> {
     pub input: &'a Input,
@@ -51,6 +51,39 @@ struct Shelf<'a> {
     by_resource_id: OnceLock<FxHashMap<&'a str, Ids>>,
 }
 
+impl<'a> Shelf<'a> {
+    /// With it, for each object: the first one of its name, and the first at its address.
+    fn new(
+        all: Vec<ResourceId>,
+        objects: &'a [Object<'a>],
+        input: &'a Input,
+    ) -> (Self, Vec<[ResourceId; 2]>) {
+        let mut shelf = Self::default();
+        shelf.by_name.reserve(all.len());
+        shelf.by_address.reserve(all.len());
+        let shelve = |&id: &ResourceId| {
+            let (object, original_name) =
+                (&objects[id.index()], input.manifests[id.index()].original_name.as_deref());
+            let add = |list: &mut Ids| {
+                list.push(id);
+                if object.name.is_stated() { list[0] } else { id }
+            };
+            let name = object.name.text();
+            if object.namespace.known().is_none() {
+                add(shelf.floating.entry(name).or_default());
+            }
+            shelf.renamed.extend(original_name.map(|original| ((object.unit, original), id)));
+            shelf.has_open_name |= object.name.is_stated() && object.name.known().is_none();
+            [
+                add(shelf.by_name.entry(name).or_default()),
+                add(shelf.by_address.entry((object.namespace.text(), name)).or_default()),
+            ]
+        };
+        let firsts = all.iter().map(shelve).collect();
+        (Self { all, ..shelf }, firsts)
+    }
+}
+
 /// A kind, a namespace and a name.
 #[derive(Clone, Copy)]
 pub(crate) struct Address<'v> {
@@ -68,32 +101,23 @@ impl<'a> Inventory<'a> {
         settings: &'a Settings,
         release: Release,
     ) -> Self {
-        let mut shelves = FxHashMap::<_, Shelf<'_>>::default();
+        let mut by_kind = FxHashMap::<_, Vec<ResourceId>>::default();
         objects
             .iter()
-            .for_each(|object| shelves.entry((object.group, object.kind)).or_default().all.push(object.id));
-        for shelf in shelves.values_mut() {
-            shelf.by_name.reserve(shelf.all.len());
-            shelf.by_address.reserve(shelf.all.len());
+            .for_each(|object| by_kind.entry((object.group, object.kind)).or_default().push(object.id));
+        let mut firsts = vec![[ResourceId(0); 2]; objects.len()];
+        let mut shelves = FxHashMap::default();
+        for (kind, (shelf, found)) in
+            parallel::map(by_kind, |(kind, all)| (kind, Shelf::new(all, objects, input)))
+        {
+            shelf.all.iter().zip(found).for_each(|(id, found)| firsts[id.index()] = found);
+            shelves.insert(kind, shelf);
         }
         let mut places = Places::with_capacity(objects.len());
-        for (object, manifest) in objects.iter().zip(&input.manifests) {
-            let shelf = shelves.entry((object.group, object.kind)).or_default();
-            let add = |list: &mut Ids| {
-                list.push(object.id);
-                if object.name.is_stated() { list[0] } else { object.id }
-            };
-            let (name, namespace_known) = (object.name.text(), object.namespace.known().is_some());
-            let namesake = add(shelf.by_name.entry(name).or_default());
-            let original = add(shelf.by_address.entry((object.namespace.text(), name)).or_default());
-            if !namespace_known {
-                add(shelf.floating.entry(name).or_default());
-            }
-            shelf.renamed.extend(
-                manifest.original_name.as_deref().map(|original| ((object.unit, original), object.id)),
-            );
-            shelf.has_open_name |= object.name.is_stated() && object.name.known().is_none();
-            let (unit, folder, file) = (object.unit, manifest.context.folder.clone(), object.node.span.file);
+        for ((object, manifest), [namesake, original]) in objects.iter().zip(&input.manifests).zip(firsts) {
+            let (unit, folder, file) =
+                (object.unit, manifest.context.folder.clone(), manifest.node.span.file);
+            let namespace_known = object.namespace.known().is_some();
             places.push(Site { unit, folder, file, namesake, original, namespace_known });
         }
         Self { input, objects, kinds, settings, release, places, shelves }
