@@ -101,6 +101,14 @@ test("deep nesting and alias bombs are findings, not traps", () => {
   }
 });
 
+test("overlays that multiply, and Terraform that nests without end, are refused", () => {
+  const level = (_, n) => ({ path: `${n}/kustomization.yaml`, root: ".", content: n < 40 ? `resources: [../${n + 1}, ../${n + 1}]` : "resources: [a.yaml]" });
+  const object = { path: "40/a.yaml", root: ".", content: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}" };
+  assert.match(check([object, ...Array.from({ length: 41 }, level)]).findings[0].message, /grows past 100000 objects/);
+  const nested = { path: "main.tf", content: `locals {\n a = ${"(".repeat(50_000)}\n}` };
+  assert.match(check([nested]).summary.unchecked[0].reason, /64 nested levels/);
+});
+
 test("bad arguments throw and leave the module usable", () => {
   assert.throws(() => check("a.yaml"), /`files` must be an array/);
   assert.throws(() => check([{ path: "a.yaml" }]), /`files\[0\].content` must be/);

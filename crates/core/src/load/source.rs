@@ -10,7 +10,7 @@ pub struct Source {
     pub(crate) content: Vec<u8>,
     pub(super) origin: Origin,
     /// Why the host did not read it.
-    pub(super) unread: Option<String>,
+    pub(crate) unread: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

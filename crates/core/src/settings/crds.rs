@@ -25,6 +25,7 @@ impl Crds {
         static EMBEDDED: LazyLock<Validators> = LazyLock::new(Validators::default);
         self.validators.as_deref().unwrap_or_else(|| &EMBEDDED)
     }
+
     /// Reads the CRDs in `sources`, and ignores any other object.
     ///
     /// # Errors
@@ -35,6 +36,9 @@ impl Crds {
         let (mut catalog, mut unchecked, mut found) = (Catalog::default(), BTreeMap::new(), false);
         let first = sources.first().map_or("the input".into(), |source| source.path.clone());
         for source in sources.into_iter().filter(|source| !source.is_terraform()) {
+            if let Some(reason) = source.unread {
+                return Err(format!("{}: {reason}", source.path));
+            }
             let file = SourceFile::decode(source.path, source.content);
             let at =
                 |offset: u32, message: &str| format!("{}:{}: {message}", file.path, file.line_of(offset));
