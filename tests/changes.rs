@@ -201,6 +201,18 @@ fn new_only_leaves_out_what_the_base_has_wherever_it_moves() {
 }
 
 #[test]
+fn a_file_that_its_kustomization_does_not_list_brings_nothing_new() {
+    let spare = object("StorageBucket", "photos", "spec: {typo: 1}");
+    let side = |name| {
+        [("kustomization.yaml", "resources: []"), ("a.yaml", &*spare)]
+            .map(|(file, text)| (format!("{name}/{file}"), text))
+    };
+    let folder = Folder::with([side("old"), side("new")].concat());
+    assert_eq!(faults(&folder.check(&["--base", "old", "new"])), ["error: unknown-field"]);
+    assert_eq!(faults(&folder.check(&["--base", "old", "--new-only", "new"])), [""; 0]);
+}
+
+#[test]
 fn a_fix_that_a_live_object_would_refuse_is_safe_for_a_new_one() {
     let key = |name| object("IAMServiceAccountKey", name, "spec:\n  serviceAccountRef: {name: uploader}");
     let folder = Folder::with([

@@ -31,14 +31,17 @@ pub(super) fn cancel<T, K: Hash + Eq>(items: &mut Vec<T>, known: &mut Vec<T>, ke
 pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<Finding>) -> Vec<Finding> {
     let Some(diff) = cx.change.as_deref().filter(|_| cx.settings.new_only) else { return Vec::new() };
     let (_, known) = triage::find(&diff.before);
-    // Each with its object in the later revision, and its position.
+    // Each with its object in the later revision, if that takes part in the comparison, and its position.
+    let is_compared = |new: &_| diff.is_created(*new) || diff.pairing.old(*new).is_some();
     let mut known: Vec<_> =
         known.iter().map(|it| (it, it.object.and_then(|old| diff.new_of(old)), 0)).collect();
-    let mut new: Vec<_> = findings.iter().zip(0..).map(|(it, at)| (it, it.object, at)).collect();
-    cancel(&mut new, &mut known, |&(it, object, _)| {
-        (it.rule, it.severity, object, &it.message, &it.location.file)
-    });
-    cancel(&mut new, &mut known, |&(it, object, _)| (it.rule, it.severity, object, &it.message));
+    let mut new: Vec<_> =
+        findings.iter().zip(0..).map(|(it, at)| (it, it.object.filter(is_compared), at)).collect();
+    let key = |&(it, object, _): &(&'_ Finding, _, _)| {
+        (it.rule, it.severity, object, it.resource.as_ref().map(|it| it.id.clone()), it.message.clone())
+    };
+    cancel(&mut new, &mut known, |it| (key(it), it.0.location.file.clone()));
+    cancel(&mut new, &mut known, key);
     let mut is_old = vec![true; findings.len()];
     new.iter().for_each(|&(.., at)| is_old[at] = false);
     let mut is_old = is_old.into_iter();

@@ -113,6 +113,9 @@ impl Evaluator<'_> {
             let key = match step {
                 Step::Attribute(name) => Val::of_text(name.as_str(), span),
                 Step::Index(index) => self.eval(index, scope, names),
+                Step::Splat { .. } if !self.afford(value.weight, span) => {
+                    return Val::derived("all", [&value], span);
+                }
                 Step::Splat { full } => {
                     let rest = &steps[at + 1..];
                     let (inner, outer) = rest.split_at(
@@ -120,7 +123,6 @@ impl Evaluator<'_> {
                     );
                     self.depth += 1;
                     let items = match &value.data {
-                        _ if !self.afford(value.weight, span) => Err(value.clone()),
                         Data::Null => Ok(Vec::new()),
                         Data::List { items, .. } => Ok(items.to_vec()),
                         Data::Open(open) => Err(open.1.clone()),

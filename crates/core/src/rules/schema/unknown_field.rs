@@ -1,5 +1,7 @@
 use iamgate_catalog::Schema;
 
+use iamgate_syntax::words::slip;
+
 use crate::rules::prelude::*;
 use crate::schema::ViolationKind;
 
@@ -28,16 +30,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .severity(violation.severity(cx))
             .note("the apply is refused, or with lax validation the field is dropped without a word");
 
-        let unused = || {
-            violation
-                .schema
-                .fields
-                .keys()
-                .map(String::as_str)
-                .filter(|name| violation.node.entry(name).is_none())
-        };
-        let as_reference = || unused().find(|name| name.strip_suffix("Ref") == Some(&entry.key));
-        if let Some(meant) = closest(&entry.key, unused()) {
+        // Whether a name is in use is asked last, since a map can be very large.
+        let names = || violation.schema.fields.keys().map(String::as_str);
+        let is_unused = |name: &&str| violation.node.entry(name).is_none();
+        let similar = names().filter(|name| slip(&entry.key, name).is_some()).filter(is_unused);
+        let as_reference =
+            || names().filter(|name| name.strip_suffix("Ref") == Some(&entry.key)).find(is_unused);
+        if let Some(meant) = closest(&entry.key, similar) {
             finding.suggest(cx, &entry.key, Some(meant));
         } else if let Some(reference) = as_reference() {
             finding.help(format!("use `{reference}`, with `name` or `external` under it"));
