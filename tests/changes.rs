@@ -169,6 +169,9 @@ fn each_environment_is_compared_with_itself() {
     let report = folder.check(&["--base", "old", "new"]);
     assert_eq!(faults(&report), ["error: resource-deleted"]);
     assert_eq!(first_fault(&report)["location"]["file"], "old/dev/a.yaml");
+
+    folder.write(".iamgate.yaml", "overrides: [{paths: [new/dev], rules: {resource-deleted: 'off'}}]");
+    assert_eq!(faults(&folder.check(&["--base", "old", "new"])), [""; 0]);
 }
 
 #[test]

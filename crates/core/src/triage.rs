@@ -47,7 +47,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
         let text = text[span.range()].split_whitespace().collect::<Vec<_>>().join(" ");
         let resource = finding.resource.as_ref().map_or(String::new(), |resource| resource.id.clone());
         let identity = Identity {
-            file: cx.settings.relative(&finding.location.file),
+            file: cx.settings.relative(file_of(cx, finding)),
             rule: finding.rule.into(),
             resource,
             text: digest(&text),
@@ -70,13 +70,19 @@ pub(crate) fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
         .filter(|unit| unit.kind == UnitKind::Kustomization);
     let place = overlay
         .filter(|unit| cx.settings.has_override(&unit.path))
-        .map_or(&finding.location.file, |unit| &unit.path);
+        .map_or(file_of(cx, finding), |unit| &unit.path);
     let level = cx.settings.level(finding.rule, finding.family, place);
     let Some(severity) = level.map_or(Some(finding.severity), crate::Level::severity) else { return false };
     finding.severity = severity;
     // An overlay or a Terraform module reads a file though it is excluded.
     let is_pulled_in = overlay.is_some() || iamgate_terraform::FileKind::of(&finding.location.file).is_some();
     !(is_pulled_in && cx.settings.excludes(&finding.location.file))
+}
+
+/// Its file by the path that the present revision has for it, wherever a copy of the base lies.
+fn file_of<'f>(cx: &'f Context<'_>, finding: &'f Finding) -> &'f str {
+    let base = cx.change.as_ref().filter(|_| finding.location.in_base);
+    base.map_or(&finding.location.file, |diff| &diff.base.input.source(finding.location.span).path)
 }
 
 fn unit_of(cx: &Context<'_>, finding: &Finding) -> Option<UnitId> {

@@ -12,6 +12,7 @@ export function compare(earlier, later, options) {
     if (location.revision) location.file = from + location.file.slice(to.length);
     delete location.revision;
   }
+  report.findings.sort((a, b) => a.location.file.localeCompare(b.location.file));
   return report;
 }
 

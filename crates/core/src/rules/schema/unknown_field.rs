@@ -1,5 +1,4 @@
 use iamgate_catalog::Schema;
-
 use iamgate_syntax::words::slip;
 
 use crate::rules::prelude::*;
