@@ -26,7 +26,7 @@ use clap::Parser;
 
 use crate::args::{Cli, Command, ListFormat};
 
-/// A check makes many small allocations on every thread, and this takes a fifth off its time.
+/// A check makes many small allocations on every thread.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -18,9 +18,12 @@ use crate::machine::Machine;
 /// The sources at `paths`. Their revision `name` goes into `settings`. Either may lack a path.
 pub fn collect_with(name: &str, paths: &[PathBuf], settings: &mut Settings) -> Result<Vec<Source>> {
     let copy = Path::new(name);
-    let (mirror, export) = if copy.exists() && !git::is_revision_too(name, paths) {
+    let is_copy = copy.exists() && !git::is_revision_too(name, paths);
+    let original = is_copy.then(|| original_of(copy, paths)).transpose()?;
+    // An export's folder is removed when it is dropped.
+    let (mirror, _export) = if let Some(original) = &original {
         let machine = Machine::new(&[copy.into()]).also_reading(&settings.values);
-        (Mirror::new(copy, &original_of(copy, paths)?, machine), None)
+        (Mirror::new(copy, original, machine), None)
     } else {
         ensure!(
             !paths.iter().any(|path| files::is_stdin(path)),
@@ -52,9 +55,9 @@ pub fn collect_with(name: &str, paths: &[PathBuf], settings: &mut Settings) -> R
     earlier.retain(|source| seen.contains(source.path()) || !Path::new(source.path()).is_file());
 
     let base = Base::load(name, earlier, settings, &mirror);
-    settings.base = Some(Arc::new(match export {
-        None => base.copied_to(name, &files::shown(&original_of(copy, paths)?)),
-        Some(_) => base,
+    settings.base = Some(Arc::new(match &original {
+        Some(original) => base.copied_to(name, &files::shown(original)),
+        None => base,
     }));
     Ok(sources)
 }

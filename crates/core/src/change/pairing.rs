@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fields;
 use crate::UnitKind;
 use crate::context::Context;
-use crate::load::FaultKind;
+use crate::load::{FaultKind, is_kustomization};
 use crate::object::Object;
 
 /// How many namesakes an object is compared with, so that the work stays linear.
@@ -123,10 +123,7 @@ impl<'c, 'a> Side<'c, 'a> {
         Self {
             cx,
             units: cx.input.units.iter().map(|unit| (&*unit.path, unit.deployed_by.as_deref())).collect(),
-            kustomizations: paths
-                .filter(|file| iamgate_kustomize::FILE_NAMES.contains(&path::name(file)))
-                .map(path::parent)
-                .collect(),
+            kustomizations: paths.filter(|file| is_kustomization(file)).map(path::parent).collect(),
         }
     }
 
@@ -172,7 +169,7 @@ impl<'c, 'a> Side<'c, 'a> {
             input.faults.iter().filter(|fault| !matches!(fault.kind, FaultKind::Kustomization(_)));
         let unread: FxHashSet<&str> =
             gaps.chain(unreadable.map(|fault| &*input.source(fault.span).path)).collect();
-        let fails_to_build = unread.iter().any(|file| iamgate_kustomize::FILE_NAMES.contains(&path::name(file)))
+        let fails_to_build = unread.iter().any(|file| is_kustomization(file))
             || input.faults.iter().any(|fault| {
                 matches!(fault.kind, FaultKind::Kustomization(kind)
                     if !matches!(kind, iamgate_kustomize::ProblemKind::IdlePatch | iamgate_kustomize::ProblemKind::Empty))

@@ -21,6 +21,7 @@ pub(crate) use bundle::{Item, load as bundle};
 pub(crate) use faults::{Fault, FaultKind};
 use iamgate_model::UnitId;
 use iamgate_syntax::{FileId, Node, SourceFile, Span, Str};
+pub(crate) use overlays::is_kustomization;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use source::Source;
 pub(crate) use units::load;

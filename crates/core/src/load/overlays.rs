@@ -11,7 +11,7 @@ use super::files::Files;
 use super::units::Group;
 use super::{Fault, UnitKind};
 
-pub(super) fn is_kustomization(path: &str) -> bool {
+pub(crate) fn is_kustomization(path: &str) -> bool {
     FILE_NAMES.contains(&path::name(path))
 }
 
