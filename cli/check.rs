@@ -177,12 +177,12 @@ fn write_baseline(analysis: &Analysis, named: Option<&Path>) -> Result<Outcome> 
 fn ensure_something_checked(analysis: &Analysis) -> Result<()> {
     let summary = &analysis.summary;
     // A plan may have no changes, and a root only variables.
-    if analysis.units.len() + summary.suppressed + summary.baselined + analysis.findings.len() > 0 {
+    let seen = [analysis.units.len(), analysis.findings.len(), summary.unchecked_units, summary.unrelated];
+    if seen.iter().sum::<usize>() + summary.suppressed + summary.baselined > 0 {
         return Ok(());
     }
-    let unchecked = summary.unchecked.iter().map(|item| format!("{}: {}", item.file, item.reason));
     let passed_over = analysis.passed_over.iter().map(|item| format!("{}: {}", item.file, item.reason));
-    let mut reasons: Vec<String> = unchecked.chain(passed_over).take(4).collect();
+    let mut reasons: Vec<String> = passed_over.take(4).collect();
     if let Some(last) = reasons.get_mut(3) {
         *last = "--verbose lists the rest".into();
     }

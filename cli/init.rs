@@ -51,8 +51,8 @@ fn starter(analysis: &Analysis, folder: &str) -> String {
         .iter()
         .filter(|unit| unit.kind == UnitKind::Chart && unit.deployed_by.is_none())
         .map(|unit| &unit.path);
-    let failed =
-        summary.unchecked.iter().filter(|item| item.reason.starts_with("Helm chart")).map(|item| &item.file);
+    let unchecked = summary.unchecked.iter().map(|item| &item.file);
+    let failed = unchecked.filter(|folder| crate::render::is_chart(Path::new(folder)));
     let charts: std::collections::BTreeSet<&String> = rendered.chain(failed).collect();
     if !charts.is_empty() {
         text += "\n# Name the value files that each chart is deployed with.\ncharts:\n";

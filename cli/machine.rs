@@ -58,7 +58,7 @@ impl Machine {
         fs::canonicalize(path).is_ok_and(|real| {
             let manifest = || {
                 !self.in_repository
-                    && Source::is_wanted(&real.file_name().unwrap_or_default().to_string_lossy())
+                    && Source::is_readable(&real.file_name().unwrap_or_default().to_string_lossy())
             };
             real.is_file() && (self.bounds.iter().any(|bound| real.starts_with(bound)) || manifest())
         })

@@ -86,11 +86,7 @@ impl Builder<'_, '_> {
         }
         for account in &graph.kubernetes_accounts {
             let Some((annotation, email)) = &account.annotation else { continue };
-            let state = match graph.evident_binding(account) {
-                Some(_) => LinkState::Holds,
-                None if rules::is_contradicted(graph, account) => LinkState::Broken,
-                None => LinkState::Unconfirmed,
-            };
+            let state = rules::link_state(cx, account);
             let ends = (self.kubernetes(account.resource), self.google(email, account.resource));
             self.link(ends, "acts as", state, annotation.span);
         }

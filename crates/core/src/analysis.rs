@@ -10,12 +10,12 @@ use serde::Serialize;
 use crate::change::Diff;
 use crate::context::Context;
 use crate::inventory::{Inventory, Kinds};
-use crate::load::{self, Input, Source};
+use crate::load::{self, Gap, Input, Source, Stake};
 use crate::mask::Masks;
 use crate::object::Object;
 use crate::release::{self, Release};
-use crate::triage::{self, Triage};
-use crate::{Base, Finding, Host, Location, Settings, Severity, Unit};
+use crate::triage::{self, Key, Triage};
+use crate::{Base, Finding, Host, LinkState, Location, Settings, Severity, Unit, parallel, rules};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -26,6 +26,8 @@ pub struct Analysis {
     pub units: Vec<Unit>,
     /// What was not a manifest.
     pub passed_over: Vec<PassedOver>,
+    /// What a baseline would hold.
+    pub(crate) keys: Vec<Key>,
     /// Its objects are no longer needed, but a host that is about to exit can save freeing them.
     input: Input,
     masks: Masks,
@@ -53,13 +55,31 @@ pub struct Summary {
     pub kcc_version: Version,
     /// The release that the settings or an installer gave.
     pub installed_version: Option<Version>,
+    pub identities: Identities,
+    /// What bears on Google Cloud and was not checked, though its finding may be suppressed.
     pub unchecked: Vec<Unchecked>,
+    /// How many units and modules those are.
+    pub unchecked_units: usize,
+    /// Those of `unchecked` that no finding stands for: gaps in the base, and constraints of a CRD.
+    #[serde(skip)]
+    pub unchecked_without_finding: Vec<Unchecked>,
+    /// Units and modules that could not be checked, and have nothing of Google Cloud's.
+    pub unrelated: usize,
     /// Resources of other kinds, of which only the metadata and the part in an identity were checked.
     pub without_schema: usize,
     /// Files that are not manifests, or that hold something that is not.
     pub passed_over: usize,
     /// What a reader of the result should know about how it was reached.
     pub notices: Vec<String>,
+}
+
+/// The Kubernetes accounts that ask for a Google account, by whether the input lets them act as it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Identities {
+    pub holds: usize,
+    pub broken: usize,
+    pub unconfirmed: usize,
 }
 
 /// Something that may hold manifests and could not be checked.
@@ -96,17 +116,19 @@ pub(crate) fn analyse<T>(
     also: impl FnOnce(&Context<'_>) -> T,
 ) -> (Analysis, T) {
     let masks = Masks::new(&input.files);
-    let (findings, summary, more) = examine(&input, settings, |cx| {
+    let passed_over = input.passed_over();
+    let (Triage { findings, keys, .. }, summary, more) = examine(&input, settings, |cx| {
         let triage = triage::run(cx, &masks);
-        let summary = summarise(cx, &triage);
-        (triage.findings, summary, also(cx))
+        let summary = summarise(cx, &triage, &passed_over);
+        (triage, summary, also(cx))
     });
     (
         Analysis {
             findings,
             summary,
             units: std::mem::take(&mut input.units),
-            passed_over: std::mem::take(&mut input.passed_over),
+            passed_over,
+            keys,
             input,
             masks,
             base: settings.base.clone(),
@@ -131,11 +153,10 @@ pub(crate) fn examine<T>(input: &Input, settings: &Settings, look: impl FnOnce(&
     look(&cx)
 }
 
-fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
-    let mut unchecked: BTreeSet<Unchecked> = cx.input.unchecked.iter().cloned().collect();
-    unchecked
-        .extend(cx.objects.iter().filter_map(|object| cx.settings.crds.unchecked.get(object.kind)).cloned());
-    unchecked.extend(cx.change.iter().flat_map(|diff| diff.gaps(cx)));
+fn summarise(cx: &Context<'_>, triage: &Triage, passed_over: &[PassedOver]) -> Summary {
+    let of_crds = cx.objects.iter().filter_map(|object| cx.settings.crds.unchecked.get(object.kind)).cloned();
+    let others: BTreeSet<Unchecked> =
+        of_crds.chain(cx.change.iter().flat_map(|diff| diff.gaps(cx))).collect();
     let accepting = cx.settings.list_releases.then(|| crate::schema::accepting_all(cx));
     let accepted = accepting.as_ref().map(|releases| match releases.is_empty() {
         true => "no Config Connector release in the catalog accepts all of these objects".into(),
@@ -150,10 +171,6 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
         .and_then(|_| release::installed(cx.input));
     let installer =
         installer.map(|(version, file)| format!("Config Connector {version} is taken from {file}"));
-    let unfollowed = cx.input.unfollowed.first().map(|first| {
-        let modules = iamgate_syntax::words::count(cx.input.unfollowed.len(), "remote Terraform module");
-        format!("{modules} not checked, such as {first}; they are once `terraform init` has downloaded them")
-    });
     Summary {
         resources: cx.input.units.iter().map(|unit| unit.resources).sum(),
         errors: count(Severity::Error),
@@ -166,7 +183,13 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
             .map(|set| crate::releases().iter().copied().filter(|&it| set.contains(it)).collect()),
         kcc_version: cx.release.version,
         installed_version: cx.release.installed,
-        unchecked: unchecked.into_iter().collect(),
+        identities: identities(cx),
+        unchecked: Vec::from_iter(BTreeSet::from_iter(
+            cx.gaps().map(Gap::unchecked).chain(others.iter().cloned()),
+        )),
+        unchecked_units: subjects(cx.gaps()) + BTreeSet::from_iter(others.iter().map(|gap| &gap.file)).len(),
+        unchecked_without_finding: others.into_iter().collect(),
+        unrelated: subjects(cx.input.gaps.iter().filter(|gap| gap.stake == Stake::None)),
         without_schema: cx
             .objects
             .iter()
@@ -174,11 +197,24 @@ fn summarise(cx: &Context<'_>, triage: &Triage) -> Summary {
                 !object.is_config_connector() && object.schema.is_none() && object.terraform.is_none()
             })
             .count(),
-        passed_over: cx.input.passed_over.chunk_by(|a, b| a.file == b.file).count(),
-        notices: [installer, cx.release.notice(), upgrade, unfollowed, accepted]
-            .into_iter()
-            .flatten()
-            .collect(),
+        passed_over: passed_over.chunk_by(|a, b| a.file == b.file).count(),
+        notices: [installer, cx.release.notice(), upgrade, accepted].into_iter().flatten().collect(),
+    }
+}
+
+fn subjects<'g>(gaps: impl Iterator<Item = &'g Gap>) -> usize {
+    BTreeSet::from_iter(gaps.map(|gap| &gap.subject)).len()
+}
+
+fn identities(cx: &Context<'_>) -> Identities {
+    let states = parallel::gather(&cx.graph.kubernetes_accounts, |account, states| {
+        states.extend(cx.asks_for_account(account).then(|| rules::link_state(cx, account)));
+    });
+    let count = |state| states.iter().filter(|&&other| other == state).count();
+    Identities {
+        holds: count(LinkState::Holds),
+        broken: count(LinkState::Broken),
+        unconfirmed: count(LinkState::Unconfirmed),
     }
 }
 

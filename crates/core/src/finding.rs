@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use iamgate_model::ResourceId;
+use iamgate_model::{ResourceId, UnitId};
 use iamgate_syntax::{SourceFile, Span};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub enum Severity {
     Note,
     /// Very likely a fault.
     Warning,
-    /// Certainly refused, never Ready, or destroys something.
+    /// Certainly refused, never Ready, unable to authenticate, or destroys something.
     Error,
 }
 
@@ -36,6 +36,7 @@ pub enum Family {
     Order,
     Change,
     Terraform,
+    Coverage,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,13 +59,15 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The root kustomizations whose builds have the fault.
     pub overlays: Vec<String>,
+    /// Each unit and instance that has the fault. One line to mend is one finding, however many there are.
+    pub affects: Vec<Occurrence>,
     /// The release that brings the fault, if it is found only for [`Settings::upgrade_to`](crate::Settings::upgrade_to).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<crate::Version>,
     /// The same in a later run, though lines move.
     pub fingerprint: String,
     #[serde(skip)]
-    pub(crate) identity: crate::baseline::Identity,
+    pub(crate) basis: Basis,
     /// The base suppresses it.
     #[serde(skip)]
     pub(crate) is_excused: bool,
@@ -72,7 +75,50 @@ pub struct Finding {
     pub(crate) object: Option<ResourceId>,
 }
 
+/// One unit's or instance's share in a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Occurrence {
+    /// The unit's path, unless the fault is in a file of no particular unit.
+    pub unit: Option<String>,
+    /// What deploys the unit: an Application, a Flux Kustomization, or a chart's entry in the settings.
+    pub deployer: Option<String>,
+    pub resource: Option<Resource>,
+    /// What is wrong there.
+    pub message: String,
+}
+
+/// What triage must know of a finding, beyond what reports show.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Basis {
+    /// It is in the same revision as the finding's location.
+    pub unit: Option<UnitId>,
+    /// For a unit that could not be loaded, and so has no id: its path and its deployer.
+    pub unloaded: Option<(String, Option<String>)>,
+    /// Its place in the text that was read. For rendered text, the location is in the template instead.
+    pub span: Span,
+    /// What makes it a fault, besides the value at its place and the names that its message quotes.
+    pub values: Vec<String>,
+    /// Nothing but `values` does.
+    pub has_all_values: bool,
+    /// Whether it bears on Google Cloud, if that does not follow from its object or its unit.
+    pub bears: Option<bool>,
+    /// Findings of one rule with the same cause are reported as one, wherever they are.
+    pub cause: Option<String>,
+    pub novelty: Novelty,
+}
+
+/// When a finding that the base has too is new all the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Novelty {
+    #[default]
+    Never,
+    /// When this digest of what it is about differs.
+    WithDigest(String),
+    Always,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[non_exhaustive]
 pub struct Resource {
     /// `Kind/name`, as applied.

@@ -1,7 +1,10 @@
 //! What the checker asks of the program that it runs in.
 
 /// Access to more files, and to the real kustomize and Helm. The defaults offer nothing, and
-/// whatever then cannot be evaluated is listed as unchecked.
+/// whatever then cannot be evaluated is a finding of `not-checked`.
+///
+/// If a program runs to its end and refuses its input, the error starts with its name and ` failed: `.
+/// Any other error is taken for a fault of the run, such as a program that is missing.
 pub trait Host: Sync {
     /// A file that was not among the sources, such as a base outside the folder being checked.
     fn read(&self, _path: &str) -> Option<Vec<u8>> {
@@ -31,6 +34,11 @@ pub trait Host: Sync {
 
     /// Says what the checker is doing now.
     fn progress(&self, _activity: &str) {}
+}
+
+/// Whether an error of [`Host::kustomize`] or [`Host::helm`] is the program's own verdict on its input.
+pub(crate) fn is_refusal(error: &str) -> bool {
+    error.split_once(' ').is_some_and(|(_program, rest)| rest.starts_with("failed: "))
 }
 
 /// A host with nothing to offer.

@@ -38,12 +38,12 @@ mod triage;
 
 pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
 pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
-pub use analysis::{Analysis, PassedOver, Summary, Unchecked, check, check_with};
+pub use analysis::{Analysis, Identities, PassedOver, Summary, Unchecked, check, check_with};
 pub use baseline::Baseline;
 pub use change::access::{Access, Impersonation};
 pub use change::{Action, Base, ObjectChange, Plan, plan};
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};
-pub use finding::{Family, Finding, Fix, Location, Related, Replacement, Resource, Severity};
+pub use finding::{Family, Finding, Fix, Location, Occurrence, Related, Replacement, Resource, Severity};
 pub use fix::{Change, Fixed, Fixes, fix};
 pub use host::{HelmRelease, Host};
 pub use iamgate_catalog::{Version, releases};

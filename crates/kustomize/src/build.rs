@@ -1,5 +1,6 @@
 //! Gathers a kustomization's resources and runs its steps, in kustomize's order.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use iamgate_syntax::{Entry, FileId, Node, SourceFile, Span, path, words};
@@ -33,6 +34,8 @@ pub struct Build {
     pub problems: Vec<Problem>,
     /// Why the resources may differ from kustomize's.
     pub gaps: Vec<Gap>,
+    /// Every file that it read.
+    pub files: BTreeSet<FileId>,
     pub(crate) config: Config,
 }
 
@@ -62,14 +65,24 @@ pub enum ProblemKind {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gap {
-    /// A field that is not evaluated here.
-    Feature(String),
-    /// Something that would have to be fetched.
-    Remote(String),
+    /// A field that is not evaluated here, and where it stands.
+    Feature(String, Span),
+    /// Something that would have to be fetched, and where it is named.
+    Remote(String, Span),
     /// The build was given up at a limit.
     TooLarge,
     /// The deployer adds objects that are not in this build.
     Elsewhere,
+}
+
+impl Gap {
+    /// Whether both are about the same thing, wherever each is written.
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Feature(a, _), Self::Feature(b, _)) | (Self::Remote(a, _), Self::Remote(b, _)) => a == b,
+            _ => self == other,
+        }
+    }
 }
 
 pub struct Builder<'l> {
@@ -155,6 +168,7 @@ impl<'l> Builder<'l> {
 impl Step<'_, '_> {
     fn run(&mut self) {
         let spec = self.spec;
+        self.build.files.insert(spec.span.file);
         self.check_fields();
         if !self.spend(WORK_OF_A_STEP + self.build.resources.len(), spec.span.part(0..0)) {
             return;
@@ -224,19 +238,12 @@ impl Step<'_, '_> {
                     .items()
                     .iter()
                     .any(|item| item.get("repo").is_some() || item.as_str().is_some_and(is_remote));
-                self.gaps((!empty).then(|| {
-                    if fetches { Gap::Remote(format!("`{name}`")) } else { Gap::Feature(name.into()) }
-                }));
+                let gap = if fetches { Gap::Remote } else { Gap::Feature };
+                self.gaps((!empty).then(|| gap(name.into(), entry.key_span)));
                 // Its files are not manifests of their own.
-                for file in entry
-                    .value
-                    .items()
-                    .iter()
-                    .filter_map(Node::as_str)
-                    .map(|file| path::join(self.folder, file))
-                {
-                    if self.builder.loader.open(&file).is_none() {
-                        self.builder.listed.insert(file);
+                for file in entry.value.items().iter().filter_map(Node::as_str) {
+                    if self.find(file).is_none() {
+                        self.builder.listed.insert(path::join(self.folder, file));
                     }
                 }
             } else if among(&SUPPORTED).is_none() {
@@ -254,7 +261,7 @@ impl Step<'_, '_> {
     }
 
     fn resource(&mut self, entry: &Node) {
-        let file = entry.as_str().and_then(|name| self.builder.loader.open(&path::join(self.folder, name)));
+        let file = entry.as_str().and_then(|name| self.find(name));
         if let Some(file) = file {
             self.build.resources.extend(self.builder.loader.objects(file).into_iter().map(Resource::new));
         } else if let Some((folder, _)) = self.subfolder(entry) {
@@ -262,6 +269,7 @@ impl Step<'_, '_> {
 
             self.build.resources.extend(base.resources.iter().cloned());
             self.build.config.merge(&base.config);
+            self.build.files.extend(&base.files);
             self.gaps(base.gaps.iter().cloned());
             let known: FxHashSet<Problem> = self.build.problems.iter().cloned().collect();
             self.build
@@ -305,9 +313,17 @@ impl Step<'_, '_> {
         entry.as_str()
     }
 
+    /// The file at `name`, from the kustomization's folder.
+    pub fn find(&mut self, name: &str) -> Option<FileId> {
+        self.builder
+            .loader
+            .open(&path::join(self.folder, name))
+            .inspect(|&file| _ = self.build.files.insert(file))
+    }
+
     pub fn open(&mut self, entry: &Node) -> Option<FileId> {
         let name = self.path(entry)?;
-        let file = self.builder.loader.open(&path::join(self.folder, name));
+        let file = self.find(name);
         if file.is_none() {
             self.missing(entry, "no such file");
         }
@@ -326,7 +342,7 @@ impl Step<'_, '_> {
             matches!(folder, "upstream" | "vendor" | "vendored" | "third_party" | "third-party" | "generated")
         });
         if vendored || is_remote(name) || name.contains("${") || name.contains("{{") {
-            self.gaps([Gap::Remote(format!("`{name}`"))]);
+            self.gaps([Gap::Remote(name.into(), entry.span)]);
         } else {
             self.problem(
                 ProblemKind::MissingFile,
@@ -344,7 +360,7 @@ impl Step<'_, '_> {
 
     fn gaps(&mut self, gaps: impl IntoIterator<Item = Gap>) {
         for gap in gaps {
-            if !self.build.gaps.contains(&gap) {
+            if !self.build.gaps.iter().any(|known| known.is_like(&gap)) {
                 self.build.gaps.push(gap);
             }
         }

@@ -88,7 +88,7 @@ impl Step<'_, '_> {
     }
 
     fn text_of(&mut self, entry: &Node) -> String {
-        let file = self.builder.loader.open(&path::join(self.folder, entry.as_str().unwrap_or_default()));
+        let file = self.find(entry.as_str().unwrap_or_default());
         if file.is_none() {
             let message = format!(
                 "the generator reads `{}`, but there is no such file",

@@ -2,7 +2,7 @@
 
 use iamgate_syntax::{Data, Node, Span, limits};
 
-type Failure = (Span, String);
+pub(crate) type Failure = (Span, String);
 
 pub(crate) fn apply(object: &mut Node, operations: &[Node]) -> Result<(), Failure> {
     operations.iter().try_for_each(|operation| {

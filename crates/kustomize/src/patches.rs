@@ -1,6 +1,6 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: finding each patch and what it applies to.
 
-use iamgate_syntax::{Data, Node, Span, words};
+use iamgate_syntax::{Data, Entry, Node, words};
 
 use crate::build::Step;
 use crate::kustomization::Fields;
@@ -35,7 +35,7 @@ impl Step<'_, '_> {
             };
             for patch in documents {
                 match entry.field_entry("target") {
-                    Some(target) => self.apply_to_target(&patch, &target.value, target.key_span, entry),
+                    Some(target) => self.apply_to_target(field, &patch, target, entry),
                     None if patch.is_list() => {
                         _ = self.problem(
                             ProblemKind::Invalid,
@@ -93,7 +93,8 @@ impl Step<'_, '_> {
         }
     }
 
-    fn apply_to_target(&mut self, patch: &Node, target: &Node, span: Span, entry: &Node) {
+    fn apply_to_target(&mut self, field: &str, patch: &Node, target: &Entry, entry: &Node) {
+        let (span, target) = (target.key_span, &target.value);
         let selector = match Selector::new(target, true) {
             Ok(selector) => selector,
             Err(message) => {
@@ -110,8 +111,10 @@ impl Step<'_, '_> {
             if !patch.is_list() {
                 return merge::object(resource, patch, entry.field("options"));
             }
+            // kustomize keeps an object's earlier names in annotations, and `patches` records the present one first.
+            let has_own_annotations = field == "patches" || !resource.earlier.is_empty();
             resource.remember();
-            if let Err((span, why)) = json_patch::apply(&mut resource.node, patch.items()) {
+            if let Err((span, why)) = apply_json_patch(&mut resource.node, patch, has_own_annotations) {
                 failures.push((
                     span,
                     format!("the patch does not apply to {}/{}: {why}", resource.kind(), resource.name()),
@@ -157,6 +160,21 @@ impl Step<'_, '_> {
             .map(Resource::name);
         words::closest(name, names).map(|meant| format!("did you mean `{meant}`?"))
     }
+}
+
+/// With `has_annotations`, the patch finds `/metadata/annotations` though the object's file has none.
+fn apply_json_patch(
+    object: &mut Node,
+    patch: &Node,
+    has_annotations: bool,
+) -> Result<(), json_patch::Failure> {
+    let lacking = object.get_mut("metadata").filter(|it| has_annotations && it.get("annotations").is_none());
+    let is_lent = lacking.map(|it| it.set("annotations", patch.span, Node::empty_map(patch.span))).is_some();
+    let outcome = json_patch::apply(object, patch.items());
+    if is_lent && object.entries_at(&["metadata", "annotations"]).is_empty() {
+        object.get_mut("metadata").map(|metadata| metadata.remove("annotations"));
+    }
+    outcome
 }
 
 fn stringify_annotations(object: &mut Node) {

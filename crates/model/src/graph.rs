@@ -147,6 +147,8 @@ pub struct Graph<'a> {
     pub(crate) by_pods: Index,
     /// Grants on accounts, by the account's id.
     pub(crate) by_target: Index,
+    /// Authoritative policies on accounts, by the account's id.
+    pub(crate) owners_by_target: Index,
     pub(crate) google_by_id: Index,
     pub(crate) kubernetes_by_name: Index,
     /// Kubernetes accounts, by the id of the account that they ask for.
@@ -191,6 +193,14 @@ impl<'a> Graph<'a> {
                 _ => {}
             }
         }
+        let mut owners_by_target = Index::default();
+        for (at, policy) in parts.policies.iter().enumerate() {
+            if let (Some(account), Authority::Whole | Authority::Role) =
+                (&policy.target.account, policy.authority)
+            {
+                owners_by_target.add(account.id.text(), "", at);
+            }
+        }
         for (at, account) in parts.google_accounts.iter().enumerate() {
             google_by_id.add(account.email.id.text(), "", at);
             if account.label != account.email.id.text() {
@@ -211,6 +221,7 @@ impl<'a> Graph<'a> {
             parts,
             by_pods,
             by_target,
+            owners_by_target,
             google_by_id,
             kubernetes_by_name,
             kubernetes_by_annotation,

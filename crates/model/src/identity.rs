@@ -2,7 +2,9 @@
 
 use crate::graph::ANY;
 use crate::placeholder::{self, Forms};
-use crate::{Answer, Email, GoogleAccount, Grant, Graph, KubernetesAccount, Pods, Principal, ResourceId};
+use crate::{
+    Answer, Email, GoogleAccount, Grant, Graph, KubernetesAccount, Pods, Policy, Principal, ResourceId,
+};
 
 pub const WORKLOAD_IDENTITY_USER: &str = "roles/iam.workloadIdentityUser";
 
@@ -51,6 +53,14 @@ impl Graph<'_> {
     pub fn grants_on<'s>(&'s self, email: &'s Email, from: ResourceId) -> impl Iterator<Item = &'s Grant> {
         self.by_target.get(&self.grants, email.id.text(), "").filter(move |grant| {
             let policy = self.policy(grant);
+            policy.target.account.as_ref().is_some_and(|target| target.is_likely(email))
+                && self.places.sees(from, policy.resource)
+        })
+    }
+
+    /// The policies that own some or all of the bindings on what is likely the account `email`, as `from` sees them.
+    pub fn owners_of<'s>(&'s self, email: &'s Email, from: ResourceId) -> impl Iterator<Item = &'s Policy> {
+        self.owners_by_target.get(&self.policies, email.id.text(), "").filter(move |policy| {
             policy.target.account.as_ref().is_some_and(|target| target.is_likely(email))
                 && self.places.sees(from, policy.resource)
         })

@@ -23,14 +23,14 @@ pub fn github(analysis: &Analysis, notes: bool) -> String {
             data(&prose(finding))
         )
     };
-    let unchecked = analysis.summary.unchecked.iter().map(|item| {
+    let unchecked = analysis.summary.unchecked_without_finding.iter().map(|item| {
         format!(
             "::notice title=not checked::{}\n",
             data(&printable(&format!("{}: {}", item.file, item.reason)))
         )
     });
     shown(analysis, notes).map(command).chain(unchecked).collect::<String>()
-        + &crate::text::summary(analysis, notes)
+        + &crate::summary::summary(analysis, notes)
         + "\n"
 }
 
@@ -73,7 +73,7 @@ pub fn junit(analysis: &Analysis, notes: bool, threshold: Severity) -> String {
         // GitLab drops tests that share a name.
         case(finding.rule, &format!("{file}:{line}:{column} {}", &finding.fingerprint[..8]), file, body)
     };
-    let skipped = &analysis.summary.unchecked;
+    let skipped = &analysis.summary.unchecked_without_finding;
     let mut cases: Vec<String> = shown(analysis, notes).map(finding).collect();
     cases.extend(skipped.iter().map(|item| {
         case(
@@ -84,7 +84,9 @@ pub fn junit(analysis: &Analysis, notes: bool, threshold: Severity) -> String {
         )
     }));
     cases.extend(
-        cases.is_empty().then(|| case("iamgate", &crate::text::summary(analysis, notes), ".", String::new())),
+        cases
+            .is_empty()
+            .then(|| case("iamgate", &crate::summary::summary(analysis, notes), ".", String::new())),
     );
     let failures = shown(analysis, notes).filter(|finding| finding.severity >= threshold).count();
     let counts = format!("name=\"iamgate\" tests=\"{}\" failures=\"{failures}\" errors=\"0\"", cases.len());
@@ -117,7 +119,7 @@ pub fn policy_report(analysis: &Analysis, notes: bool) -> String {
             "properties": {"file": finding.location.file, "line": finding.location.line.to_string()},
         })
     };
-    let skipped = analysis.summary.unchecked.iter().map(|item| {
+    let skipped = analysis.summary.unchecked_without_finding.iter().map(|item| {
         json!({"source": "iamgate", "policy": "not-checked", "result": "skip", "message": item.reason, "properties": {"file": item.file}})
     });
     let summary = &analysis.summary;
@@ -125,7 +127,7 @@ pub fn policy_report(analysis: &Analysis, notes: bool) -> String {
         "apiVersion": "wgpolicyk8s.io/v1alpha2",
         "kind": "ClusterPolicyReport",
         "metadata": {"name": "iamgate"},
-        "summary": {"pass": 0, "fail": summary.errors, "warn": shown(analysis, notes).count() - summary.errors, "error": 0, "skip": summary.unchecked.len()},
+        "summary": {"pass": 0, "fail": summary.errors, "warn": shown(analysis, notes).count() - summary.errors, "error": 0, "skip": summary.unchecked_without_finding.len()},
         "results": shown(analysis, notes).map(result).chain(skipped).collect::<Value>(),
     }))
 }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod ci;
+mod circumstances;
 mod graph;
 mod json;
 mod keys;
@@ -10,6 +11,7 @@ mod order;
 mod plan;
 mod sanitise;
 mod sarif;
+mod summary;
 mod text;
 
 pub use catalog::{description, rule_list, rule_page};
@@ -45,7 +47,7 @@ fn prose(finding: &iamgate_core::Finding) -> String {
     let lines = [title]
         .into_iter()
         .chain(related)
-        .chain(text::circumstances(finding))
+        .chain(circumstances::circumstances(finding))
         .chain(rest.into_iter().flatten());
     lines.map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,7 @@ use iamgate_core::Analysis;
 use crate::{printable, prose, shown};
 
 pub fn markdown(analysis: &Analysis, notes: bool) -> String {
-    let mut out = format!("### iamgate\n\n{}\n", escape(&crate::text::summary(analysis, notes)));
+    let mut out = format!("### iamgate\n\n{}\n", escape(&crate::summary::summary(analysis, notes)));
     for finding in shown(analysis, notes) {
         let place = code(&format!("{}:{}", finding.location.source(), finding.location.line));
         let lines: Vec<String> = prose(finding).lines().map(escape).collect();
@@ -16,7 +16,7 @@ pub fn markdown(analysis: &Analysis, notes: bool) -> String {
             lines.join("\\\n  ")
         );
     }
-    for unchecked in &analysis.summary.unchecked {
+    for unchecked in &analysis.summary.unchecked_without_finding {
         out += &format!(
             "\n- **not checked** {}: {}\n",
             code(&unchecked.file),

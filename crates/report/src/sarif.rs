@@ -30,7 +30,7 @@ pub fn sarif(analysis: &Analysis, notes: bool) -> String {
             "fixes": fixes.collect::<Value>(),
         })
     };
-    let notifications = analysis.summary.unchecked.iter().map(|unchecked| {
+    let notifications = analysis.summary.unchecked_without_finding.iter().map(|unchecked| {
         json!({"level": "warning", "message": text(&printable(&format!("not checked: {}: {}", unchecked.file, unchecked.reason)))})
     });
     let run = json!({

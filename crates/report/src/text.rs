@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
 use iamgate_core::{Analysis, Finding, Location, Severity};
-use iamgate_syntax::path;
 use iamgate_syntax::words::count;
 
+use crate::circumstances::circumstances;
 use crate::printable;
+use crate::summary::footer;
 
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -56,66 +57,6 @@ pub fn units(analysis: &Analysis) -> impl Iterator<Item = String> {
     units.chain(
         analysis.passed_over.iter().map(|passed| format!("passed over {}: {}", passed.file, passed.reason)),
     )
-}
-
-/// Where and when the fault arises, if that is not plain from its place.
-pub(crate) fn circumstances(finding: &Finding) -> impl Iterator<Item = String> {
-    overlays(finding)
-        .into_iter()
-        .chain(finding.upgrade.map(|release| format!("after the upgrade to {release}")))
-}
-
-/// "in the overlays a, b and 8 more", unless the finding's file is in its only overlay's own folder.
-fn overlays(finding: &Finding) -> Option<String> {
-    const NAMED: usize = 3;
-    match &finding.overlays[..] {
-        [] => None,
-        [only] if only == path::shown(path::parent(&finding.location.file)) => None,
-        [only] => Some(format!("in the overlay {only}")),
-        all if all.len() <= NAMED => Some(format!("in the overlays {}", all.join(", "))),
-        all => Some(format!("in the overlays {} and {} more", all[..NAMED].join(", "), all.len() - NAMED)),
-    }
-}
-
-pub(crate) fn footer(analysis: &Analysis, notes: bool) -> String {
-    let mut out = String::new();
-    for unchecked in &analysis.summary.unchecked {
-        out += &format!("not checked: {}: {}\n", printable(&unchecked.file), printable(&unchecked.reason));
-    }
-    for notice in &analysis.summary.notices {
-        out += &format!("note: {}\n", printable(notice));
-    }
-    out + &summary(analysis, notes) + "\n"
-}
-
-/// One line on what was found, and on what was and was not checked.
-pub(crate) fn summary(analysis: &Analysis, notes_shown: bool) -> String {
-    let summary = &analysis.summary;
-    let counted = |number: usize, noun: &str| (number > 0).then(|| count(number, noun));
-    let shown = [
-        counted(summary.errors, "error"),
-        counted(summary.warnings, "warning"),
-        counted(summary.notes, "note").filter(|_| notes_shown),
-    ];
-    let found = shown.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let parts = [
-        Some(format!(
-            "{} in {}",
-            if found.is_empty() { "No faults" } else { &found },
-            count(summary.resources, "resource")
-        )),
-        counted(summary.notes, "note")
-            .filter(|_| !notes_shown)
-            .map(|notes| format!("{notes} hidden (--notes)")),
-        (summary.suppressed > 0).then(|| format!("{} suppressed", summary.suppressed)),
-        (summary.baselined > 0).then(|| format!("{} in the baseline", summary.baselined)),
-        summary.in_base.filter(|&found| found > 0).map(|found| format!("{found} already in the base")),
-        (summary.without_schema > 0).then(|| format!("{} checked without a schema", summary.without_schema)),
-        (!summary.unchecked.is_empty()).then(|| format!("{} not checked", summary.unchecked.len())),
-        counted(summary.passed_over, "file").map(|files| format!("{files} passed over")),
-        Some(format!("Config Connector {}", summary.kcc_version)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
 fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {

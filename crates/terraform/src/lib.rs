@@ -13,6 +13,7 @@ mod requirements;
 mod root;
 mod secrets;
 mod tree;
+mod unread;
 mod value;
 mod workload_identity;
 
@@ -25,6 +26,7 @@ pub use requirements::{Provider, Requirement, Usage};
 pub use root::{EarlyGrant, Resource, Root, roots};
 pub use secrets::secrets;
 pub use tree::UnknownInput;
+pub use unread::Unread;
 pub use value::Val;
 
 /// Access to files.
@@ -46,6 +48,15 @@ pub struct Place {
 pub struct Problem {
     pub span: Span,
     pub message: String,
-    /// Terraform refuses it. Otherwise it is only we who cannot go on.
-    pub is_fault: bool,
+    pub kind: ProblemKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProblemKind {
+    /// Terraform refuses it too.
+    Refused,
+    /// It is past one of our limits.
+    Limit,
+    /// Terraform may take it, and we cannot go on.
+    Unreadable,
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use iamgate_syntax::{Span, path};
+use iamgate_syntax::{FileId, Span, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Attribute, Block};
-use crate::{Files, Problem, parse};
+use crate::{Files, Problem, ProblemKind, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -33,6 +33,8 @@ pub struct Module {
     by_address: FxHashMap<String, usize>,
     /// Some of it could not be read.
     pub partial: bool,
+    /// Its files, also those that could not be read.
+    pub files: Vec<FileId>,
 }
 
 impl Module {
@@ -119,13 +121,11 @@ pub struct Library<'f> {
     pub(crate) files: &'f mut dyn Files,
     modules: FxHashMap<(String, Option<Span>), Option<Arc<Module>>>,
     pub problems: Vec<Problem>,
-    /// The sources of modules that are neither local, downloaded nor modelled.
-    pub unfollowed: std::collections::BTreeSet<String>,
 }
 
 impl<'f> Library<'f> {
     pub fn new(files: &'f mut dyn Files) -> Self {
-        Self { files, modules: FxHashMap::default(), problems: Vec::new(), unfollowed: Default::default() }
+        Self { files, modules: FxHashMap::default(), problems: Vec::new() }
     }
 
     pub(crate) fn problem(&mut self, problem: Problem) {
@@ -135,7 +135,11 @@ impl<'f> Library<'f> {
     }
 
     pub(crate) fn gap(&mut self, span: Span, message: String) {
-        self.problem(Problem { span, message, is_fault: false });
+        self.problem(Problem { span, message, kind: ProblemKind::Unreadable });
+    }
+
+    pub(crate) fn limit(&mut self, span: Span, message: String) {
+        self.problem(Problem { span, message, kind: ProblemKind::Limit });
     }
 
     pub(crate) fn read(&mut self, file: &str, fixed: Option<Span>) -> Option<Block> {
@@ -162,6 +166,7 @@ impl<'f> Library<'f> {
         paths.sort_by_key(|file| (is_override(file), file.clone()));
         let mut module = Module::default();
         for file in &paths {
+            module.files.extend(self.files.open(file));
             let Some(read) = self.read(file, fixed) else {
                 module.partial = true;
                 continue;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use iamgate_model::{Answer, Member};
-use iamgate_syntax::{Span, path};
+use iamgate_syntax::{FileId, Span, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::Block;
@@ -12,7 +12,7 @@ use crate::eval::Evaluator;
 use crate::module::{FileKind, Library};
 use crate::tree::{Tree, UnknownInput};
 use crate::value::Val;
-use crate::{Deferral, Kind, Place, Provider, deferral, dependencies, requirements};
+use crate::{Deferral, Kind, Place, Provider, Unread, deferral, dependencies, requirements, unread};
 
 const MOST_VARIABLE_FILES: usize = 32;
 
@@ -24,6 +24,9 @@ pub struct Root {
     pub resources: Vec<Arc<Resource>>,
     /// How many other resources, data sources and module calls it has.
     pub others: usize,
+    /// The files of its modules.
+    pub files: Vec<FileId>,
+    pub unread: Vec<Unread>,
     pub deferrals: Vec<Deferral>,
     pub early_grants: Vec<EarlyGrant>,
     pub providers: Vec<Provider>,
@@ -123,7 +126,7 @@ fn variants(library: &mut Library<'_>, mut tree: Tree, folder: &str, mut chosen:
         .filter_map(|file| Some((Some(file.into()), library.read(file, None).filter(sets_some)?)))
         .collect();
     for (_, surplus) in inputs.split_off(inputs.len().min(MOST_VARIABLE_FILES)) {
-        library.gap(
+        library.limit(
             surplus.attributes[0].name_span,
             format!("a root is evaluated with at most {MOST_VARIABLE_FILES} variable files"),
         );
@@ -136,8 +139,10 @@ fn variants(library: &mut Library<'_>, mut tree: Tree, folder: &str, mut chosen:
         let mut evaluator = Evaluator::new(&tree, &inputs);
         roots.push(Root { folder: folder.into(), variables, ..evaluate(&mut evaluator) });
         if let Some(span) = evaluator.stopped {
-            library
-                .gap(span, "evaluation reached its limits here, and what is left is taken as unknown".into());
+            library.limit(
+                span,
+                "evaluation reached its limits here, and what is left is taken as unknown".into(),
+            );
         }
     }
     // What no variable can change is said once.
@@ -190,6 +195,8 @@ fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
         ));
     }
     Root {
+        files: tree.nodes.iter().flat_map(|node| &node.module.files).copied().collect(),
+        unread: unread::all(evaluator),
         early_grants: early_grants(evaluator, &resources),
         resources: resources.into_iter().map(|(_, resource)| resource).collect(),
         deferrals: finder.finish(),

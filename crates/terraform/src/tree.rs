@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ast::Block;
 use crate::module::{Library, Module};
-use crate::{Place, Problem, workload_identity};
+use crate::{Place, Problem, ProblemKind, workload_identity};
 
 const MOST_MODULES: usize = 5000;
 const DEEPEST: usize = 24;
@@ -105,7 +105,7 @@ impl Tree {
             return None;
         };
         if self.nodes.len() >= MOST_MODULES || self.calls(at).count() >= DEEPEST {
-            library.gap(span, format!("modules are followed up to {MOST_MODULES} calls, {DEEPEST} deep"));
+            library.limit(span, format!("modules are followed up to {MOST_MODULES} calls, {DEEPEST} deep"));
             return None;
         }
         let node = |module, folder, model, fixed| Node {
@@ -130,21 +130,11 @@ impl Tree {
                 Some(call.span),
             ));
         }
-        let is_local = source.starts_with("./") || source.starts_with("../") || matches!(source, "." | "..");
         let (folder, fixed) = match download {
-            _ if is_local => (path::join(caller.folder.as_deref()?, source), caller.fixed),
+            _ if is_local(source) => (path::join(caller.folder.as_deref()?, source), caller.fixed),
             Some((folder, _)) => (folder.clone(), caller.fixed.or(Some(call.span))),
             None => {
                 self.is_partial = true;
-                // An address can carry credentials.
-                library.unfollowed.insert(
-                    source
-                        .split('?')
-                        .next()
-                        .and_then(|source| source.rsplit('@').next())
-                        .unwrap_or_default()
-                        .into(),
-                );
                 return None;
             }
         };
@@ -157,7 +147,7 @@ impl Tree {
             library.problem(Problem {
                 span,
                 message: "this module calls itself, directly or through others".into(),
-                is_fault: true,
+                kind: ProblemKind::Refused,
             });
             return None;
         }
@@ -167,6 +157,10 @@ impl Tree {
         };
         Some(node(module, Some(folder), None, fixed))
     }
+}
+
+pub fn is_local(source: &str) -> bool {
+    source.starts_with("./") || source.starts_with("../") || matches!(source, "." | "..")
 }
 
 fn downloads(library: &mut Library<'_>, root: &str) -> FxHashMap<String, (String, Option<Version>)> {

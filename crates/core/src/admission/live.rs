@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::AdmissionRequest;
 use crate::load::{Input, Manifest, Surroundings};
-use crate::{Settings, Unit, UnitKind, suppress};
+use crate::{Settings, Unit, suppress};
 
 /// The object under review is the first.
 pub(super) const SUBJECT: ResourceId = ResourceId(0);
@@ -126,13 +126,6 @@ pub(super) fn input(
             terraform: None,
         });
     }
-    let resources = input.manifests.len();
-    input.units.push(Unit {
-        kind: UnitKind::Stream,
-        path: String::new(),
-        deployed_by: None,
-        orderer: None,
-        resources,
-    });
+    input.units.push(Unit::stream(input.manifests.len()));
     input
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Diff;
 use super::novelty::cancel;
 use crate::context::Context;
-use crate::{Location, rules};
+use crate::{LinkState, Location, rules};
 
 /// One role of one principal on one resource.
 #[derive(Clone, Debug, Serialize)]
@@ -158,7 +158,7 @@ fn acting(
     let through = |account: &KubernetesAccount, workload: ResourceId| {
         let (annotation, email) = account.annotation.as_ref()?;
         let binding = graph.evident_binding(account).map(|grant| graph.owner(grant));
-        if binding.is_none() && rules::is_contradicted(graph, account) {
+        if rules::link_state(cx, account) == LinkState::Broken {
             return None;
         }
         let binding = binding.filter(|&binding| counts(binding));

@@ -47,6 +47,10 @@ impl Base {
         location
     }
 
+    pub(crate) fn masks(&self) -> &Masks {
+        &self.masks
+    }
+
     /// The text of a file, with secrets masked.
     pub(crate) fn text(&self, span: Span) -> &str {
         self.masks.text(span.file, self.input.source(span))

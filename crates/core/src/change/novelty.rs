@@ -2,10 +2,13 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use iamgate_model::ResourceId;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
-use crate::{Family, Finding, Version, analysis, rules, triage};
+use crate::finding::Novelty;
+use crate::triage::{self, Key, Keys};
+use crate::{Family, Finding, Severity, Version, analysis, rules};
 
 /// Drops from `items` one for each of `known` with the same `key`, and from `known` those that were matched.
 pub(super) fn cancel<T, K: Hash + Eq>(items: &mut Vec<T>, known: &mut Vec<T>, key: impl Fn(&T) -> K) {
@@ -27,25 +30,58 @@ pub(super) fn cancel<T, K: Hash + Eq>(items: &mut Vec<T>, known: &mut Vec<T>, ke
     });
 }
 
-/// Takes out the findings that the base has too, wherever their files have moved, and returns them.
-pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<Finding>) -> Vec<Finding> {
+/// Takes out the occurrences that the base has too, wherever their files have moved, and returns them.
+pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<(Finding, Key)>) -> Vec<Finding> {
     let Some(diff) = cx.change.as_deref().filter(|_| cx.settings.new_only) else { return Vec::new() };
-    let (_, known) = triage::find(&diff.before);
-    // Each with its object in the later revision, if that takes part in the comparison, and its position.
-    let is_compared = |new: &_| diff.is_created(*new) || diff.pairing.old(*new).is_some();
-    let mut known: Vec<_> =
-        known.iter().map(|it| (it, it.object.and_then(|old| diff.new_of(old)), 0)).collect();
-    let mut new: Vec<_> =
-        findings.iter().zip(0..).map(|(it, at)| (it, it.object.filter(is_compared), at)).collect();
-    let key = |&(it, object, _): &(&'_ Finding, _, _)| {
-        (it.rule, it.severity, object, it.resource.as_ref().map(|it| it.id.clone()), it.message.clone())
-    };
-    cancel(&mut new, &mut known, |it| (key(it), it.0.location.file.clone()));
-    cancel(&mut new, &mut known, key);
+    let (_, earlier) = triage::find(&diff.before);
+    let mut keys = Keys::new(&diff.before, diff.base.masks());
+    let (places_before, places_after) = (places(&diff.before), places(cx));
+
+    let mut known = Vec::new();
+    for finding in earlier.iter().filter(|finding| finding.basis.novelty != Novelty::Always) {
+        let object = finding.object.and_then(|old| diff.new_of(old));
+        known.push((Likeness::new(finding, &keys.of(finding), object, &places_after), 0));
+    }
+    let mut new = Vec::new();
+    for (at, (finding, key)) in findings.iter().enumerate() {
+        let object = finding.object.filter(|&new| diff.is_created(new) || diff.pairing.old(new).is_some());
+        new.push((Likeness::new(finding, key, object, &places_before), at));
+    }
+    cancel(&mut new, &mut known, |(likeness, _)| likeness.clone());
     let mut is_old = vec![true; findings.len()];
-    new.iter().for_each(|&(.., at)| is_old[at] = false);
-    let mut is_old = is_old.into_iter();
-    findings.extract_if(.., |_| is_old.next() == Some(true)).collect()
+    new.iter().for_each(|&(_, at)| is_old[at] = false);
+    triage::take(findings, is_old)
+}
+
+/// What an occurrence shares with the same one in the other revision.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Likeness {
+    key: Key,
+    severity: Severity,
+    /// Its object in the later revision, if that takes part in the comparison.
+    object: Option<ResourceId>,
+    novelty: Novelty,
+}
+
+impl Likeness {
+    /// `elsewhere` are the places of the other revision.
+    fn new(finding: &Finding, key: &Key, object: Option<ResourceId>, elsewhere: &FxHashSet<String>) -> Self {
+        let mut key = key.clone();
+        // The pairing knows where an object went. Of anything else, only a place that one revision lacks can have moved.
+        if object.is_some() {
+            (key.unit, key.deployer, key.namespace) = Default::default();
+        } else if !elsewhere.contains(&key.unit) {
+            key.unit.clear();
+        }
+        Self { key, severity: finding.severity, object, novelty: finding.basis.novelty.clone() }
+    }
+}
+
+/// The paths of a revision's units and files, as keys have them.
+fn places(cx: &Context<'_>) -> FxHashSet<String> {
+    let units = cx.input.units.iter().map(|unit| &unit.path);
+    let units = units.chain(cx.input.gaps.iter().map(|gap| &gap.path));
+    units.chain(cx.input.files.iter().map(|file| &file.path)).map(|path| cx.settings.relative(path)).collect()
 }
 
 /// The findings that release `to` adds to `present`.

@@ -164,7 +164,8 @@ impl<'c, 'a> Side<'c, 'a> {
     /// An object is not missing from a file or a unit of the `other` revision that could not be read.
     fn doubt(&self, other: &Self, partners: &mut [Partner]) {
         let (own, input) = (self.cx.input, other.cx.input);
-        let gaps = input.unchecked.iter().filter(|gap| !own.unchecked.contains(gap)).map(|gap| &*gap.file);
+        let shared: std::collections::BTreeSet<_> = own.gaps.iter().map(|gap| gap.unchecked()).collect();
+        let gaps = input.gaps.iter().filter(|gap| !shared.contains(&gap.unchecked())).map(|gap| &*gap.path);
         let unreadable =
             input.faults.iter().filter(|fault| !matches!(fault.kind, FaultKind::Kustomization(_)));
         let unread: FxHashSet<&str> =

@@ -3,10 +3,13 @@
 use iamgate_kustomize::{Builder, Loader, ProblemKind, Resource};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, path};
 
-use super::classify::{self, Class};
+use super::assemble::assemble;
 use super::files::Files;
+use super::gaps::Stake;
+use super::scope::by_content::{Judge, Setting, Verdict};
+use super::scope::by_path;
 use super::source::Origin;
-use super::units::{Group, assemble, decode};
+use super::units::{Group, decode};
 use super::{Fault, Input, Source, UnitKind, faults, overlays, rendered};
 use crate::{HelmRelease, Host, Settings};
 
@@ -37,10 +40,7 @@ impl Bundle {
     ) -> Result<(Self, Vec<String>), String> {
         let is_left_out = |source: &mut Source| {
             let inside = path::below(folder, &source.path).unwrap_or_default();
-            inside.split('/').any(|part| part.starts_with('.'))
-                || path::name(inside) == "Kptfile"
-                || source.is_terraform()
-                || settings.excludes(&source.path)
+            by_path::of_plain_folder(inside, settings.excludes(&source.path)).is_some()
         };
         let left_out = sources.extract_if(.., is_left_out).map(|source| source.path).collect();
         match sources.iter().find(|source| Self::is_definition(&source.path)) {
@@ -81,10 +81,9 @@ pub(crate) fn load(
         Bundle::Files(_) => {
             let mut objects = Vec::new();
             for file in given {
-                if matches!(file.origin, Origin::Found { .. }) && !has_type(&files.source(file.id).text) {
-                    files.pass_over(file.id, classify::NOT_A_MANIFEST);
-                } else {
-                    objects.extend(read(&mut files, file.id, dialect));
+                match (&file.origin, Judge::new(files.source(file.id), Setting::Found).file_to_render()) {
+                    (Origin::Found { .. }, Some(reason)) => files.pass_over(file.id, reason),
+                    _ => objects.extend(read(&mut files, file.id, dialect)),
                 }
             }
             (UnitKind::Stream, String::new(), objects.into_iter().map(Resource::new).collect())
@@ -108,10 +107,7 @@ pub(crate) fn load(
         }
     };
     let is_checked = |node: &Node| {
-        matches!(
-            classify::classify(node, &classify::Traits::of(files.source(node.span.file)), true),
-            Class::Object
-        )
+        matches!(Judge::new(files.source(node.span.file), Setting::Strict).object(node), Verdict::Object)
     };
     let items: Vec<Item> = resources
         .iter()
@@ -123,15 +119,10 @@ pub(crate) fn load(
         .filter(|(_, item)| item.checked)
         .map(|(resource, _)| resource)
         .collect();
-    Ok((assemble(files.input, vec![Group { resources, ..Group::new(kind, &folder, []) }], settings), items))
-}
-
-/// Whether any document of `text` may have been meant as an object.
-fn has_type(text: &str) -> bool {
-    text.contains("apiVersion")
-        || text.contains("cnrm.")
-        || text.contains('\0')
-        || text.lines().any(|line| line.starts_with("kind:"))
+    files.input.faults.iter_mut().for_each(|fault| fault.stake = Stake::Bears);
+    files.input.gaps.iter_mut().for_each(|gap| gap.stake = Stake::Bears);
+    let group = Group { resources, is_strict: true, ..Group::new(kind, &folder, []) };
+    Ok((assemble(files, vec![group]), items))
 }
 
 fn read(files: &mut Files<'_>, id: FileId, dialect: Dialect) -> Vec<Node> {
@@ -186,6 +177,6 @@ fn kustomize(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, Strin
         .filter(|problem| problem.kind == ProblemKind::IdlePatch)
         .map(Fault::of_kustomization)
         .collect();
-    files.input.unchecked.clear();
+    files.input.gaps.clear();
     overlays::graft_all(&output, &ours.resources, span)
 }

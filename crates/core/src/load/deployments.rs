@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{Data, Node, Span, Str, path};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Files;
 use super::units::Group;
@@ -18,6 +18,10 @@ const OVERLAY_FIELDS: [&str; 7] =
 pub(super) struct Deployment {
     /// `Kind/name`.
     pub name: String,
+    /// `name`, and the other deployers that deploy the same in the same way.
+    pub names: Vec<String>,
+    /// Where its object has the path.
+    pub span: Span,
     pub orderer: Orderer,
     pub folder: String,
     /// The folder that paths in the deployer's object start from.
@@ -28,6 +32,8 @@ pub(super) struct Deployment {
     /// A kustomization that the deployer runs on the folder's objects.
     pub overlay: Node,
     pub helm: Option<Node>,
+    /// An Argo CD plugin renders it, with whatever the plugin adds.
+    pub has_plugin: bool,
 }
 
 impl Deployment {
@@ -50,7 +56,7 @@ impl Deployment {
             files.input.files.iter().flat_map(|file| path::ancestors(&file.path)).collect();
         folders.extend(kustomizations.iter().chain(charts).map(String::as_str));
 
-        let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut all, mut seen) = (Vec::<Self>::new(), FxHashMap::default());
         for object in deployers {
             let Some(spec) = object.get("spec") else { continue };
             let sources = spec
@@ -77,9 +83,10 @@ impl Deployment {
                     deployment.overlay.to_json().to_string(),
                     deployment.helm.as_ref().map(|helm| helm.to_json().to_string()),
                 );
-                all.extend(
-                    seen.insert((deployment.folder.clone(), namespace, settings)).then_some(deployment),
-                );
+                let at = *seen.entry((deployment.folder.clone(), namespace, settings)).or_insert(all.len());
+                let name = deployment.name.clone();
+                all.extend((at == all.len()).then_some(deployment));
+                all[at].names.push(name);
             }
         }
         all
@@ -105,6 +112,8 @@ impl Deployment {
             .and_then(|node| Some((node.as_str()?.into(), Some(node.span))));
         Some(Self {
             name: format!("{}/{}", object.str_at(&["kind"])?, object.str_at(&["metadata", "name"])?),
+            names: Vec::new(),
+            span: source.get("path")?.span,
             orderer,
             folder: path::join(top, wanted),
             repository: top.into(),
@@ -113,6 +122,7 @@ impl Deployment {
                 || source.at(&["directory", "recurse"]).is_some_and(Node::is_true),
             overlay,
             helm: source.get("helm").cloned(),
+            has_plugin: source.get("plugin").is_some(),
         })
     }
 

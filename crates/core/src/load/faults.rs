@@ -2,6 +2,8 @@
 
 use iamgate_syntax::{Dialect, Document, Node, Problem, ProblemKind, SourceFile, Span, words};
 
+use super::bearing;
+use super::gaps::Stake;
 use crate::Resource;
 
 #[derive(Clone, Debug)]
@@ -12,6 +14,7 @@ pub(crate) struct Fault {
     pub resource: Option<Resource>,
     pub related: Option<(Span, String)>,
     pub help: Option<String>,
+    pub stake: Stake,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +28,15 @@ pub(crate) enum FaultKind {
 
 impl Fault {
     pub(super) fn new(kind: FaultKind, span: Span, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), span, resource: None, related: None, help: None }
+        Self {
+            kind,
+            message: message.into(),
+            span,
+            resource: None,
+            related: None,
+            help: None,
+            stake: Stake::StopsItsUnits,
+        }
     }
 
     pub(super) fn of_kustomization(problem: &iamgate_kustomize::Problem) -> Self {
@@ -148,6 +159,10 @@ pub(super) fn from_problems(
             faults.push(from_problem(problem, document, subject.clone(), file));
         }
     }
+    // kubectl loses these without a word, and applies the rest.
+    let is_lost = |fault: &&mut Fault| dialect == Dialect::Kubectl && fault.kind != FaultKind::Invalid;
+    let stake = Stake::of(bearing::bears(file.slice(document.span).as_bytes()));
+    faults.iter_mut().filter(is_lost).for_each(|fault| fault.stake = stake);
     faults
 }
 

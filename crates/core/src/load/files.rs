@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{Dialect, Document, FileId, Node, SourceFile, limits, path};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::classify::{self, Class, Traits};
-use super::{Fault, Input, faults, templated};
-use crate::{Host, PassedOver, Settings, Unchecked};
+use super::gaps::{Cause, Gap, Stake};
+use super::scope::Reason;
+use super::scope::by_content::{Judge, Setting, Verdict};
+use super::{Fault, Input, bearing, faults, templated};
+use crate::{Host, Settings};
 
 pub(super) struct Files<'a> {
     pub input: Input,
@@ -17,6 +19,10 @@ pub(super) struct Files<'a> {
     by_path: FxHashMap<String, Option<FileId>>,
     by_folder: Option<FxHashMap<String, Vec<String>>>,
     documents: FxHashMap<FileId, Vec<Document>>,
+    unreadable: FxHashSet<FileId>,
+    /// Whether each file that was asked about bears on Google Cloud.
+    bearing: FxHashMap<FileId, bool>,
+    bearing_paths: Option<Vec<String>>,
 }
 
 impl<'a> Files<'a> {
@@ -29,6 +35,9 @@ impl<'a> Files<'a> {
             by_path,
             by_folder: None,
             documents: FxHashMap::default(),
+            unreadable: FxHashSet::default(),
+            bearing: FxHashMap::default(),
+            bearing_paths: None,
         }
     }
 
@@ -62,34 +71,46 @@ impl<'a> Files<'a> {
         FileId(self.input.files.len() as u32 - 1)
     }
 
-    pub fn unchecked(&mut self, file: &str, reason: String) {
-        self.input.unchecked.push(Unchecked { file: path::shown(file).into(), reason });
+    /// Whether the text of any of `ids` bears on Google Cloud.
+    pub fn any_bears<'i>(&mut self, ids: impl IntoIterator<Item = &'i FileId>) -> bool {
+        let bears = |id: &FileId| bearing::sign_in(&self.input.files[id.0 as usize]).is_some();
+        ids.into_iter().any(|id| *self.bearing.entry(*id).or_insert_with(|| bears(id)))
     }
 
-    pub fn pass_over(&mut self, file: FileId, reason: &'static str) {
-        self.input.passed_over.push(PassedOver { file: self.source(file).path.clone(), reason });
+    /// The paths of the manifests that bear on Google Cloud, sorted.
+    pub fn bearing_paths(&mut self) -> &[String] {
+        self.bearing_paths.get_or_insert_with(|| {
+            let manifests = self.input.files.iter().filter(|file| file.contains("apiVersion"));
+            let bearing = manifests.filter(|file| bearing::sign_in(file).is_some());
+            Vec::from_iter(bearing.map(|file| file.path.clone()).collect::<BTreeSet<_>>())
+        })
+    }
+
+    pub fn pass_over(&mut self, file: FileId, reason: Reason) {
+        self.input.passed_over.push((file, reason));
+    }
+
+    /// Whether a kustomization has read the file, and could not parse all of it.
+    pub fn is_unreadable(&self, id: FileId) -> bool {
+        self.unreadable.contains(&id)
     }
 
     /// Reads a file as kustomize does, once.
     fn read(&mut self, id: FileId) -> Vec<Document> {
         if !self.documents.contains_key(&id) {
             let file = &self.input.files[id.0 as usize];
-            let (mut documents, traits) =
-                (iamgate_syntax::read(id, file, Dialect::Kustomize), Traits::of(file));
+            let mut documents = iamgate_syntax::read(id, file, Dialect::Kustomize);
+            let judge = Judge::new(file, Setting::Strict);
             for document in &mut documents {
                 document
                     .root
                     .iter_mut()
                     .for_each(|root| templated::mark(root, &document.comments, file, self.settings.complete));
                 let subject = document.root.as_ref().and_then(faults::name);
-                if document.root.is_none()
-                    && !document.problems.is_empty()
-                    && traits.is_template()
-                    && !self.settings.complete
-                {
-                    self.input
-                        .unchecked
-                        .push(Unchecked { file: file.path.clone(), reason: classify::TEMPLATE.into() });
+                if judge.is_template(document) && !self.settings.complete {
+                    let reason = format!("it is {}", Reason::Template.text());
+                    let gap = Gap::new(Cause::Template, &file.path, document.problems[0].span, reason);
+                    self.input.gaps.push(Gap { stake: Stake::StopsItsUnits, ..gap });
                 } else {
                     self.input.faults.extend(faults::from_problems(
                         document,
@@ -97,6 +118,9 @@ impl<'a> Files<'a> {
                         file,
                         Dialect::Kustomize,
                     ));
+                }
+                if document.root.is_none() && !document.problems.is_empty() {
+                    self.unreadable.insert(id);
                 }
                 document.problems.clear();
             }
@@ -124,12 +148,14 @@ impl Loader for Files<'_> {
         for mut document in self.read(id) {
             let Some(root) = document.root.take() else { continue };
             for mut node in iamgate_syntax::objects(root, Dialect::Kustomize, &mut document.problems) {
-                match classify::classify(&node, &Traits::of(self.source(id)), true) {
-                    Class::Untyped { .. } => {
+                match Judge::new(self.source(id), Setting::Strict).object(&node) {
+                    Verdict::Untyped => {
                         self.input.faults.push(Fault::not_an_object(&node, &document, self.source(id)))
                     }
-                    Class::NotApplied(reason) if reason != classify::LOCAL => self.pass_over(id, reason),
-                    Class::Object | Class::NotApplied(_) => {
+                    Verdict::PassOver(reason) if reason != Reason::LocalConfiguration => {
+                        self.pass_over(id, reason)
+                    }
+                    Verdict::Object | Verdict::PassOver(_) => {
                         iamgate_syntax::stringify_annotations(&mut node, self.source(id));
                         objects.push(node);
                     }

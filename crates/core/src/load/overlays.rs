@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use iamgate_kustomize::{Build, Builder, FILE_NAMES, Gap, Loader, ProblemKind, Resource};
+use iamgate_kustomize::{Build, Builder, FILE_NAMES, Gap, Loader, Problem, ProblemKind, Resource};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, Style, path, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deployments::Deployment;
 use super::files::Files;
+use super::gaps::{self, Cause, Stake};
+use super::scope::Reason;
 use super::units::Group;
-use super::{Fault, UnitKind};
+use super::{Fault, UnitKind, bearing, below, neighbours};
+use crate::host;
 
 pub(crate) fn is_kustomization(path: &str) -> bool {
     FILE_NAMES.contains(&path::name(path))
@@ -44,16 +47,16 @@ pub(super) fn roots(files: &mut Files<'_>, folders: &BTreeSet<String>) -> Vec<Gr
     let listed = builder.listed;
 
     misnamed.iter().for_each(|file| _ = files.input.used.remove(file));
-    components
-        .iter()
-        .for_each(|(_, spec)| files.pass_over(spec.span.file, "a component that no kustomization uses"));
+    components.iter().for_each(|(_, spec)| files.pass_over(spec.span.file, Reason::UnusedComponent));
 
     // An empty one that nothing lists is only a stub.
     let is_stub = |span: &Span, build: &Build| matches!(&build.problems[..], [only] if only.kind == ProblemKind::Empty && only.span.file == span.file);
     let stubs: Vec<_> = builds
-        .extract_if(.., |(folder, span, build)| is_stub(span, build) && !listed.contains(*folder))
+        .extract_if(.., |(folder, span, build)| {
+            is_stub(span, build) && !listed.contains(*folder) && !files.is_unreadable(span.file)
+        })
         .collect();
-    stubs.iter().for_each(|(_, span, _)| files.pass_over(span.file, "empty"));
+    stubs.iter().for_each(|(_, span, _)| files.pass_over(span.file, Reason::Empty));
     // Kustomizations in a circle all list each other. The first stands for them, so that this is said.
     let mut circles = FxHashSet::default();
     builds.retain(|(folder, _, build)| {
@@ -63,11 +66,10 @@ pub(super) fn roots(files: &mut Files<'_>, folders: &BTreeSet<String>) -> Vec<Gr
             .any(|problem| problem.kind == ProblemKind::Circle && circles.insert(problem.span));
         in_circle || !listed.contains(*folder)
     });
-    let unit = |(folder, span, build): (&String, Span, std::sync::Arc<Build>)| Group {
-        resources: complete(files, folder, span, std::sync::Arc::unwrap_or_clone(build)),
-        ..Group::new(UnitKind::Kustomization, folder, [])
+    let root = |(folder, span, build): (&String, Span, std::sync::Arc<Build>)| {
+        unit(files, UnitKind::Kustomization, folder, span, std::sync::Arc::unwrap_or_clone(build))
     };
-    builds.into_iter().map(unit).collect()
+    builds.into_iter().map(root).collect()
 }
 
 /// Replaces the units of deployed folders with one for each deployment.
@@ -86,8 +88,10 @@ pub(super) fn deploy(
     {
         by_file.entry(resource.node.span.file).or_default().push(resource);
     }
-    let mut plain_files: Vec<(FileId, String)> =
-        by_file.keys().map(|&file| (file, files.source(file).path.clone())).collect();
+    let read =
+        groups.iter().filter(|group| plain(group) && !deployments.is_empty()).flat_map(|group| &group.files);
+    let mut plain_files: Vec<(String, FileId)> =
+        read.map(|&file| (files.source(file).path.clone(), file)).collect();
     plain_files.sort();
 
     let (mut builder, mut taken, mut builds) = (Builder::new(files), FxHashSet::default(), Vec::new());
@@ -96,9 +100,13 @@ pub(super) fn deploy(
             (UnitKind::Kustomization, (*builder.accumulate(&deployment.folder)).clone())
         } else {
             let mut build = Build::default();
-            for (file, _) in plain_files.iter().filter(|(_, path)| deployment.takes(path)) {
+            let inside = below(&plain_files, &deployment.folder, |(path, _)| path);
+            for (_, file) in inside.iter().filter(|(path, _)| deployment.takes(path)) {
                 taken.insert(*file);
-                build.resources.extend(by_file[file].iter().map(|&resource| resource.clone()));
+                build.files.insert(*file);
+                build
+                    .resources
+                    .extend(by_file.get(file).into_iter().flatten().map(|&resource| resource.clone()));
             }
             // Flux also takes the kustomizations below the folder, which are units of their own here.
             build.gaps.push(Gap::Elsewhere);
@@ -114,56 +122,96 @@ pub(super) fn deploy(
     });
     for group in groups.iter_mut().filter(|group| plain(group)) {
         group.resources.retain(|resource| !taken.contains(&resource.node.span.file));
+        group.files.retain(|file| !taken.contains(file));
     }
     for (deployment, kind, build) in builds {
-        let resources = complete(files, &deployment.folder, deployment.overlay.span, build);
-        groups.push(Group {
-            deployment: Some(deployment.clone()),
-            resources,
-            ..Group::new(kind, &deployment.folder, [])
-        });
+        let group = unit(files, kind, &deployment.folder, deployment.span, build);
+        groups.push(Group { deployment: Some(deployment.clone()), ..group });
     }
     groups
 }
 
-/// Finishes a build, with the real kustomize if it uses something that is not evaluated here.
-fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build) -> Vec<Resource> {
+/// Finishes a build. `span` is in its kustomization, or in its deployer.
+fn unit(files: &mut Files<'_>, kind: UnitKind, folder: &str, span: Span, build: Build) -> Group {
     let build = Builder::finish(build);
-    files.input.faults.extend(build.problems.iter().map(Fault::of_kustomization));
+    // A kustomization that cannot be read only seems empty.
+    let is_real =
+        |problem: &&Problem| problem.kind != ProblemKind::Empty || !files.is_unreadable(problem.span.file);
+    let faults: Vec<Fault> = build.problems.iter().filter(is_real).map(Fault::of_kustomization).collect();
+    files.input.faults.extend(faults);
+    // A build that was given up has not shown what it holds.
+    let bears = build.gaps.contains(&Gap::TooLarge)
+        || files.any_bears(&build.files)
+        || build.resources.iter().any(|resource| bearing::node_bears(&resource.node))
+        || neighbours::may_be_missed(files, &build);
+    let ids = build.files.iter().copied().chain([span.file]).collect();
+    let resources = complete(files, folder, span, build, bears);
+    Group { resources, bears, files: ids, ..Group::new(kind, folder, []) }
+}
+
+/// The objects of a build, from the real kustomize if it uses something that is not evaluated here.
+fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build, bears: bool) -> Vec<Resource> {
     let (mut features, mut remote) = (Vec::new(), Vec::new());
     for gap in &build.gaps {
         match gap {
-            Gap::Feature(name) => features.push(name),
-            Gap::Remote(what) => remote.push(what.as_str()),
+            Gap::Feature(name, span) => features.push((name.as_str(), *span)),
+            Gap::Remote(name, span) => remote.push((name.as_str(), *span)),
             Gap::Elsewhere => {}
             Gap::TooLarge => return Vec::new(),
         }
     }
-    if features.is_empty() {
-        if !remote.is_empty() {
-            files.unchecked(
-                folder,
-                format!("{} would have to be fetched; the rest was checked", remote.join(", ")),
-            );
-        }
-        return build.resources;
-    }
-    files.host.progress(&format!("running kustomize on {}", path::shown(folder)));
-    let output = if remote.is_empty() {
-        files.host.kustomize(folder)
-    } else {
-        Err(format!("{} would have to be fetched", remote.join(", ")))
+    let gap = |cause, span, reason| gaps::Gap {
+        subject: format!("the kustomization {}", path::shown(folder)),
+        stake: Stake::of(bears),
+        files: build.files.iter().copied().collect(),
+        ..gaps::Gap::new(cause, folder, span, reason)
     };
-    match output.and_then(|output| graft_all(&SourceFile::decode("", output), &build.resources, span)) {
-        Ok(resources) => resources,
-        Err(why) => {
-            files.unchecked(
-                folder,
-                format!("it uses {}, which needs the real kustomize: {why}", words::list(features, "and")),
-            );
-            Vec::new()
-        }
+    let names =
+        |all: &[(&str, Span)]| words::list(BTreeSet::from_iter(all.iter().map(|(name, _)| *name)), "and");
+    if let Some(&(_, span)) = remote.first() {
+        let rest = if features.is_empty() { "; the rest was checked" } else { "" };
+        files.input.gaps.push(gap(
+            Cause::Remote,
+            span,
+            format!("{} would have to be fetched{rest}", names(&remote)),
+        ));
+        return if features.is_empty() { build.resources } else { Vec::new() };
     }
+    let Some(&(_, first_feature)) = features.first() else { return build.resources };
+
+    files.host.progress(&format!("running kustomize on {}", path::shown(folder)));
+    let output = files.host.kustomize(folder);
+    let why =
+        match output.and_then(|output| graft_all(&SourceFile::decode("", output), &build.resources, span)) {
+            Ok(resources) => return resources,
+            Err(why) => why,
+        };
+    let needs_more = |(name, _): &(&str, Span)| !matches!(*name, "vars" | "openapi" | "crds");
+    let has = |kinds: &[ProblemKind]| build.problems.iter().any(|problem| kinds.contains(&problem.kind));
+    let cause = match host::is_refusal(&why) {
+        false => Cause::Program,
+        true if has(&[ProblemKind::MissingData]) => Cause::Remote,
+        true if features.iter().any(needs_more) || reaches_outside(files, &build) => Cause::Plugin,
+        true => Cause::Fails,
+    };
+    let mut gap = gap(
+        cause,
+        first_feature,
+        format!("it uses {}, which needs the real kustomize: {why}", names(&features)),
+    );
+    // The fault that stops the build has a finding of its own.
+    if has(&[ProblemKind::MissingFile, ProblemKind::Invalid, ProblemKind::Circle]) {
+        gap.stake = Stake::None;
+    }
+    files.input.gaps.push(gap);
+    Vec::new()
+}
+
+/// Whether the build reads a file outside its kustomizations' folders. Flux allows that, and by default kustomize does not.
+fn reaches_outside(files: &Files<'_>, build: &Build) -> bool {
+    let paths = || build.files.iter().map(|&id| files.source(id).path.as_str());
+    let folders: FxHashSet<&str> = paths().filter(|file| is_kustomization(file)).map(path::parent).collect();
+    paths().any(|file| !path::ancestors(file).any(|folder| folders.contains(folder)))
 }
 
 /// Gives the real kustomize's objects the places of their likenesses in our own partial build.

@@ -8,29 +8,26 @@ use similar::DiffOp;
 
 use super::files::Files;
 use super::plain;
+use super::scope::Reason;
+use super::scope::by_content::Setting;
 
 /// For each line of a rendered document, the line of the template that most likely wrote it.
 #[derive(Debug)]
 pub(super) struct Attribution {
-    template: FileId,
+    pub template: FileId,
     lines: Vec<usize>,
 }
 
-/// The objects on standard input.
-pub(super) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
+/// The documents on standard input, as files.
+pub(super) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<FileId> {
     if !files.source(id).contains("# Source: ") {
         files.input.rendered.insert(id, None);
-        return read(files, id);
+        return vec![id];
     }
     // A source starts with the chart's name, which is often its folder, or else we are inside it.
     let output = SourceFile::decode(files.source(id).path.clone(), files.source(id).text.clone().into());
     let paths = |source: &str| vec![source.into(), without_chart(source).into(), format!("charts/{source}")];
-    split(files, &output, &paths).into_iter().flat_map(|id| read(files, id)).collect()
-}
-
-/// The objects that Helm printed for the chart in `folder`.
-pub(super) fn chart(files: &mut Files<'_>, output: SourceFile, folder: &str) -> Vec<Node> {
-    documents(files, &output, folder).into_iter().flat_map(|id| read(files, id)).collect()
+    split(files, &output, &paths)
 }
 
 /// The documents that Helm printed for the chart in `folder`, each as a file.
@@ -76,10 +73,15 @@ fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec
     documents
 }
 
-fn read(files: &mut Files<'_>, id: FileId) -> Vec<Node> {
-    let mut read = plain::read(id, files.source(id), true, files.settings);
-    read.passed_over.remove(plain::EMPTY);
-    read.record(files, id)
+/// The objects in `documents`.
+pub(super) fn read(files: &mut Files<'_>, documents: &[FileId]) -> Vec<Node> {
+    let mut objects = Vec::new();
+    for &id in documents {
+        let mut read = plain::read(id, files.source(id), Setting::Strict, files.settings);
+        read.passed_over.remove(&Reason::Empty);
+        objects.append(&mut read.record(files, id));
+    }
+    objects
 }
 
 /// Lines are matched by their keys. One that has no match was written by the next `{{ }}`.

@@ -1,7 +1,12 @@
 //! A file that a host hands over.
 
-use iamgate_syntax::path;
+use std::io::{self, Read};
+
+use iamgate_syntax::{limits, path};
 use iamgate_terraform::FileKind;
+
+use super::bearing;
+use super::scope::by_path;
 
 /// A file to check.
 #[derive(Clone, Debug)]
@@ -11,6 +16,8 @@ pub struct Source {
     pub(super) origin: Origin,
     /// Why the host did not read it.
     pub(crate) unread: Option<String>,
+    /// For one that is past the limit on a file: whether it bears on Google Cloud.
+    pub(super) oversized: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +38,7 @@ impl Source {
             content: content.into(),
             origin: Origin::Named,
             unread: None,
+            oversized: None,
         }
     }
 
@@ -49,6 +57,22 @@ impl Source {
         Self { unread: Some(reason.into()), ..Self::file(path, "") }
     }
 
+    /// A file past the limit on a file. `content` is only searched for a sign that it bears on Google Cloud.
+    ///
+    /// # Errors
+    /// Those of `content`.
+    pub fn oversized(path: impl AsRef<str>, mut content: impl Read) -> io::Result<Self> {
+        const PIECE: u64 = 1 << 20;
+        /// How much of one piece is searched again with the next, so that no sign is cut in two.
+        const OVERLAP: usize = 64;
+        let (mut piece, mut bears) = (Vec::new(), false);
+        while !bears && content.by_ref().take(PIECE).read_to_end(&mut piece)? > 0 {
+            bears = bearing::bears(&piece);
+            piece.drain(..piece.len().saturating_sub(OVERLAP));
+        }
+        Ok(Self { oversized: Some(bears), ..Self::unread(path, limits::file_too_large()) })
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -61,8 +85,19 @@ impl Source {
         FileKind::of(&self.path).is_some()
     }
 
-    /// Whether a host that walks a folder should hand over a file with this name.
+    /// Whether it was met in a folder, and only another program can read it.
+    pub(crate) fn is_template(&self) -> bool {
+        self.origin != Origin::Named && by_path::of_name(path::name(&self.path)).is_some()
+    }
+
+    /// Whether a host that walks a folder should hand over a file with this name: one that iamgate reads,
+    /// or a template, of which it says whether it holds an identity that is not checked.
     pub fn is_wanted(name: &str) -> bool {
+        Self::is_readable(name) || by_path::of_name(name).is_some()
+    }
+
+    /// Whether a file with this name is YAML, JSON or Terraform.
+    pub fn is_readable(name: &str) -> bool {
         let extension =
             name.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase());
         matches!(&*extension, "yaml" | "yml" | "json")

@@ -2,12 +2,22 @@
 
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span};
 use iamgate_terraform::plan::{self, Plan};
-use iamgate_terraform::{FileKind, Kind, Library, Resource, Val};
+use iamgate_terraform::{FileKind, Kind, Library, Place, ProblemKind, Resource, Root, Unread, Val};
+use rustc_hash::FxHashSet;
 
 use super::files::Files;
+use super::gaps::{Cause, Gap, Stake};
+use super::scope::Reason;
+use super::source::Origin;
 use super::units::{Given, Group};
-use super::{Fault, FaultKind, UnitKind};
+use super::{Fault, FaultKind, UnitKind, bearing};
 use crate::graph::ACCOUNT_ANNOTATION;
+
+/// What a unit of Terraform's has besides its objects.
+pub(super) enum Terraform {
+    Root(Root),
+    Plan(Plan),
+}
 
 impl iamgate_terraform::Files for Files<'_> {
     fn list(&mut self, folder: &str) -> Vec<String> {
@@ -37,32 +47,69 @@ pub(super) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> Vec<Group>
     let mut library = Library::new(files);
     let roots =
         iamgate_terraform::roots(&mut library, &Vec::from_iter(own.iter().map(|file| file.path.as_str())));
-    let (problems, unfollowed) =
-        (std::mem::take(&mut library.problems), std::mem::take(&mut library.unfollowed));
-    files.input.unfollowed = unfollowed;
-    for problem in problems {
+    for problem in std::mem::take(&mut library.problems) {
         let source = files.input.source(problem.span);
-        let (path, line) = (source.path.clone(), source.line_of(problem.span.start));
-        match problem.is_fault {
-            true => files.input.faults.push(Fault::new(
-                FaultKind::Invalid,
-                problem.span,
-                format!("Terraform cannot load this: {}", problem.message),
-            )),
-            false => files.unchecked(&path, format!("line {line}: {}", problem.message)),
-        }
+        let cause = match problem.kind {
+            ProblemKind::Refused => {
+                let message = format!("Terraform cannot load this: {}", problem.message);
+                files.input.faults.push(Fault::new(FaultKind::Invalid, problem.span, message));
+                continue;
+            }
+            ProblemKind::Limit => Cause::Limit,
+            ProblemKind::Unreadable => Cause::Terraform,
+        };
+        let reason = format!("line {}: {}", source.line_of(problem.span.start), problem.message);
+        let gap = Gap::new(cause, &source.path, problem.span, reason);
+        files.input.gaps.push(Gap { stake: Stake::StopsItsUnits, ..gap });
     }
     for file in own.iter().filter(|file| !files.input.used.contains(&file.id)).collect::<Vec<_>>() {
-        files.pass_over(file.id, "no Terraform root reads it");
+        files.pass_over(file.id, Reason::NoTerraformRoot);
     }
+    let named: FxHashSet<FileId> =
+        own.iter().filter(|file| file.origin == Origin::Named).map(|file| file.id).collect();
     for root in roots {
+        let mut ids: Vec<FileId> = root.files.clone();
+        ids.extend(root.variables.as_ref().and_then(|file| files.find(file)));
+        let bears = files.any_bears(&ids);
+        let gaps: Vec<Gap> =
+            root.unread.iter().filter_map(|unread| unread_gap(files, unread, bears)).collect();
         let path = root.variables.as_ref().unwrap_or(&root.folder);
         let group =
             Group::new(UnitKind::Terraform, path, root.resources.iter().map(|resource| object(resource)));
-        groups.push(Group { terraform: root.resources.clone(), others: root.others, ..group });
-        files.input.roots.push(root);
+        groups.push(Group {
+            bears: bears || gaps.iter().any(|gap| gap.stake == Stake::Bears),
+            is_strict: ids.iter().any(|id| named.contains(id)),
+            files: ids,
+            terraform: Some(Terraform::Root(root)),
+            ..group
+        });
+        files.input.gaps.extend(gaps);
     }
     groups
+}
+
+/// The gap that a remote module leaves, or a resource that carries manifests.
+fn unread_gap(files: &Files<'_>, unread: &Unread, root_bears: bool) -> Option<Gap> {
+    let Place { address, span } = &unread.place;
+    let gap = |cause, reason| Gap::new(cause, &files.input.source(*span).path, *span, reason);
+    let Some(source) = &unread.module else {
+        let bears = unread.texts.iter().any(|text| bearing::bears(text.as_bytes()));
+        let reason = "it names a Google identity, and what it deploys is not read";
+        return bears.then(|| Gap { subject: address.clone(), ..gap(Cause::NoModel, reason) });
+    };
+    let mut values: Vec<String> =
+        unread.texts.iter().filter(|text| bearing::is_role_or_member(text)).cloned().collect();
+    let takes_grants =
+        unread.inputs.iter().any(|name| matches!(name.as_str(), "role" | "roles" | "member" | "members"));
+    let bears = bearing::is_google_module(source) || !values.is_empty() || (takes_grants && root_bears);
+    values.insert(0, address.clone());
+    Some(Gap {
+        subject: format!("the module {source}"),
+        stake: Stake::of(bears),
+        values,
+        files: Vec::new(),
+        ..gap(Cause::Module, "it is remote, and has not been downloaded")
+    })
 }
 
 fn read_plan(files: &mut Files<'_>, file: &Given) -> Option<Group> {
@@ -71,20 +118,20 @@ fn read_plan(files: &mut Files<'_>, file: &Given) -> Option<Group> {
         .next()?;
     if let Some(problem) = document.problems.first() {
         // The reader's own message could quote a value.
-        files.input.faults.push(Fault::new(
-            FaultKind::Invalid,
-            problem.span,
-            "this Terraform plan is not valid JSON, or is cut short",
-        ));
+        let message = "this Terraform plan is not valid JSON, or is cut short";
+        let fault = Fault::new(FaultKind::Invalid, problem.span, message);
+        files.input.faults.push(Fault { stake: Stake::Bears, ..fault });
         return None;
     }
     let Some(plan) = Plan::read(&document.root?) else {
-        files.pass_over(file.id, "Terraform state; check a plan, or the configuration");
+        files.pass_over(file.id, Reason::TerraformState);
         return None;
     };
-    let group = Group { others: plan.changes, ..Group::new(UnitKind::Plan, &file.path, []) };
-    files.input.plans.push(plan);
-    Some(group)
+    Some(Group {
+        bears: true,
+        terraform: Some(Terraform::Plan(plan)),
+        ..Group::new(UnitKind::Plan, &file.path, [])
+    })
 }
 
 /// A ServiceAccount is the same object whatever makes it. Any other resource gets only a type and a name.

@@ -1,21 +1,20 @@
 //! Finds what is applied together.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use iamgate_kustomize::{Loader, Resource};
-use iamgate_model::UnitId;
-use iamgate_syntax::{FileId, Node, SourceFile, limits, path};
-use rustc_hash::FxHashSet;
+use iamgate_kustomize::Resource;
+use iamgate_syntax::{FileId, Node, SourceFile, Span, limits, path};
 use serde::Serialize;
 
+use super::assemble::assemble;
 use super::deployments::Deployment;
 use super::files::Files;
+use super::gaps::{Cause, Gap, Stake};
+use super::scope::by_content::{Overlaid, Setting};
+use super::scope::by_path::{self, Sorted};
 use super::source::Origin;
-use super::{
-    Fault, FaultKind, Input, Manifest, Source, Surroundings, charts, classify, overlays, plain, rendered,
-    terraform,
-};
+use super::terraform::Terraform;
+use super::{Input, Source, bearing, charts, overlays, plain, rendered, scope, terraform, unmodelled};
 use crate::{Host, Orderer, Settings, parallel};
 
 /// What is applied together.
@@ -29,6 +28,42 @@ pub struct Unit {
     #[serde(skip)]
     pub(crate) orderer: Option<Orderer>,
     pub resources: usize,
+    /// For a chart, what tells this release from its others.
+    #[serde(skip)]
+    pub(crate) release: Option<String>,
+    /// Some text that it is built from bears on Google Cloud.
+    #[serde(skip)]
+    pub(crate) bears: bool,
+    /// It was named outright, piped or is about to be applied, so every fault in it counts.
+    #[serde(skip)]
+    pub(crate) is_strict: bool,
+}
+
+impl Unit {
+    /// Objects that are about to be applied, and come from no file.
+    pub(crate) fn stream(resources: usize) -> Self {
+        let (path, deployed_by, orderer, release) = Default::default();
+        Self {
+            kind: UnitKind::Stream,
+            path,
+            deployed_by,
+            orderer,
+            resources,
+            release,
+            bears: true,
+            is_strict: true,
+        }
+    }
+
+    /// What tells it from other units with the same path.
+    pub(crate) fn deployer(&self) -> Option<&str> {
+        self.deployed_by.as_deref().or(self.release.as_deref())
+    }
+
+    /// Whether it is only the files that no other unit took. Nothing says that those are applied together.
+    pub(crate) fn is_loose(&self) -> bool {
+        self.kind == UnitKind::Files && self.deployed_by.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,10 +90,12 @@ pub(super) struct Group {
     /// The namespace that a chart was rendered for.
     pub namespace: Option<String>,
     pub resources: Vec<Resource>,
-    /// For a Terraform root, what each of `resources` stands for.
-    pub terraform: Vec<Arc<iamgate_terraform::Resource>>,
-    /// How many more resources it has that are no objects.
-    pub others: usize,
+    pub terraform: Option<Terraform>,
+    /// The files whose faults are its own.
+    pub files: Vec<FileId>,
+    pub release: Option<String>,
+    pub bears: bool,
+    pub is_strict: bool,
 }
 
 impl Group {
@@ -69,8 +106,11 @@ impl Group {
             deployment: None,
             namespace: None,
             resources: objects.into_iter().map(Resource::new).collect(),
-            terraform: Vec::new(),
-            others: 0,
+            terraform: None,
+            files: Vec::new(),
+            release: None,
+            bears: false,
+            is_strict: false,
         }
     }
 }
@@ -83,31 +123,42 @@ pub(super) struct Given {
 }
 
 pub(crate) fn load(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Input {
-    let (mut files, mut given) = decode(sources, settings, host);
-    let set_aside = set_aside(&files, &mut given);
-    let roots = terraform::claim(&mut files, &mut given);
-    let charts = charts::claim(&mut files, &mut given);
-    let kustomizations: BTreeSet<String> = given
-        .iter()
-        .filter(|file| overlays::is_kustomization(&file.path))
-        .map(|file| path::parent(&file.path).into())
-        .collect();
-    let mut groups = overlays::roots(&mut files, &kustomizations);
-    given.retain(|file| !files.input.used.contains(&file.id));
-    let overlaid: FxHashSet<(String, String)> =
-        groups.iter().flat_map(|group| &group.resources).map(overlays::original_identity).collect();
-    groups.extend(plain_groups(&mut files, &given, &kustomizations, &overlaid));
+    let (mut files, given) = decode(sources, settings, host);
+    let Sorted { mut candidates, charts, set_aside } = by_path::sort(&files, given);
+    let roots = terraform::claim(&mut files, &mut candidates);
+    let is_kustomization = |file: &&Given| overlays::is_kustomization(&file.path);
+    let kustomizations = folders_of(candidates.iter().filter(is_kustomization));
+    let named =
+        folders_of(candidates.iter().filter(is_kustomization).filter(|file| file.origin == Origin::Named));
 
-    let deployments = Deployment::all(&files, &groups, &kustomizations, &charts);
+    let mut groups = overlays::roots(&mut files, &kustomizations);
+    candidates.retain(|file| !files.input.used.contains(&file.id));
+    let overlaid: Overlaid =
+        groups.iter().flat_map(|group| &group.resources).map(overlays::original_identity).collect();
+    groups.extend(plain_groups(&mut files, &candidates, &kustomizations, &overlaid));
+
+    let deployments = Deployment::all(&files, &groups, &kustomizations, &folders_of(&charts));
     let mut groups = overlays::deploy(&mut files, groups, &deployments, &kustomizations);
+    for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {
+        group.is_strict = named.contains(&group.path);
+    }
     groups.extend(charts::render(&mut files, &charts, &deployments));
     groups.extend(roots);
-    for (id, reason) in
-        set_aside.into_iter().filter(|(id, _)| !files.input.used.contains(id)).collect::<Vec<_>>()
-    {
-        files.pass_over(id, reason);
+
+    let Input { used, passed_over, .. } = &mut files.input;
+    passed_over.extend(set_aside);
+    passed_over.retain(|(id, reason)| !(reason.yields_to_a_reader() && used.contains(id)));
+    scope::account(&mut files, &deployments);
+    let mut input = assemble(files, groups);
+    unmodelled::add_gaps(&mut input, &deployments);
+    for gap in input.gaps.iter_mut().filter(|gap| settings.excludes(&gap.path)) {
+        gap.stake = Stake::None;
     }
-    assemble(files.input, groups, settings)
+    input
+}
+
+fn folders_of<'g>(files: impl IntoIterator<Item = &'g Given>) -> BTreeSet<String> {
+    files.into_iter().map(|file| path::parent(&file.path).into()).collect()
 }
 
 pub(super) fn decode<'a>(
@@ -135,29 +186,16 @@ pub(super) fn decode<'a>(
         host,
     );
     for source in refused.into_iter().filter(|source| !settings.excludes(&source.path)) {
-        files.unchecked(&source.path, source.unread.unwrap_or_else(limits::file_too_large));
+        // An empty file stands in for it, so that a finding has a place.
+        let span = Span::new(files.add(SourceFile::decode(&source.path, Vec::new())), 0..0);
+        let (cause, bears) = match (&source.unread, source.oversized) {
+            (Some(_), None) => (Cause::Unopened, true),
+            (_, oversized) => (Cause::Limit, oversized.unwrap_or_else(|| bearing::bears(&source.content))),
+        };
+        let reason = format!("it is {}", source.unread.unwrap_or_else(limits::file_too_large));
+        files.input.gaps.push(Gap { stake: Stake::of(bears), ..Gap::new(cause, &source.path, span, reason) });
     }
     (files, given)
-}
-
-/// Takes out the files that their path rules out. A kustomization can still list them.
-fn set_aside(files: &Files<'_>, given: &mut Vec<Given>) -> Vec<(FileId, &'static str)> {
-    let is_suite = |file: &&Given| classify::is_policy_test(files.source(file.id));
-    let suites: Vec<String> =
-        given.iter().filter(is_suite).map(|file| path::parent(&file.path).into()).collect();
-    let mut set_aside = Vec::new();
-    given.retain(|file| {
-        let Origin::Found { root } = &file.origin else { return true };
-        let in_suite = suites.iter().any(|suite| suite != root && path::below(suite, &file.path).is_some());
-        let reason = match files.settings.excludes(&file.path) {
-            true => Some("excluded by the settings"),
-            false => classify::by_path(path::below(root, &file.path).unwrap_or(&file.path))
-                .or(in_suite.then_some(classify::TEST_DATA)),
-        };
-        set_aside.extend(reason.map(|reason| (file.id, reason)));
-        reason.is_none()
-    });
-    set_aside
 }
 
 /// Standard input, named files, kpt packages, and what is left under each folder.
@@ -165,123 +203,54 @@ fn plain_groups(
     files: &mut Files<'_>,
     given: &[Given],
     kustomizations: &BTreeSet<String>,
-    overlaid: &FxHashSet<(String, String)>,
+    overlaid: &Overlaid,
 ) -> Vec<Group> {
     files.host.progress("reading manifests");
-    let packages: FxHashSet<&str> = given
-        .iter()
-        .filter(|file| path::name(&file.path) == "Kptfile")
-        .map(|file| path::parent(&file.path))
-        .collect();
+    let packages = folders_of(given.iter().filter(|file| path::name(&file.path) == "Kptfile"));
     let (streams, given): (Vec<&Given>, Vec<&Given>) =
         given.iter().partition(|file| file.origin == Origin::Stream);
     let (sources, settings) = (&files.input.files, files.settings);
     let read = parallel::map(&given, |file| {
-        plain::read(file.id, &sources[file.id.0 as usize], file.origin == Origin::Named, settings)
+        let is_near = || path::ancestors(&file.path).take(2).any(|folder| kustomizations.contains(folder));
+        let setting = match file.origin {
+            Origin::Found { .. } if is_near() => Setting::NearKustomization(overlaid),
+            Origin::Found { .. } => Setting::Found,
+            _ => Setting::Strict,
+        };
+        plain::read(file.id, &sources[file.id.0 as usize], setting, settings)
     });
 
-    let mut groups = BTreeMap::<(UnitKind, &str, bool), Vec<Vec<Node>>>::new();
-    for (file, mut read) in given.into_iter().zip(read) {
-        let key = match &file.origin {
-            Origin::Found { root } => {
-                // A file that no kustomization lists, with the name of an object that one has, is a spare patch or copy.
-                if path::ancestors(&file.path).take(2).any(|folder| kustomizations.contains(folder)) {
-                    let spare = read.objects.extract_if(.., |node| {
-                        overlaid.contains(&overlays::original_identity(&Resource::new(node.clone())))
-                    });
-                    read.passed_over
-                        .extend(spare.last().map(|_| "not listed by the kustomization that has its object"));
-                }
-                // kpt applies a package together with those inside it.
-                path::ancestors(&file.path)
-                    .filter(|folder| packages.contains(folder))
-                    .last()
-                    .map_or((UnitKind::Files, &**root, true), |package| (UnitKind::Kpt, package, true))
-            }
-            _ => (UnitKind::Files, "", false),
+    let mut groups = BTreeMap::<(UnitKind, &str, bool), Vec<(FileId, Vec<Node>)>>::new();
+    for (file, read) in given.into_iter().zip(read) {
+        // kpt applies a package together with those inside it.
+        let package = path::ancestors(&file.path).filter(|folder| packages.contains(*folder)).last();
+        let key = match (&file.origin, package) {
+            (Origin::Found { .. }, Some(package)) => (UnitKind::Kpt, package, false),
+            (Origin::Found { root }, None) => (UnitKind::Files, root.as_str(), false),
+            _ => (UnitKind::Files, "", true),
         };
-        groups.entry(key).or_default().push(read.record(files, file.id));
-    }
-    let group = |((kind, path, _), files): (_, Vec<Vec<Node>>)| {
-        let mut resources = Vec::with_capacity(files.iter().map(Vec::len).sum());
-        resources.extend(files.into_iter().flatten().map(Resource::new));
-        Group { resources, ..Group::new(kind, path, []) }
-    };
-    let mut groups: Vec<Group> = groups.into_iter().map(group).collect();
-    groups.extend(
-        streams
-            .into_iter()
-            .map(|file| Group::new(UnitKind::Stream, &file.path, rendered::stream(files, file.id))),
-    );
-    groups
-}
-
-pub(super) fn assemble(mut input: Input, mut groups: Vec<Group>, settings: &Settings) -> Input {
-    groups.retain(|group| {
-        !group.resources.is_empty() || matches!(group.kind, UnitKind::Terraform | UnitKind::Plan)
-    });
-    if let Some(excess) = groups.iter().flat_map(|group| &group.resources).nth(limits::OBJECTS) {
-        let message = format!("the input has more than {} objects, so none was checked", limits::OBJECTS);
-        let fault = Fault::new(FaultKind::Invalid, excess.node.span.part(0..0), message);
-        input.faults.push(Fault { help: Some("check it in parts".into()), ..fault });
-        groups.clear();
-    }
-    groups.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')).then(a.kind.cmp(&b.kind)));
-    input.manifests.reserve(groups.iter().map(|group| group.resources.len()).sum());
-    for (group, unit) in groups.into_iter().zip((0..).map(UnitId)) {
-        let start = input.manifests.len();
-        let deployment = group.deployment.as_ref();
-        // Plain files lie in their own folders. What was built lies where it was built.
-        let built = !matches!(group.kind, UnitKind::Files | UnitKind::Kpt);
-        let mut last: Option<(FileId, Arc<Surroundings>)> = None;
-        let mut sources = group.terraform.into_iter();
-        for resource in group.resources {
-            let file = resource.node.span.file;
-            let context = last.take().filter(|(other, _)| built || *other == file).map_or_else(
-                || {
-                    let place = if built { &group.path } else { &input.files[file.0 as usize].path };
-                    let (namespace, project) = settings.defaults(place);
-                    let deployed = deployment.and_then(|deployment| deployment.namespace.clone());
-                    let folder = if built { place } else { path::parent(place) }.into();
-                    Arc::new(Surroundings {
-                        folder,
-                        namespace: deployed.or(group
-                            .namespace
-                            .as_deref()
-                            .or(namespace)
-                            .map(|name| (name.into(), None))),
-                        project: project.map(Into::into),
-                    })
-                },
-                |(_, context)| context,
-            );
-            last = Some((file, context.clone()));
-            let original_name =
-                resource.earlier.first().map(|(_, name)| name.clone()).filter(|name| name != resource.name());
-            input.manifests.push(Manifest {
-                node: resource.node,
-                unit,
-                context,
-                original_name,
-                terraform: sources.next(),
-            });
+        let objects = read.record(files, file.id);
+        if files.input.used.contains(&file.id) {
+            groups.entry(key).or_default().push((file.id, objects));
         }
-        let order = |a: &Manifest, b: &Manifest| match a.context.folder == b.context.folder {
-            true => std::cmp::Ordering::Equal,
-            false => a.context.folder.split('/').cmp(b.context.folder.split('/')),
-        };
-        if !input.manifests[start..].is_sorted_by(|a, b| order(a, b).is_le()) {
-            input.manifests[start..].sort_by(order);
-        }
-        input.units.push(Unit {
-            kind: group.kind,
-            path: path::shown(&group.path).into(),
-            deployed_by: deployment.map(|deployment| deployment.name.clone()),
-            orderer: deployment.map(|deployment| deployment.orderer),
-            resources: input.manifests.len() - start + group.others,
+    }
+    let mut all = Vec::new();
+    for ((kind, path, is_strict), read) in groups {
+        let ids: Vec<FileId> = read.iter().map(|(id, _)| *id).collect();
+        let mut resources = Vec::with_capacity(read.iter().map(|(_, objects)| objects.len()).sum());
+        resources.extend(read.into_iter().flat_map(|(_, objects)| objects).map(Resource::new));
+        all.push(Group {
+            resources,
+            is_strict,
+            bears: files.any_bears(&ids),
+            files: ids,
+            ..Group::new(kind, path, [])
         });
     }
-    input.passed_over.sort();
-    input.passed_over.dedup();
-    input
+    for file in streams {
+        let documents = rendered::stream(files, file.id);
+        let group = Group::new(UnitKind::Stream, &file.path, rendered::read(files, &documents));
+        all.push(Group { is_strict: true, files: documents, ..group });
+    }
+    all
 }

@@ -81,7 +81,7 @@ fn process(
     options: RenderOptions,
 ) -> (Analysis, Vec<Output>, Vec<Unmet>, bool) {
     let harmless = FaultKind::Kustomization(iamgate_kustomize::ProblemKind::IdlePatch);
-    let whole = input.unchecked.is_empty() && input.faults.iter().all(|fault| fault.kind == harmless);
+    let whole = input.gaps.is_empty() && input.faults.iter().all(|fault| fault.kind == harmless);
     // Where each manifest is among the items.
     let positions: Vec<usize> = (0..items.len()).filter(|&at| items[at].checked).collect();
     let mut outputs: Vec<Output> =

@@ -3,6 +3,7 @@
 mod accounts;
 mod annotation;
 mod change;
+mod coverage;
 mod gcp;
 mod iam;
 mod identity;
@@ -15,7 +16,7 @@ mod syntax;
 mod terraform;
 mod version;
 
-pub(crate) use self::identity::is_contradicted;
+pub(crate) use self::identity::link_state;
 use self::report::Findings;
 use crate::context::Context;
 use crate::{Family, Finding, Severity, parallel};
@@ -87,6 +88,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
         order::RULES,
         change::RULES,
         terraform::RULES,
+        coverage::RULES,
     ];
     FAMILIES.iter().copied().flatten()
 }

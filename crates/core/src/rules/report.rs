@@ -1,6 +1,6 @@
 //! How a rule says what it found.
 
-use iamgate_model::ResourceId;
+use iamgate_model::{Grant, Principal, ResourceId, UnitId};
 use iamgate_syntax::Span;
 use iamgate_syntax::edit::Edit;
 
@@ -8,9 +8,10 @@ use iamgate_terraform::Place;
 
 use super::Rule;
 use crate::context::Context;
-use crate::load::Fault;
+use crate::finding::{Basis, Novelty};
+use crate::load::{Fault, Stake};
 use crate::object::Object;
-use crate::{Finding, Fix, Related, Replacement, Resource, Severity, UnitKind};
+use crate::{Finding, Fix, Related, Replacement, Resource, Severity};
 
 pub(super) struct Findings {
     rule: &'static Rule,
@@ -44,6 +45,7 @@ pub(super) struct Draft {
     help: Option<String>,
     related: Vec<(Subject, Span, String)>,
     fix: Option<(bool, Edit)>,
+    basis: Basis,
 }
 
 impl Findings {
@@ -54,6 +56,17 @@ impl Findings {
     /// Starts a finding about `object`, at the place that the user would edit.
     pub fn report(&mut self, object: ResourceId, span: Span, message: impl Into<String>) -> &mut Draft {
         self.push(Subject::Object(object), span, message.into())
+    }
+
+    /// Starts a finding about `grant`. Another role, member, target or condition makes another finding.
+    pub fn report_grant(
+        &mut self,
+        cx: &Context<'_>,
+        grant: &Grant,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Draft {
+        self.report(cx.graph.owner(grant), span, message).grant(cx, grant)
     }
 
     /// Starts a finding about an object of the base, at a place there.
@@ -74,6 +87,7 @@ impl Findings {
     pub fn report_fault(&mut self, fault: &Fault) -> &mut Draft {
         let draft = self.push(Subject::Named(fault.resource.clone()), fault.span, fault.message.clone());
         draft.help.clone_from(&fault.help);
+        draft.basis.bears = Some(fault.stake == Stake::Bears);
         draft.related.extend(fault.related.clone().map(|(span, label)| (draft.subject.clone(), span, label)));
         draft
     }
@@ -91,6 +105,7 @@ impl Findings {
             help,
             related,
             fix,
+            basis: Basis { span, ..Basis::default() },
         });
         &mut self.drafts[at]
     }
@@ -116,7 +131,13 @@ impl Findings {
             safe,
             edits: vec![Replacement { location: cx.locate(edit.span), text: edit.text }],
         };
+        let unit = |draft: &Draft| match (&draft.subject, &cx.change) {
+            (Subject::Object(id), _) => Some(cx.object(*id).unit),
+            (Subject::Old(id), Some(diff)) => Some(diff.before.object(*id).unit),
+            _ => draft.basis.unit,
+        };
         let finding = |draft: Draft| Finding {
+            basis: Basis { unit: unit(&draft), ..draft.basis },
             rule: self.rule.name,
             family: self.rule.family,
             severity: draft.severity,
@@ -130,10 +151,10 @@ impl Findings {
             related: draft.related.into_iter().map(related).collect(),
             fix: draft.fix.filter(|(_, edit)| !cx.input.is_rendered(edit.span.file)).map(fix),
             overlays: Vec::new(),
+            affects: Vec::new(),
             upgrade: None,
             is_excused: false,
             fingerprint: String::new(),
-            identity: crate::baseline::Identity::default(),
         };
         // The base may hold the suppression: a removed object has no other place for one.
         let is_excused = |draft: &Draft| match (&draft.subject, &cx.change) {
@@ -144,17 +165,7 @@ impl Findings {
             ),
             _ => false,
         };
-        let overlay = |draft: &Draft| match (&draft.subject, &cx.change) {
-            (Subject::Old(id), Some(diff)) => Some(diff.before.input.unit(diff.before.object(*id).unit))
-                .filter(|unit| unit.kind == UnitKind::Kustomization)
-                .map(|unit| unit.path.clone()),
-            _ => None,
-        };
-        let finish = |draft| Finding {
-            is_excused: is_excused(&draft),
-            overlays: Vec::from_iter(overlay(&draft)),
-            ..finding(draft)
-        };
+        let finish = |draft| Finding { is_excused: is_excused(&draft), ..finding(draft) };
         self.drafts.into_iter().map(finish).collect()
     }
 }
@@ -162,6 +173,59 @@ impl Findings {
 impl Draft {
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
+        self
+    }
+
+    /// The unit of a finding that is about no object.
+    pub fn unit(&mut self, unit: UnitId) -> &mut Self {
+        self.basis.unit = Some(unit);
+        self
+    }
+
+    /// The unit of a finding that is about one that could not be loaded.
+    pub fn unloaded_unit(&mut self, path: &str, deployer: Option<&str>) -> &mut Self {
+        self.basis.unloaded = Some((path.into(), deployer.map(String::from)));
+        self
+    }
+
+    /// What makes it a fault, if neither the value at its place nor a name that its message quotes does.
+    /// A baseline or the base covers the finding only while these stay the same.
+    pub fn values(&mut self, values: impl IntoIterator<Item = impl ToString>) -> &mut Self {
+        self.basis.values.extend(values.into_iter().map(|value| value.to_string()));
+        self
+    }
+
+    /// Like [`values`](Self::values), for a finding whose message quotes what can differ from run to run.
+    pub fn identified_only_by(&mut self, values: impl IntoIterator<Item = impl ToString>) -> &mut Self {
+        self.basis.has_all_values = true;
+        self.values(values)
+    }
+
+    /// Makes all that `grant` gives part of the finding's [values](Self::values).
+    pub fn grant(&mut self, cx: &Context<'_>, grant: &Grant) -> &mut Self {
+        let member = match &grant.member.principal {
+            Principal::Account(email) => email.to_string(),
+            _ => grant.member.value.to_string(),
+        };
+        let condition = grant.condition.as_deref().map(|(_, test)| test.text().trim().to_owned());
+        self.values([grant.role.to_string(), member, cx.graph.policy(grant).target.to_string()])
+            .values(condition)
+    }
+
+    /// Keeps its severity, though its object may have nothing to do with Google Cloud.
+    pub fn always_counts(&mut self) -> &mut Self {
+        self.basis.bears = Some(true);
+        self
+    }
+
+    /// Has it reported as one with the rule's other findings that have this `cause`.
+    pub fn cause(&mut self, cause: &str) -> &mut Self {
+        self.basis.cause = Some(cause.into());
+        self
+    }
+
+    pub fn novelty(&mut self, novelty: Novelty) -> &mut Self {
+        self.basis.novelty = novelty;
         self
     }
 

@@ -35,7 +35,7 @@ impl Crds {
         let importer = Importer { is_kind: &|kind| built_in.kind(kind).is_some(), mapped: &BTreeMap::new() };
         let (mut catalog, mut unchecked, mut found) = (Catalog::default(), BTreeMap::new(), false);
         let first = sources.first().map_or("the input".into(), |source| source.path.clone());
-        for source in sources.into_iter().filter(|source| !source.is_terraform()) {
+        for source in sources.into_iter().filter(|source| !source.is_terraform() && !source.is_template()) {
             if let Some(reason) = source.unread {
                 return Err(format!("{}: {reason}", source.path));
             }

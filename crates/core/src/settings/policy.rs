@@ -151,3 +151,14 @@ pub struct Guardrails {
     /// No IAMServiceAccountKey is allowed.
     pub no_keys: bool,
 }
+
+impl Guardrails {
+    pub(crate) fn forbid_anything(&self) -> bool {
+        let Self { forbidden_roles, allowed_domains, allowed_projects, required_annotations, no_keys } = self;
+        *no_keys
+            || allowed_domains.is_some()
+            || allowed_projects.is_some()
+            || !forbidden_roles.is_empty()
+            || !required_annotations.is_empty()
+    }
+}

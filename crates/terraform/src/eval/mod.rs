@@ -48,6 +48,8 @@ pub struct Evaluator<'t> {
     inputs: &'t Block,
     pub scopes: Vec<Scope>,
     pub instances: Vec<Instance<'t>>,
+    /// The calls of modules that could not be read.
+    pub unread_calls: Vec<Instance<'t>>,
     /// `None` while it is being worked out.
     known: FxHashMap<(usize, String), Option<Val>>,
     fuel: usize,
@@ -65,6 +67,7 @@ impl<'t> Evaluator<'t> {
             inputs,
             scopes: vec![root],
             instances: Vec::new(),
+            unread_calls: Vec::new(),
             known: FxHashMap::default(),
             fuel: FUEL,
             depth: 0,
@@ -190,7 +193,7 @@ impl<'t> Evaluator<'t> {
     }
 
     fn instance(&mut self, scope: usize, block: &'t Block, key: Option<&Val>, names: Names) -> Option<Val> {
-        if self.instances.len() + self.scopes.len() > MOST_INSTANCES {
+        if self.instances.len() + self.scopes.len() + self.unread_calls.len() > MOST_INSTANCES {
             self.stopped.get_or_insert(block.span);
             return None;
         }
@@ -206,7 +209,9 @@ impl<'t> Evaluator<'t> {
             return Some(Val::new(Data::Resource(self.instances.len() - 1), block.span));
         }
         let Some(&node) = self.tree.nodes[*node].children.get(&block.address()) else {
-            return Some(Val::unknown(&address, block.span));
+            let outputs = Val::unknown(&address, block.span);
+            self.unread_calls.push(Instance { scope, block, address, names, certain });
+            return Some(outputs);
         };
         self.scopes.push(Scope { node, prefix: address + ".", caller: Some((scope, names)), certain });
         Some(Val::new(Data::Module(self.scopes.len() - 1), block.span))

@@ -11,8 +11,8 @@ use hcl_edit::template::{Directive, Element, Strip, Template};
 use iamgate_syntax::Span;
 
 use super::Spans;
-use crate::Problem;
 use crate::ast::{Attribute, Block, Expr, For, Form, Step};
+use crate::{Problem, ProblemKind};
 
 pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
     let body = parse(text).map_err(|error| {
@@ -22,10 +22,14 @@ pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
         let length = text[start..].chars().next().filter(|c| !c.is_whitespace()).map_or(0, char::len_utf8);
         // Terraform takes a repeated key in an object and any depth of nesting, and a scaffolding tool's template is not meant for it yet.
         let is_repeated_key = error.message().contains("object key") && error.message().contains("redefined");
-        let is_ours = is_repeated_key || error.message().contains("expected at most");
         let is_template = error.line().contains("{{") || error.line().contains("{%");
         let message = error.message().split_whitespace().collect::<Vec<_>>().join(" ");
-        Problem { span: spans.of(Some(start..start + length)), message, is_fault: !is_ours && !is_template }
+        let kind = match is_repeated_key || is_template {
+            _ if message.contains("expected at most") => ProblemKind::Limit,
+            true => ProblemKind::Unreadable,
+            false => ProblemKind::Refused,
+        };
+        Problem { span: spans.of(Some(start..start + length)), message, kind }
     })?;
     Ok(Lower { text, spans }.body(&body, Block::default()))
 }

@@ -3,8 +3,8 @@
 use iamgate_syntax::{Data, Dialect, Node, SourceFile};
 
 use super::{Spans, hcl};
-use crate::Problem;
 use crate::ast::{Attribute, Block, Expr, Form};
+use crate::{Problem, ProblemKind};
 
 const BLOCKS: [&str; 16] = [
     "audit_config",
@@ -26,12 +26,16 @@ const BLOCKS: [&str; 16] = [
 ];
 
 pub fn file(source: &SourceFile, spans: Spans) -> Result<Block, Problem> {
-    let refuse = |range, message| Problem { span: spans.of(Some(range)), message, is_fault: true };
+    let refuse =
+        |range, message| Problem { span: spans.of(Some(range)), message, kind: ProblemKind::Refused };
     let document = iamgate_syntax::read(spans.file, source, Dialect::Kubectl).into_iter().next();
     if let Some(problem) = document.iter().flat_map(|document| &document.problems).next() {
         // A block's type may be given twice.
-        let is_fault = !matches!(problem.kind, iamgate_syntax::ProblemKind::DuplicateKey { .. });
-        return Err(Problem { is_fault, ..refuse(problem.span.range(), problem.message.clone()) });
+        let kind = match problem.kind {
+            iamgate_syntax::ProblemKind::DuplicateKey { .. } => ProblemKind::Unreadable,
+            _ => ProblemKind::Refused,
+        };
+        return Err(Problem { kind, ..refuse(problem.span.range(), problem.message.clone()) });
     }
     let root = document.and_then(|document| document.root).filter(Node::is_map);
     let root = root.ok_or_else(|| refuse(0..0, "the file must hold one JSON object".into()))?;

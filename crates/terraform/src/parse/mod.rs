@@ -5,8 +5,8 @@ mod json;
 
 use iamgate_syntax::{FileId, SourceFile, Span};
 
-use crate::Problem;
 use crate::ast::Block;
+use crate::{Problem, ProblemKind};
 
 /// The file as one block. With `fixed`, every span is that one: the file is not the user's to edit.
 pub fn file(id: FileId, source: &SourceFile, fixed: Option<Span>) -> Result<Block, Problem> {
@@ -16,7 +16,11 @@ pub fn file(id: FileId, source: &SourceFile, fixed: Option<Span>) -> Result<Bloc
     } else {
         hcl::file(&source.text, spans)
     };
-    read.map_err(|problem| Problem { is_fault: problem.is_fault && fixed.is_none(), ..problem })
+    read.map_err(
+        |problem| {
+            if fixed.is_some() { Problem { kind: ProblemKind::Unreadable, ..problem } } else { problem }
+        },
+    )
 }
 
 /// Text of our own, which stands for what is at `span`.

@@ -1,4 +1,4 @@
-use iamgate_model::{Member, Principal, placeholder};
+use iamgate_model::{KubernetesAccount, Member, Principal, placeholder};
 
 use crate::rules::accounts;
 use crate::rules::prelude::*;
@@ -12,24 +12,21 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+/// Why the annotation of `account` names no Google service account.
+pub(super) fn problem(account: &KubernetesAccount) -> Option<String> {
+    let (annotation, _) = account.annotation.as_ref().filter(|(annotation, _)| !annotation.is_opaque())?;
+    match &Member::parse(annotation.respelt(format!("serviceAccount:{annotation}"))).principal {
+        Principal::Account(email) => accounts::domain_problem(email),
+        Principal::Pods(_) => Some("this is the Kubernetes account's own member name".into()),
+        Principal::Invalid(_) => Some("this is not a bare email address".into()),
+        _ => None,
+    }
+}
+
 fn check(cx: &Context<'_>, out: &mut Findings) {
     for account in &cx.graph.kubernetes_accounts {
-        let Some((annotation, _)) =
-            account.annotation.as_ref().filter(|(annotation, _)| !annotation.is_opaque())
-        else {
+        let (Some((annotation, _)), Some(problem)) = (&account.annotation, problem(account)) else {
             continue;
-        };
-        let member = Member::parse(annotation.respelt(format!("serviceAccount:{annotation}")));
-        let (severity, problem) = match &member.principal {
-            Principal::Account(email) => match accounts::domain_problem(email) {
-                Some(problem) => (Severity::Error, problem),
-                None => continue,
-            },
-            Principal::Pods(_) => {
-                (Severity::Error, "this is the Kubernetes account's own member name".into())
-            }
-            Principal::Invalid(_) => (Severity::Error, "this is not a bare email address".into()),
-            _ => continue,
         };
         let text = placeholder::masked(annotation.text());
         let bare = annotation.text()[text.rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
@@ -48,7 +45,6 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             annotation.span,
             format!("{} does not name a Google service account", cx.object(account.resource)),
         )
-        .severity(severity)
         .label(problem)
         .note("pods are refused when they ask for a token")
         .help("write it as `NAME@PROJECT.iam.gserviceaccount.com`")

@@ -39,6 +39,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             account.name.span,
             format!("{account} is allowed to act as {email}, but does not ask to"),
         )
+        .values([email])
         .label(format!("has no `{ACCOUNT_ANNOTATION}` annotation"))
         .related(owner, grant.member.value.span, "the binding")
         .note("its pods run as themselves and get none of the Google account's roles")

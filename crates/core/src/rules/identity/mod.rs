@@ -3,6 +3,7 @@
 mod chain;
 mod invalid_account_annotation;
 mod invalid_operator_config;
+mod link;
 mod misplaced_account_annotation;
 mod missing_account_annotation;
 mod missing_kubernetes_account;
@@ -14,6 +15,7 @@ mod workload_without_account;
 
 use iamgate_syntax::Entry;
 
+pub(crate) use self::link::link_state;
 use super::prelude::*;
 use crate::graph::ACCOUNT_ANNOTATION;
 
@@ -29,14 +31,6 @@ pub(super) const RULES: &[Rule] = &[
     invalid_operator_config::RULE,
     namespace_without_context::RULE,
 ];
-
-/// Whether a grant was meant to bind `account` and does not.
-pub(crate) fn is_contradicted(
-    graph: &iamgate_model::Graph<'_>,
-    account: &iamgate_model::KubernetesAccount,
-) -> bool {
-    chain::contradiction(graph, account).is_some()
-}
 
 /// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not.
 fn misplaced_on_account<'a>(account: &Object<'a>) -> Option<&'a Entry> {

@@ -1,4 +1,4 @@
-use iamgate_model::WORKLOAD_IDENTITY_USER;
+use iamgate_model::{Answer, Email, Grant, KubernetesAccount, WORKLOAD_IDENTITY_USER};
 
 use super::chain::{self, Break};
 use crate::rules::prelude::*;
@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 pub(super) const RULE: Rule = Rule {
     name: "workload-identity-mismatch",
     family: Family::Identity,
-    severity: Severity::Warning,
+    severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("workload_identity_mismatch.md"),
     check,
@@ -82,15 +82,28 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     "admit `serviceAccount:PROJECT.svc.id.goog[{account}]`, where PROJECT holds the cluster"
                 )),
         };
-        if account.of_operator {
-            finding.note("every object that this controller manages fails with a 403");
-            finding.severity(if cx.places.same_unit(account.resource, owner) {
-                Severity::Error
-            } else {
-                Severity::Warning
-            });
-        } else {
-            finding.note("everything turns Ready; pods are refused when they ask for a token");
+        finding.grant(cx, grant).values([account.to_string(), email.to_string()]).note(
+            match account.of_operator {
+                true => "every object that this controller manages fails with a 403",
+                false => "everything turns Ready; pods are refused when they ask for a token",
+            },
+        );
+        let is_beside_operator = account.of_operator && cx.places.same_unit(account.resource, owner);
+        if !is_beside_operator && !is_certain(cx, account, email, grant) {
+            finding.severity(Severity::Warning);
         }
     }
+}
+
+/// Whether the input makes the Google account, and leaves nothing open at either end of the link.
+fn is_certain(cx: &Context<'_>, account: &KubernetesAccount, email: &Email, grant: &Grant) -> bool {
+    let declared = cx.graph.declared(email, account.resource);
+    let is_declared = declared.is_some_and(|declared| {
+        declared.email.equals(email) == Answer::Yes && cx.object(declared.resource).is_certain()
+    });
+    let names = [Some(&account.namespace), Some(&account.name), Some(&email.id)];
+    let admitted = grant.member.pods().map_or([None; 2], |pods| [Some(&pods.namespace), pods.name.as_ref()]);
+    is_declared
+        && names.into_iter().chain(admitted).flatten().all(|name| name.known().is_some())
+        && [account.resource, cx.graph.owner(grant)].iter().all(|&id| cx.object(id).is_certain())
 }

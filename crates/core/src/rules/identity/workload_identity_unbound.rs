@@ -1,6 +1,6 @@
 use iamgate_model::WORKLOAD_IDENTITY_USER;
 
-use super::chain;
+use super::{chain, link};
 use crate::rules::accounts::Accounts;
 use crate::rules::prelude::*;
 
@@ -21,6 +21,16 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             || cx.graph.bindings(account).next().is_some()
             || chain::contradiction(&cx.graph, account).is_some()
         {
+            continue;
+        }
+        if let Some(policy) = link::shut_out_by(cx, account) {
+            let owner = cx.object(policy.resource);
+            out.report(account.resource, annotation.span, format!("{account} cannot act as {email}"))
+                .severity(Severity::Warning)
+                .label("the ServiceAccount asks for this")
+                .related(owner.id, policy.target.value.span, format!("{owner} owns its bindings, and leaves {account} out"))
+                .note("a binding that is made elsewhere is removed again, so pods are refused when they ask for a token")
+                .help(format!("add `serviceAccount:PROJECT.svc.id.goog[{account}]` to its members for `{WORKLOAD_IDENTITY_USER}`"));
             continue;
         }
         let finding = out

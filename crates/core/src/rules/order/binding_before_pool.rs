@@ -10,8 +10,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for early in cx.input.roots.iter().flat_map(|root| &root.early_grants) {
-        out.report_place(&early.grant, format!("nothing makes {} wait for the pool {}", early.grant.address, early.pool))
+    for (unit, early) in cx.input.in_roots(|root| &root.early_grants) {
+        out.report_place(&early.grant, format!("nothing makes {} wait for the pool {}", early.grant.address, early.pool)).unit(unit).values([&early.pool])
             .related_place(&early.cluster, "the pool exists only once this cluster does")
             .note("in a project that never had such a cluster, the first apply fails with `Identity Pool does not exist`")
             .help("put `depends_on` the cluster on the grant itself, or take the pool from the cluster's `workload_identity_config`");

@@ -41,7 +41,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 let installers =
                     [first, again].iter().all(|object| installers.contains(&object.node.span.file));
                 let ours = again.managed().is_some() || again.is_core("ServiceAccount");
-                finding.severity(if (differ && variants) || installers || !ours {
+                let is_example = is_example(&cx.settings.relative(&cx.input.source(again.node.span).path));
+                finding.severity(if (differ && variants) || installers || is_example || !ours {
                     Severity::Note
                 } else {
                     Severity::Error
@@ -54,6 +55,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 /// Whether Config Sync applies the object only to some clusters or namespaces.
 fn is_selected(object: &Object<'_>) -> bool {
     object.annotations.iter().any(|entry| entry.key.contains(".gke.io/") && entry.key.ends_with("-selector"))
+}
+
+/// Whether a file lies in a folder of examples, each of which is applied by itself.
+fn is_example(file: &str) -> bool {
+    let words = iamgate_syntax::path::parent(file).split(['/', '-', '_']);
+    words
+        .map(|word| word.trim_end_matches('s'))
+        .any(|word| matches!(word, "example" | "sample" | "tutorial" | "doc"))
 }
 
 /// Whether two files' names differ only in the name of an environment.

@@ -22,6 +22,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             suppression.span,
             format!("this suppression has no effect: {problem}"),
         )
+        .always_counts()
         .help(format!("write `{form}`"));
     }
 }

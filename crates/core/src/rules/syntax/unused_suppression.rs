@@ -30,6 +30,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 suppression.span,
                 format!("`{rule}` finds nothing here to suppress"),
             )
+            .always_counts()
             .help("remove the suppression");
         }
     }

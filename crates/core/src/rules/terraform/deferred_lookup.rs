@@ -10,10 +10,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for deferral in cx.input.roots.iter().flat_map(|root| &root.deferrals) {
+    for (unit, deferral) in cx.input.in_roots(|root| &root.deferrals) {
         let victims = super::first_of(deferral.victims.iter().map(|(place, _)| place));
         let finding = out
-            .report_place(&deferral.cause, format!("any change to {} replaces {victims}", deferral.trigger))
+            .report_place(&deferral.cause, format!("any change to {} replaces {victims}", deferral.trigger)).unit(unit).values([&deferral.trigger])
             .note("Terraform deletes and remakes them though nothing differs; access is gone in between, and stays gone if the apply stops");
         match deferral.model {
             Some(release) => finding.label(format!("while that is pending, the workload-identity module {release} puts off looking up its account")),

@@ -20,8 +20,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .help("remove `create_before_destroy`");
         }
     }
-    for grant in cx.input.plans.iter().flat_map(|plan| &plan.lost) {
+    for (unit, grant) in cx.input.in_plans(|plan| &plan.lost) {
         out.report_place(grant, format!("this plan makes {} again before it deletes it", grant.address))
+            .unit(unit)
             .note(NOTE)
             .help("remove `create_before_destroy` from it, and from whatever depends on it");
     }

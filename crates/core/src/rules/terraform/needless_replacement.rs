@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for chain in cx.input.plans.iter().flat_map(|plan| &plan.needless) {
+    for (unit, chain) in cx.input.in_plans(|plan| &plan.needless) {
         let (victims, lookups) =
             (super::first_of(chain.victims.iter()), super::first_of(chain.lookups.iter()));
         let trigger = if chain.triggers.is_empty() {
@@ -24,7 +24,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .map(|module| format!(", through the `depends_on` of {module},"))
             .unwrap_or_default();
         let finding = out
-            .report_place(&chain.victims[0], format!("this plan replaces {victims} only because a lookup is put off"))
+            .report_place(&chain.victims[0], format!("this plan replaces {victims} only because a lookup is put off")).unit(unit)
             .label("deleted and made again")
             .note(format!(
                 "the change to {trigger}{through} put off {lookups}, which made {} unknown, which replaces {}",

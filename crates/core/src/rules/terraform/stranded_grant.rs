@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (account, grants) in cx.input.plans.iter().flat_map(|plan| &plan.stranded) {
+    for (unit, (account, grants)) in cx.input.in_plans(|plan| &plan.stranded) {
         let finding = out
             .report_place(
                 account,
@@ -20,6 +20,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     super::first_of(grants.iter())
                 ),
             )
+            .unit(unit)
             .note("a new account has none of the old one's roles, though its email is the same")
             .help(
                 "plan again with `-replace` for each grant, or give them `replace_triggered_by` the account",

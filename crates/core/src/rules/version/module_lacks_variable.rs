@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for input in cx.input.roots.iter().flat_map(|root| &root.unknown_inputs) {
+    for (unit, input) in cx.input.in_roots(|root| &root.unknown_inputs) {
         let finding = out
             .report_place(
                 &input.place,
@@ -19,6 +19,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     input.release, input.name
                 ),
             )
+            .unit(unit)
             .note("`validate` fails")
             .suggest(cx, &input.name, input.meant);
         input.since.into_iter().for_each(|since| _ = finding.help(format!("use release {since} or later")));

@@ -8,12 +8,8 @@ use crate::context::Context;
 
 /// The Google provider of each root where its constraints can be met, and the releases that `init` may pick.
 pub(super) fn google<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Provider, Constraint)> {
-    let all = cx
-        .input
-        .roots
-        .iter()
-        .flat_map(|root| &root.providers)
-        .filter(|provider| provider.name == "hashicorp/google");
+    let all = cx.input.in_roots(|root| &root.providers).map(|(_, provider)| provider);
+    let all = all.filter(|provider| provider.name == "hashicorp/google");
     all.filter_map(|provider| {
         let allowed = provider.allowed();
         let locked = provider.lock.map(|(version, _)| Constraint::exactly(version));

@@ -13,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for provider in cx.input.roots.iter().flat_map(|root| &root.providers) {
+    for (unit, provider) in cx.input.in_roots(|root| &root.providers) {
         let (name, allowed) = (&provider.name, provider.allowed());
         let wants = |requirement: &Requirement| {
             let who =
@@ -26,6 +26,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     &requirement.place,
                     format!("`{}` is not a version constraint", requirement.text),
                 )
+                .unit(unit)
                 .label(why)
                 .note("`init` fails");
             }
@@ -38,6 +39,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             };
             let finding = out
                 .report_place(&ceiling.place, format!("no version of {name} meets every constraint"))
+                .unit(unit)
                 .label(wants(ceiling))
                 .note("one version serves the whole configuration, so `init` fails")
                 .help("widen a constraint, or use another release of the module");
@@ -54,6 +56,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     &requirement.place,
                     format!("{name} is locked to {version}, which is not allowed"),
                 )
+                .unit(unit)
                 .label(wants(requirement))
                 .related_place(&Place { address: String::new(), span }, "the locked version")
                 .note("`init` fails")

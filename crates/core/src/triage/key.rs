@@ -1,0 +1,106 @@
+//! What identifies one occurrence of a fault, across runs and revisions: its rule, its unit, its subject,
+//! and the values that make it a fault. No line of text does.
+
+use std::collections::BTreeMap;
+
+use iamgate_model::ResourceId;
+use iamgate_syntax::{FileId, Node, Span};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+use crate::baseline::digest;
+use crate::context::Context;
+use crate::mask::Masks;
+
+/// Baselines store it, so what goes into it must stay the same from one release to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Key {
+    /// From the settings file's folder. A file that no unit takes is a unit of its own here, since the
+    /// file beside it may be another environment's.
+    pub unit: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub deployer: String,
+    pub rule: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub resource: String,
+    /// A digest.
+    pub values: String,
+}
+
+/// Works out the keys of one revision's findings.
+pub(crate) struct Keys<'c, 'a> {
+    cx: &'c Context<'a>,
+    masks: &'c Masks,
+    fields: FxHashMap<ResourceId, Fields<'a>>,
+}
+
+/// The keys and scalars of one object, by where each starts.
+type Fields<'a> = BTreeMap<(FileId, u32), Field<'a>>;
+
+struct Field<'a> {
+    span: Span,
+    /// A digest of the keys that lead to it. Positions in lists are left out, since items can be reordered.
+    path: String,
+    /// `None` for a key.
+    scalar: Option<&'a Node>,
+}
+
+impl<'c, 'a> Keys<'c, 'a> {
+    pub fn new(cx: &'c Context<'a>, masks: &'c Masks) -> Self {
+        Self { cx, masks, fields: FxHashMap::default() }
+    }
+
+    pub fn of(&mut self, finding: &Finding) -> Key {
+        let mut values = finding.basis.values.clone();
+        if !finding.basis.has_all_values {
+            values.extend(finding.message.split('`').skip(1).step_by(2).map(String::from));
+            values.extend(finding.object.and_then(|object| self.field_at(object, finding.basis.span)));
+        }
+        let (unit, deployer) = super::unit_name(self.cx, finding).unwrap_or((super::file_of(self.cx, finding), None));
+        let resource = finding.resource.as_ref();
+        Key {
+            unit: self.cx.settings.relative(unit),
+            deployer: deployer.unwrap_or_default().into(),
+            rule: finding.rule.into(),
+            namespace: resource.and_then(|resource| resource.namespace.clone()).unwrap_or_default(),
+            resource: resource.map(|resource| resource.id.clone()).unwrap_or_default(),
+            values: digest(&values.join("\0")),
+        }
+    }
+
+    /// The field of `object` at `span`, with its value as it is applied. A secret's value is left out.
+    fn field_at(&mut self, object: ResourceId, span: Span) -> Option<String> {
+        let cx = self.cx;
+        let fields = self.fields.entry(object).or_insert_with(|| {
+            let mut fields = Fields::new();
+            // The node of a Terraform resource is not what its file says.
+            if cx.object(object).group != "terraform" {
+                index(cx.object(object).node, "", &mut fields);
+            }
+            fields
+        });
+        let (_, field) = fields.range(..=(span.file, span.start)).next_back()?;
+        let file = cx.input.source(span);
+        let is_shown =
+            |_: &&Node| self.masks.text(span.file, file).get(span.range()) == Some(file.slice(span));
+        let value = field.scalar.filter(is_shown).and_then(Node::scalar_text).unwrap_or_default();
+        field.span.contains(span.part(0..0)).then(|| format!("{}={value}", field.path))
+    }
+}
+
+fn index<'a>(node: &'a Node, path: &str, fields: &mut Fields<'a>) {
+    let mut add = |span: Span, path: &str, scalar| {
+        fields.entry((span.file, span.start)).or_insert_with(|| Field { span, path: path.into(), scalar });
+    };
+    if !node.is_map() && !node.is_list() {
+        return add(node.span, path, Some(node));
+    }
+    let paths: Vec<String> =
+        node.entries().iter().map(|entry| digest(&format!("{path}.{}", entry.key))).collect();
+    node.entries().iter().zip(&paths).for_each(|(entry, path)| add(entry.key_span, path, None));
+    node.entries().iter().zip(&paths).for_each(|(entry, path)| index(&entry.value, path, fields));
+    node.items().iter().for_each(|item| index(item, path, fields));
+}

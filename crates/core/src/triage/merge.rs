@@ -1,0 +1,148 @@
+//! One line to mend is one finding, however many units and instances have the fault.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use iamgate_model::UnitId;
+use iamgate_syntax::{FileId, SourceFile, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::Context;
+use crate::{Finding, Occurrence, Related, UnitKind};
+
+/// How many places a finding shows once those of its other occurrences are added.
+const MOST_RELATED: usize = 8;
+
+/// The unit and the resource of one occurrence.
+fn subject(finding: &Finding) -> impl Ord {
+    (finding.basis.unit, &finding.basis.unloaded, &finding.resource)
+}
+
+pub(super) fn sort(findings: &mut [Finding]) {
+    fn order(it: &Finding) -> impl Ord {
+        (&it.location, it.rule, Reverse(it.severity), subject(it), &it.message, &it.basis.values)
+    }
+    findings.sort_by(|a, b| order(a).cmp(&order(b)));
+}
+
+/// The result is sorted.
+pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
+    sort(&mut findings);
+    findings.dedup_by(|again, first| {
+        let is_same = (&again.location, again.rule, subject(again), &again.message)
+            == (&first.location, first.rule, subject(first), &first.message);
+        if is_same {
+            show_too(first, std::mem::take(&mut again.related));
+        }
+        is_same
+    });
+    let mut fixes = Fixes::new(cx, &findings);
+    let mut merged = Vec::with_capacity(findings.len());
+    for same_place in
+        findings.chunk_by(|a, b| (&a.location, a.rule, a.severity) == (&b.location, b.rule, b.severity))
+    {
+        // One subject can have several faults at one place, such as two fields that are missing.
+        let mut by_subject: Vec<&[Finding]> = same_place.chunk_by(|a, b| subject(a) == subject(b)).collect();
+        while !by_subject.is_empty() {
+            let copies: Vec<&Finding> =
+                by_subject.iter_mut().filter_map(|rest| rest.split_off_first()).collect();
+            by_subject.retain(|rest| !rest.is_empty());
+            merged.push(combine(cx, &copies, &mut fixes));
+        }
+    }
+    fold_causes(merged)
+}
+
+fn combine(cx: &Context<'_>, copies: &[&Finding], fixes: &mut Fixes<'_, '_>) -> Finding {
+    let mut finding = copies[0].clone();
+    for copy in copies {
+        let overlay = super::unit_of(cx, copy).filter(|unit| unit.kind == UnitKind::Kustomization);
+        finding.overlays.extend(overlay.map(|unit| unit.path.clone()));
+        let unit = super::unit_name(cx, copy);
+        finding.affects.push(Occurrence {
+            unit: unit.map(|(path, _)| path.into()),
+            deployer: unit.and_then(|(_, deployer)| deployer).map(String::from),
+            resource: copy.resource.clone(),
+            message: copy.message.clone(),
+        });
+    }
+    finding.overlays.dedup();
+    finding.fix = finding.fix.take().filter(|_| fixes.suits_all(copies));
+    finding
+}
+
+/// Makes one finding of those that have the same cause.
+fn fold_causes(findings: Vec<Finding>) -> Vec<Finding> {
+    let (mut folded, mut firsts) = (Vec::<Finding>::with_capacity(findings.len()), FxHashMap::default());
+    for finding in findings {
+        let cause = finding.basis.cause.clone().map(|cause| (finding.rule, finding.severity, cause));
+        let at = cause.map_or(folded.len(), |cause| *firsts.entry(cause).or_insert(folded.len()));
+        let Some(first) = folded.get_mut(at) else {
+            folded.push(finding);
+            continue;
+        };
+        let Finding { resource, location, object, affects, .. } = finding;
+        show_too(first, [Related { message: "and here".into(), resource, location, object }]);
+        first.affects.extend(affects);
+    }
+    folded
+}
+
+fn show_too(finding: &mut Finding, places: impl IntoIterator<Item = Related>) {
+    for place in places {
+        let is_shown = finding.related.iter().any(|shown| shown.location == place.location);
+        if !is_shown && place.location != finding.location && finding.related.len() < MOST_RELATED {
+            finding.related.push(place);
+        }
+    }
+}
+
+struct Fixes<'c, 'a> {
+    cx: &'c Context<'a>,
+    /// The units that read each file.
+    readers: FxHashMap<FileId, FxHashSet<UnitId>>,
+    frozen: FxHashMap<FileId, Vec<Range<usize>>>,
+}
+
+impl<'c, 'a> Fixes<'c, 'a> {
+    fn new(cx: &'c Context<'a>, findings: &[Finding]) -> Self {
+        let mut readers = FxHashMap::<FileId, FxHashSet<UnitId>>::default();
+        if findings.iter().any(|finding| finding.fix.is_some()) {
+            cx.objects
+                .iter()
+                .for_each(|it| _ = readers.entry(it.node.span.file).or_default().insert(it.unit));
+        }
+        Self { cx, readers, frozen: FxHashMap::default() }
+    }
+
+    /// Whether the first copy's edit suits every unit that reads its file.
+    fn suits_all(&mut self, copies: &[&Finding]) -> bool {
+        let Some(fix) = &copies[0].fix else { return false };
+        let span: Span = fix.edits[0].location.span;
+        let agreed =
+            copies.iter().all(|copy| copy.fix.as_ref().is_some_and(|other| other.edits == fix.edits));
+        let units = copies.chunk_by(|a, b| a.basis.unit == b.basis.unit).count();
+        let ranges = self.frozen.entry(span.file).or_insert_with(|| uneditable(self.cx.input.source(span)));
+        let at = span.start as usize;
+        let is_editable =
+            ranges.get(ranges.partition_point(|range| range.end < at)).is_none_or(|range| at < range.start);
+        agreed && self.readers.get(&span.file).map_or(0, FxHashSet::len) <= units && is_editable
+    }
+}
+
+/// The documents in which an edit could reach further than it shows through an alias, or break a SOPS checksum.
+fn uneditable(file: &SourceFile) -> Vec<Range<usize>> {
+    let is_frozen = |document: &str| {
+        let names = |mark| {
+            document
+                .split(mark)
+                .skip(1)
+                .filter_map(|rest| rest.split([' ', '\n', '\r', ',', ']', '}']).next())
+        };
+        let anchors: FxHashSet<&str> = names(" &").filter(|name| !name.is_empty()).collect();
+        (!anchors.is_empty() && names("*").any(|name| anchors.contains(name))) || document.contains("\nsops:")
+    };
+    let mut documents = iamgate_syntax::split(&file.text);
+    documents.retain(|range| !file.undecodable.is_empty() || is_frozen(&file.text[range.clone()]));
+    documents
+}
