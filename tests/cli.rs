@@ -59,7 +59,7 @@ fn json_has_the_documented_shape() {
 
 #[test]
 fn colour_follows_the_flag_and_the_environment() {
-    let folder = Folder::with([("a.yaml", BAD_NAME)]);
+    let folder = Folder::with([("a.yaml", WARNING)]);
     let coloured = |args: &[&str], env: &[(&str, &str)]| {
         run(folder.iamgate(args).envs(env.iter().copied()), "").stdout.contains('\x1b')
     };

@@ -4,10 +4,12 @@
 mod admission;
 mod changes;
 mod cli;
+mod coverage;
 mod fixes;
 mod keys;
 mod limits;
 mod manual;
+mod occurrences;
 mod ordering;
 mod outputs;
 mod real_admission;

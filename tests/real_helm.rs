@@ -108,5 +108,5 @@ fn a_chart_that_cannot_be_rendered_is_unchecked() {
             .unwrap()
             .contains("name a project")
     );
-    assert_eq!(folder.check(&[])["summary"]["unchecked"][0]["reason"], "Helm chart: helm is not installed");
+    assert_eq!(folder.check(&[])["summary"]["unchecked"][0]["reason"], "helm is not installed");
 }

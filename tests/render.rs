@@ -250,7 +250,8 @@ fn the_plugins_refusal_is_one_readable_line_and_the_operator_has_the_last_word()
 fn warnings_can_be_annotations_but_never_on_a_key() {
     let key = "---\napiVersion: iam.cnrm.cloud.google.com/v1beta1\nkind: IAMServiceAccountKey\nmetadata: {name: k}\nspec: {serviceAccountRef: {name: checkout}}\n";
     let folder = Folder::with([("app/a.yaml", BUNDLE.replace("[shop/", "[store/") + key)]);
-    let objects = documents(&generate(&folder, "app", strings(&[("annotateWarnings", "true")]), &[]).stdout);
+    let parameters = strings(&[("annotateWarnings", "true"), ("reportOnly", "true")]);
+    let objects = documents(&generate(&folder, "app", parameters, &[]).stdout);
     let warned: Vec<&Value> = objects
         .iter()
         .filter(|object| object["metadata"]["annotations"]["iamgate/warnings"].is_string())

@@ -9,6 +9,7 @@ fn example() -> Folder {
         ("my apps/identity.yaml", read("identity.yaml")),
         ("key.yaml", read("key.yaml")),
         ("chart/Chart.yaml", b"name: a".into()),
+        ("chart/values.yaml", b"account: shop@acme-prod.iam.gserviceaccount.com".into()),
     ])
 }
 

@@ -88,6 +88,8 @@ export interface Finding {
   fix: { safe: boolean; edits: Edit[] } | null;
   /** The root kustomizations whose builds have the fault. */
   overlays: string[];
+  /** Each unit and instance that has the fault. */
+  affects: { unit: string | null; deployer: string | null; resource: Resource | null; message: string }[];
   /** The same in a later run, though lines move. */
   fingerprint: string;
   /** The release that brings the fault, if it is found only for `upgradeTo`. */
@@ -107,7 +109,14 @@ export interface Summary {
   acceptedBy?: string[];
   kccVersion: string;
   installedVersion: string | null;
+  /** The ServiceAccounts that ask for a Google account, by whether the input lets them act as it. */
+  identities: { holds: number; broken: number; unconfirmed: number };
+  /** What bears on Google Cloud and was not checked, though its finding may be suppressed. */
   unchecked: { file: string; reason: string }[];
+  /** How many units and modules those are. */
+  uncheckedUnits: number;
+  /** Units and modules that could not be checked, and have nothing of Google Cloud's. */
+  unrelated: number;
   withoutSchema: number;
   passedOver: number;
   notices: string[];

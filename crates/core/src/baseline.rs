@@ -97,9 +97,8 @@ impl Baseline {
         // A loose object that has left its file for another in the same folder keeps its entries.
         let loose = cx.objects.iter().filter(|object| cx.input.unit(object.unit).is_loose());
         let present: FxHashSet<_> =
-            loose.map(|it| (cx.settings.relative(cx.file_of(it)), it.to_string())).collect();
-        let units: FxHashSet<_> =
-            cx.input.units.iter().map(|unit| cx.settings.relative(&unit.path)).collect();
+            loose.map(|it| (Key::place(cx, cx.file_of(it)), it.to_string())).collect();
+        let units: FxHashSet<_> = cx.input.units.iter().map(|unit| Key::place(cx, &unit.path)).collect();
         let by_folder = |key: &Key| Key { unit: path::parent(&key.unit).into(), ..key.clone() };
         let mut moved = FxHashMap::<Key, usize>::default();
         for (key, count) in left {

@@ -6,9 +6,31 @@ use iamgate_syntax::path;
 /// How many overlays, units or instances are named.
 const NAMED: usize = 3;
 
-pub(crate) fn circumstances(finding: &Finding) -> impl Iterator<Item = String> {
-    let upgrade = finding.upgrade.map(|release| format!("after the upgrade to {release}"));
-    overlays(finding).or_else(|| occurrences(finding)).into_iter().chain(upgrade)
+pub(crate) fn circumstances(finding: &Finding) -> Vec<String> {
+    let mut lines = match finding.affects.iter().all(|it| it.message == finding.message) {
+        true => Vec::from_iter(overlays(finding).or_else(|| names(finding))),
+        false => messages(finding),
+    };
+    lines.extend(finding.upgrade.map(|release| format!("after the upgrade to {release}")));
+    lines
+}
+
+/// What is wrong in each occurrence, where that is not the same in all.
+fn messages(finding: &Finding) -> Vec<String> {
+    let [first, others @ ..] = &finding.affects[..] else { return Vec::new() };
+    let has_several_units = others.iter().any(|it| unit(it) != unit(first));
+    let place =
+        |it| unit(it).filter(|_| has_several_units).map(|unit| format!(" in {unit}")).unwrap_or_default();
+    let mut lines = Vec::from_iter(has_several_units.then(|| format!("this is{}", place(first))));
+    lines.extend(others.iter().take(NAMED).map(|it| format!("also{}: {}", place(it), it.message)));
+    lines.extend(
+        others
+            .len()
+            .checked_sub(NAMED)
+            .filter(|&more| more > 0)
+            .map(|more| format!("and {more} more like these")),
+    );
+    lines
 }
 
 /// "in the overlays a, b and 8 more", if those are all that the finding affects, and it is not in its
@@ -23,7 +45,7 @@ fn overlays(finding: &Finding) -> Option<String> {
 }
 
 /// Each occurrence, by what tells it from the others.
-fn occurrences(finding: &Finding) -> Option<String> {
+fn names(finding: &Finding) -> Option<String> {
     let all = &finding.affects;
     let first = all.first()?;
     let has_several_resources = all.iter().any(|it| it.resource != first.resource);

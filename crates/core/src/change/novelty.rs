@@ -81,7 +81,7 @@ impl Likeness {
 fn places(cx: &Context<'_>) -> FxHashSet<String> {
     let units = cx.input.units.iter().map(|unit| &unit.path);
     let units = units.chain(cx.input.gaps.iter().map(|gap| &gap.path));
-    units.chain(cx.input.files.iter().map(|file| &file.path)).map(|path| cx.settings.relative(path)).collect()
+    units.chain(cx.input.files.iter().map(|file| &file.path)).map(|path| Key::place(cx, path)).collect()
 }
 
 /// The findings that release `to` adds to `present`.

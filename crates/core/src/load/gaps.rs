@@ -47,7 +47,10 @@ pub(crate) enum Cause {
     LooseValues,
     /// Text that another program turns into manifests.
     Template,
+    Terragrunt,
     Encrypted,
+    /// A deployer hands an identity to a chart, or makes Applications, and that is not followed.
+    NotFollowed,
     /// A kind of object or resource that iamgate has no model of.
     NoModel,
     /// A link, a pipe or a device that the host would not open.
@@ -127,11 +130,17 @@ impl Cause {
             Self::LooseValues => {
                 "name it with its chart under `charts` in .iamgate.yaml; for a remote chart, exclude it and pipe `helm template` into `iamgate check -`"
             }
-            Self::Template => "check what is made from it, and name it in `exclude` in .iamgate.yaml",
-            Self::Encrypted => "exclude it, and pipe `sops decrypt` into `iamgate check -`",
-            Self::NoModel => {
-                "check what it deploys by other means, such as `iamgate check -`, and suppress this finding"
+            Self::Template => {
+                "pipe what is made from it into `iamgate check -`, and name it in `exclude` in .iamgate.yaml"
             }
+            Self::Terragrunt => {
+                "check its plan, as `terragrunt show -json` prints it, and name it in `exclude` in .iamgate.yaml"
+            }
+            Self::NotFollowed => {
+                "pipe what it deploys, as `helm template` prints it, into `iamgate check -`, and suppress this finding"
+            }
+            Self::Encrypted => "exclude it, and pipe `sops decrypt` into `iamgate check -`",
+            Self::NoModel => "review it by hand, and suppress this finding",
             Self::Unopened => {
                 "put the file itself in the repository, or name it in `exclude` in .iamgate.yaml"
             }

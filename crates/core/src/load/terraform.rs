@@ -70,7 +70,8 @@ pub(super) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> Vec<Group>
     for root in roots {
         let mut ids: Vec<FileId> = root.files.clone();
         ids.extend(root.variables.as_ref().and_then(|file| files.find(file)));
-        let bears = files.any_bears(&ids);
+        let bears =
+            files.any_bears(&ids) || root.providers.iter().any(|it| bearing::is_google_module(&it.name));
         let gaps: Vec<Gap> =
             root.unread.iter().filter_map(|unread| unread_gap(files, unread, bears)).collect();
         let path = root.variables.as_ref().unwrap_or(&root.folder);
@@ -95,7 +96,7 @@ fn unread_gap(files: &Files<'_>, unread: &Unread, root_bears: bool) -> Option<Ga
     let Some(source) = &unread.module else {
         let bears = unread.texts.iter().any(|text| bearing::bears(text.as_bytes()));
         let reason = "it names a Google identity, and what it deploys is not read";
-        return bears.then(|| Gap { subject: address.clone(), ..gap(Cause::NoModel, reason) });
+        return bears.then(|| Gap { subject: address.clone(), ..gap(Cause::NotFollowed, reason) });
     };
     let mut values: Vec<String> =
         unread.texts.iter().filter(|text| bearing::is_role_or_member(text)).cloned().collect();

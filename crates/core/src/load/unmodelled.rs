@@ -1,4 +1,4 @@
-//! Objects that make an identity in a way that iamgate has no model of.
+//! Objects that make an identity in a way that iamgate does not follow.
 
 use iamgate_model::ResourceId;
 use iamgate_syntax::Node;
@@ -10,26 +10,23 @@ use super::{Input, bearing};
 
 /// Adds a gap for each of them.
 pub(super) fn add_gaps(input: &mut Input, deployments: &[Deployment]) {
-    let followed: FxHashSet<&str> =
-        deployments.iter().flat_map(|deployment| &deployment.names).map(String::as_str).collect();
+    let followed: FxHashSet<&str> = deployments.iter().flat_map(|it| &it.names).map(String::as_str).collect();
     let mut gaps = Vec::new();
     for (manifest, id) in input.manifests.iter().zip((0..).map(ResourceId)) {
         let node = &manifest.node;
-        let Some((reason, part)) = unmodelled_part(node) else { continue };
+        let Some((cause, reason)) = why_unchecked(node) else { continue };
         let Some(name) = node.at(&["metadata", "name"]) else { continue };
         let kind = node.str_at(&["kind"]).unwrap_or_default();
         let subject = format!("{kind}/{}", name.as_str().unwrap_or_default());
-        if bearing::node_bears(part) && !followed.contains(&*subject) {
-            let gap =
-                Gap::new(Cause::NoModel, &input.source(input.origin(name.span)).path, name.span, reason);
+        if !followed.contains(&*subject) {
+            let gap = Gap::new(cause, &input.source(input.origin(name.span)).path, name.span, reason);
             gaps.push(Gap { subject, object: Some(id), ..gap });
         }
     }
     input.gaps.extend(gaps);
 }
 
-/// Why `object` may not be checked in full, and the part of it that decides whether that matters.
-fn unmodelled_part(object: &Node) -> Option<(&'static str, &Node)> {
+fn why_unchecked(object: &Node) -> Option<(Cause, &'static str)> {
     let (group, kind) = (object.str_at(&["apiVersion"])?.split_once('/')?.0, object.str_at(&["kind"])?);
     let reason = match (group, kind) {
         ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") | ("helm.cattle.io", "HelmChart") => {
@@ -39,18 +36,16 @@ fn unmodelled_part(object: &Node) -> Option<(&'static str, &Node)> {
             "it names a Google identity, and its Applications are not generated"
         }
         ("argoproj.io", "Application") => {
-            let spec = object.get("spec")?;
-            let mut sources = spec.items_at(&["sources"]).iter().chain(spec.get("source"));
-            let reason = "it hands a Google identity to a source that is not rendered with it";
-            return Some((reason, sources.find(|source| bearing::node_bears(source))?));
+            "it hands a Google identity to a source that is not rendered with it"
         }
         _ if group.contains("gcp.") && (kind.contains("IAM") || kind.starts_with("ServiceAccount")) => {
-            return Some((
-                "iamgate has no model of Crossplane's accounts and grants",
-                object.get("apiVersion")?,
-            ));
+            let reason = "iamgate has no model of Crossplane's accounts and grants";
+            return bearing::bears(group.as_bytes()).then_some((Cause::NoModel, reason));
         }
         _ => return None,
     };
-    Some((reason, object.get("spec")?))
+    // What an Application ignores or reports, it does not deploy.
+    let deploys = |field: &str| !matches!(field, "ignoreDifferences" | "info");
+    let mut fields = object.entries_at(&["spec"]).iter().filter(|entry| deploys(&entry.key));
+    fields.any(|entry| bearing::node_bears(&entry.value)).then_some((Cause::NotFollowed, reason))
 }

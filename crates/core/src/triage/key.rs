@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use iamgate_model::ResourceId;
-use iamgate_syntax::{FileId, Node, Span};
+use iamgate_syntax::{FileId, Node, Span, path};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,13 @@ pub(crate) struct Key {
     pub resource: String,
     /// A digest.
     pub values: String,
+}
+
+impl Key {
+    /// The path of a unit or a file, as keys have it.
+    pub fn place(cx: &Context<'_>, path: &str) -> String {
+        path::shown(&cx.settings.relative(path)).into()
+    }
 }
 
 /// Works out the keys of one revision's findings.
@@ -59,10 +66,11 @@ impl<'c, 'a> Keys<'c, 'a> {
             values.extend(finding.message.split('`').skip(1).step_by(2).map(String::from));
             values.extend(finding.object.and_then(|object| self.field_at(object, finding.basis.span)));
         }
-        let (unit, deployer) = super::unit_name(self.cx, finding).unwrap_or((super::file_of(self.cx, finding), None));
+        let (unit, deployer) =
+            super::unit_name(self.cx, finding).unwrap_or((super::file_of(self.cx, finding), None));
         let resource = finding.resource.as_ref();
         Key {
-            unit: self.cx.settings.relative(unit),
+            unit: Key::place(self.cx, unit),
             deployer: deployer.unwrap_or_default().into(),
             rule: finding.rule.into(),
             namespace: resource.and_then(|resource| resource.namespace.clone()).unwrap_or_default(),

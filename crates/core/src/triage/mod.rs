@@ -103,6 +103,8 @@ fn unit_of<'c>(cx: &'c Context<'_>, finding: &Finding) -> Option<&'c Unit> {
 fn unit_name<'c>(cx: &'c Context<'_>, finding: &'c Finding) -> Option<(&'c str, Option<&'c str>)> {
     match &finding.basis.unloaded {
         Some((path, deployer)) => Some((path, deployer.as_deref())),
-        None => unit_of(cx, finding).filter(|unit| !unit.is_loose()).map(|unit| (&*unit.path, unit.deployer())),
+        None => {
+            unit_of(cx, finding).filter(|unit| !unit.is_loose()).map(|unit| (&*unit.path, unit.deployer()))
+        }
     }
 }

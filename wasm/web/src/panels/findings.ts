@@ -14,7 +14,8 @@ const MARGIN = 90;
 export function tally(summary: Summary): string {
   const counts = [[summary.errors, "error"], [summary.warnings, "warning"], [summary.notes, "note"]] as const;
   const found = counts.filter(([number]) => number > 0).map(([number, noun]) => count(number, noun));
-  return `${found.join(", ") || "No faults"} in ${count(summary.resources, "resource")}`;
+  const nothing = summary.uncheckedUnits > 0 ? "Nothing found" : "No faults";
+  return `${found.join(", ") || nothing} in ${count(summary.resources, "resource")}`;
 }
 
 export function findings(context: Context): Child {

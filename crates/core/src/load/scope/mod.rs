@@ -121,7 +121,8 @@ fn gap(id: FileId, file: &SourceFile, reason: Reason) -> Option<Gap> {
     let (cause, sign) = match reason {
         Reason::Values => (Cause::LooseValues, bearing::declaration_in(file)),
         Reason::OtherLanguage => (Cause::Template, bearing::declaration_in(file)),
-        Reason::Template | Reason::Terragrunt => (Cause::Template, bearing::sign_in(file)),
+        Reason::Template => (Cause::Template, bearing::sign_in(file)),
+        Reason::Terragrunt => (Cause::Terragrunt, bearing::sign_in(file)),
         Reason::Encrypted => (Cause::Encrypted, bearing::declaration_in(file)),
         _ => return None,
     };

@@ -65,6 +65,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         };
         let finding = out
             .report(from.id, argo::stage_span(from), format!("{from} is applied before {to}, which it needs"))
+            .values([to])
             .severity(severity)
             .label(format!("applied in {early}"))
             .related(to.id, argo::stage_span(to), format!("applied in {late}"))
