@@ -29,10 +29,14 @@ impl fmt::Display for Failure {
 
 /// What the program prints, if it succeeds.
 pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
+    run(command.stdout(Stdio::piped()), input)
+}
+
+/// Like [`output`], for a command that says itself where its standard output goes.
+pub fn run(command: &mut Command, input: &[u8]) -> Result<Vec<u8>, Failure> {
     let program = command.get_program().to_string_lossy().into_owned();
     let failed = |why: &dyn fmt::Display| Failure::Failed(format!("{program} failed: {why}"));
-    let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
-    {
+    let mut child = match command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Err(Failure::NotInstalled(program)),
         spawned => spawned.map_err(|error| failed(&error))?,
     };
