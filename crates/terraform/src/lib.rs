@@ -1,6 +1,7 @@
 //! Terraform configurations and plans, evaluated as far as they can be with no provider and no state.
 
 mod ast;
+mod calls;
 pub mod constraint;
 mod deferral;
 mod dependencies;
@@ -16,6 +17,7 @@ mod tree;
 mod value;
 mod workload_identity;
 
+pub use calls::{RemoteCall, remote_calls};
 pub use deferral::Deferral;
 use iamgate_syntax::{FileId, SourceFile, Span};
 pub use kinds::Kind;
