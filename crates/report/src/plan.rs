@@ -31,31 +31,23 @@ pub fn plan_text(plan: &Plan) -> String {
 }
 
 pub fn plan_markdown(plan: &Plan) -> String {
-    let mut out = format!("### iamgate plan\n\n{}\n\n> {CAVEAT}\n", escape(&printable(&summary(plan))));
     let sections = sections(plan, &code);
     // Every section gets its share, so that a long list of creations hides no deletion.
     let share = LONGEST_COMMENT / sections.len().max(1);
-    for Section { title, lines, .. } in sections {
-        out += &format!("\n**{title}**\n\n");
-        let end = out.len() + share;
-        for (at, line) in lines.iter().enumerate() {
-            if out.len() + line.len() > end {
-                out += &format!("- and {} more\n", lines.len() - at);
-                break;
-            }
-            out += &format!("- {line}\n");
-        }
-    }
-    out
+    let (gaps, rest) = sections.split_at(usize::from(!plan.unchecked.is_empty()));
+    let list = |sections: &[Section]| sections.iter().map(|it| it.markdown(share)).collect::<String>();
+    let summary = escape(&printable(&summary(plan)));
+    format!("### iamgate plan\n{}\n{summary}\n\n> {CAVEAT}\n{}", list(gaps), list(rest))
 }
 
 pub fn plan_json(plan: &Plan) -> String {
     #[derive(Serialize)]
     struct Report<'a> {
-        version: u32,
-        caveat: &'a str,
+        /// It starts with what could not be compared.
         #[serde(flatten)]
         plan: &'a Plan,
+        version: u32,
+        caveat: &'a str,
     }
     crate::json::pretty(&Report { version: 1, caveat: CAVEAT, plan })
 }
@@ -67,7 +59,8 @@ fn summary(plan: &Plan) -> String {
     };
     let counts: Vec<String> = ACTIONS.iter().filter_map(counted).collect();
     let counts = if counts.is_empty() { "no object changes".into() } else { counts.join(", ") };
-    format!("Against {}: {counts}; {} unchanged", plan.base, plan.unchanged)
+    let scope = if plan.unchecked.is_empty() { "" } else { ", in what could be compared" };
+    format!("Against {}{scope}: {counts}; {} unchanged", plan.base, plan.unchanged)
 }
 
 struct Section {
@@ -76,9 +69,24 @@ struct Section {
     lines: Vec<String>,
 }
 
+impl Section {
+    /// As many of its lines as fit in `room` bytes.
+    fn markdown(&self, room: usize) -> String {
+        let mut out = format!("\n**{}**\n\n", self.title);
+        for (at, line) in self.lines.iter().enumerate() {
+            if out.len() + line.len() > room {
+                return out + &format!("- and {} more\n", self.lines.len() - at);
+            }
+            out += &format!("- {line}\n");
+        }
+        out
+    }
+}
+
 /// `quote` makes the user's text safe for the format.
 type Quote<'a> = &'a dyn Fn(&str) -> String;
 
+/// What could not be compared comes first.
 fn sections(plan: &Plan, quote: Quote<'_>) -> Vec<Section> {
     let objects = ACTIONS.iter().map(|&(action, word, sign)| Section {
         title: word[..1].to_uppercase() + &word[1..],
@@ -94,6 +102,7 @@ fn sections(plan: &Plan, quote: Quote<'_>) -> Vec<Section> {
         }
     };
     let gaps = plan.unchecked.iter().map(|gap| format!("{}: {}", quote(&gap.file), quote(&gap.reason)));
+    let gaps = Section { title: "Not compared".into(), sign: '?', lines: gaps.collect() };
     let rest = [
         access("Access gained", '+', &plan.access_gained, &plan.impersonation_gained, ["gets", "can act"]),
         access(
@@ -103,9 +112,8 @@ fn sections(plan: &Plan, quote: Quote<'_>) -> Vec<Section> {
             &plan.impersonation_lost,
             ["loses", "can no longer act"],
         ),
-        Section { title: "Not compared".into(), sign: '?', lines: gaps.collect() },
     ];
-    objects.chain(rest).filter(|section| !section.lines.is_empty()).collect()
+    [gaps].into_iter().chain(objects).chain(rest).filter(|section| !section.lines.is_empty()).collect()
 }
 
 fn object(change: &ObjectChange, quote: Quote<'_>) -> String {
