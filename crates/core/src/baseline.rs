@@ -61,11 +61,18 @@ impl Baseline {
         Self(counts)
     }
 
+    /// How many findings this accepts that `earlier` does not.
+    pub(crate) fn gained_since(&self, earlier: &Self) -> usize {
+        self.0.iter().map(|(it, count)| count.saturating_sub(earlier.0.get(it).copied().unwrap_or(0))).sum()
+    }
+
     /// Takes the known findings out of `findings`, and tells how many there were.
     pub(crate) fn remove_from(&self, findings: &mut Vec<Finding>) -> usize {
         let (mut left, before) = (self.0.clone(), findings.len());
         findings.retain(|finding| {
-            left.get_mut(&finding.identity).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+            // A change could otherwise accept its own loosening.
+            finding.rule == crate::settings::loosening::RULE
+                || left.get_mut(&finding.identity).filter(|left| **left > 0).map(|left| *left -= 1).is_none()
         });
         before - findings.len()
     }

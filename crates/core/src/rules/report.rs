@@ -22,6 +22,8 @@ enum Subject {
     Object(ResourceId),
     /// An object of the base.
     Old(ResourceId),
+    /// A settings file or an ignore file of either revision. The base holds both.
+    Settings,
     /// Something that never became an object.
     Named(Option<Resource>),
 }
@@ -71,6 +73,10 @@ impl Findings {
         self.push(Subject::of(place), place.span, message)
     }
 
+    pub fn report_settings(&mut self, span: Span, message: String) -> &mut Draft {
+        self.push(Subject::Settings, span, message)
+    }
+
     pub fn report_fault(&mut self, fault: &Fault) -> &mut Draft {
         let draft = self.push(Subject::Named(fault.resource.clone()), fault.span, fault.message.clone());
         draft.help.clone_from(&fault.help);
@@ -97,7 +103,7 @@ impl Findings {
 
     pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
         let locate = |subject: &Subject, span| match (subject, &cx.change) {
-            (Subject::Old(_), Some(diff)) => diff.base.locate(span),
+            (Subject::Old(_) | Subject::Settings, Some(diff)) => diff.base.locate(span),
             _ => cx.locate(span),
         };
         let object = |subject: &Subject| if let Subject::Object(id) = subject { Some(*id) } else { None };
@@ -105,6 +111,7 @@ impl Findings {
             Subject::Object(id) => Some(cx.object(id).resource()),
             Subject::Old(id) => cx.change.as_ref().map(|diff| diff.before.object(id).resource()),
             Subject::Named(resource) => resource,
+            Subject::Settings => None,
         };
         let related = |(subject, span, message)| Related {
             message,
