@@ -29,7 +29,10 @@ pub(super) fn cancel<T, K: Hash + Eq>(items: &mut Vec<T>, known: &mut Vec<T>, ke
 
 /// Takes out the findings that the base has too, wherever their files have moved, and returns them.
 pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<Finding>) -> Vec<Finding> {
-    let Some(diff) = cx.change.as_deref().filter(|_| cx.settings.new_only) else { return Vec::new() };
+    let only_new = |finding: &Finding| cx.settings.new_only || super::is_newly_excluded(cx, finding);
+    let Some(diff) = cx.change.as_deref().filter(|_| findings.iter().any(only_new)) else {
+        return Vec::new();
+    };
     let (_, known) = triage::find(&diff.before);
     // Each with its object in the later revision, if that takes part in the comparison, and its position.
     let is_compared = |new: &_| diff.is_created(*new) || diff.pairing.old(*new).is_some();
@@ -45,7 +48,7 @@ pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<Finding>) -> Vec<Fin
     let mut is_old = vec![true; findings.len()];
     new.iter().for_each(|&(.., at)| is_old[at] = false);
     let mut is_old = is_old.into_iter();
-    findings.extract_if(.., |_| is_old.next() == Some(true)).collect()
+    findings.extract_if(.., |finding| is_old.next() == Some(true) && only_new(finding)).collect()
 }
 
 /// The findings that release `to` adds to `present`.
