@@ -54,4 +54,7 @@ pub use render::{
     run_function, stages,
 };
 pub use rules::{Needs, Rule, find_rule, rules};
-pub use settings::{Chart, Crds, Glob, Guardrails, Level, Orderer, Override, Profile, RuleName, Settings};
+pub use settings::{
+    Chart, Crds, Glob, Guardrails, Level, Orderer, Override, Profile, RuleName, Settings, SettingsChange,
+    SettingsFiles,
+};

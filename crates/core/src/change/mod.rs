@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 mod base;
+mod doubt;
 pub(crate) mod fields;
 pub(crate) mod immutable;
 pub(crate) mod novelty;
@@ -19,7 +20,7 @@ use self::pairing::Pairing;
 use crate::context::Context;
 use crate::object::Object;
 use crate::order::argo;
-use crate::parallel;
+use crate::{Finding, parallel};
 
 /// An id or a span belongs to one revision. `old` and `before` mark those of the earlier one.
 pub(crate) struct Diff<'a> {
@@ -30,6 +31,18 @@ pub(crate) struct Diff<'a> {
     pub updates: Vec<Update<'a>>,
     /// Sorted by the old object.
     pub removals: Vec<Removal<'a>>,
+}
+
+/// Whether `finding` is in a file that the change excludes, and that is read only so that the change cannot hide
+/// there. What the base already had in such a file is not reported.
+fn is_newly_excluded(cx: &Context<'_>, finding: &Finding) -> bool {
+    let Some(diff) = &cx.change else { return false };
+    let is_hidden = |path: &str| {
+        diff.base.newly_ignored.contains(path)
+            || (cx.settings.lists_as_excluded(path) && !cx.settings.excludes(path))
+    };
+    let unit = finding.object.map(|object| cx.input.unit(cx.object(object).unit));
+    is_hidden(&finding.location.file) || unit.is_some_and(|unit| is_hidden(&unit.path))
 }
 
 /// An object that both revisions have, and that differs.
@@ -44,7 +57,7 @@ pub(crate) struct Update<'a> {
 
 impl<'a> Diff<'a> {
     pub fn new(base: &'a Base, before: Context<'a>, after: &Context<'a>) -> Self {
-        let pairing = Pairing::new(&before, after);
+        let pairing = Pairing::new(&before, after, &base.gaps);
         let updates = parallel::gather(after.objects, |new, updates| {
             let old = pairing.old(new.id).map(|old| before.object(old));
             if let Some(old) = old.filter(|old| !fields::changed(old.node, new.node).is_empty()) {

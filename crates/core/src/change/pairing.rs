@@ -6,11 +6,12 @@ use iamgate_model::ResourceId;
 use iamgate_syntax::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::doubt::Doubts;
 use super::fields;
-use crate::UnitKind;
 use crate::context::Context;
-use crate::load::{FaultKind, is_kustomization};
+use crate::load::is_kustomization;
 use crate::object::Object;
+use crate::{Unchecked, UnitKind};
 
 /// How many namesakes an object is compared with, so that the work stays linear.
 const CANDIDATES: usize = 64;
@@ -29,7 +30,8 @@ pub(super) struct Pairing {
 }
 
 impl Pairing {
-    pub fn new<'a>(before: &Context<'a>, after: &Context<'a>) -> Self {
+    /// `gaps` are what the host could not read of either revision.
+    pub fn new<'a>(before: &Context<'a>, after: &Context<'a>, gaps: &[Unchecked]) -> Self {
         let (old, new) = (Side::new(before), Side::new(after));
         let mut pairing = Self { of_old: old.applied(&new), of_new: new.applied(&old) };
 
@@ -48,8 +50,8 @@ impl Pairing {
         pairing.pair(sides, |side, it| side.folder(it), floats);
         pairing.pair(sides, |_, _| (), floats);
 
-        old.doubt(&new, &mut pairing.of_old);
-        new.doubt(&old, &mut pairing.of_new);
+        old.doubt(&new, gaps, &mut pairing.of_old);
+        new.doubt(&old, gaps, &mut pairing.of_new);
         pairing
     }
 
@@ -162,26 +164,17 @@ impl<'c, 'a> Side<'c, 'a> {
     }
 
     /// An object is not missing from a file or a unit of the `other` revision that could not be read.
-    fn doubt(&self, other: &Self, partners: &mut [Partner]) {
-        let (own, input) = (self.cx.input, other.cx.input);
-        let gaps = input.unchecked.iter().filter(|gap| !own.unchecked.contains(gap)).map(|gap| &*gap.file);
-        let unreadable =
-            input.faults.iter().filter(|fault| !matches!(fault.kind, FaultKind::Kustomization(_)));
-        let unread: FxHashSet<&str> =
-            gaps.chain(unreadable.map(|fault| &*input.source(fault.span).path)).collect();
-        let fails_to_build = unread.iter().any(|file| is_kustomization(file))
-            || input.faults.iter().any(|fault| {
-                matches!(fault.kind, FaultKind::Kustomization(kind)
-                    if !matches!(kind, iamgate_kustomize::ProblemKind::IdlePatch | iamgate_kustomize::ProblemKind::Empty))
-            });
+    fn doubt(&self, other: &Self, gaps: &[Unchecked], partners: &mut [Partner]) {
+        if !partners.contains(&Partner::None) {
+            return;
+        }
+        let mut doubts = Doubts::new(other.cx.input, self.cx.input, gaps);
         for (object, partner) in
             self.cx.objects.iter().zip(partners).filter(|(_, partner)| **partner == Partner::None)
         {
-            let is_built = self.kind(object) == UnitKind::Kustomization
-                && other.kustomizations.contains(self.folder(object));
-            if unread.contains(self.cx.file_of(object))
-                || unread.contains(self.unit(object).0)
-                || (fails_to_build && is_built)
+            if doubts.cover(self.cx.file_of(object))
+                || doubts.cover(self.unit(object).0)
+                || (self.kind(object) == UnitKind::Kustomization && doubts.spoil_build(self.folder(object)))
             {
                 *partner = Partner::Unknown;
             }

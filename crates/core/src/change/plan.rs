@@ -12,6 +12,8 @@ use crate::{Host, Location, Resource, Settings, Source, Unchecked, UnitKind, ana
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Plan {
+    /// What could not be read in either revision, and so may be missing from the plan.
+    pub unchecked: Vec<Unchecked>,
     /// The name of the earlier revision.
     pub base: String,
     /// Sorted by action. Terraform's resources are not among them, though its access is below.
@@ -21,8 +23,6 @@ pub struct Plan {
     pub access_lost: Vec<Access>,
     pub impersonation_gained: Vec<Impersonation>,
     pub impersonation_lost: Vec<Impersonation>,
-    /// What could not be read in either revision, and so may be missing from the plan.
-    pub unchecked: Vec<Unchecked>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -74,6 +74,8 @@ pub fn plan(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Optio
         let [impersonation_gained, impersonation_lost] = access::impersonations(cx, diff);
         let mut unchecked = cx.input.gaps();
         unchecked.extend(diff.gaps(cx));
+        unchecked.sort();
+        unchecked.dedup();
         Some(Plan {
             base: diff.base.name.clone(),
             changes,
@@ -88,11 +90,13 @@ pub fn plan(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Optio
 }
 
 impl Diff<'_> {
-    /// What could not be read in the earlier revision alone.
+    /// What could not be read in the earlier revision alone, and what the host could not compare.
     pub(crate) fn gaps(&self, after: &Context<'_>) -> Vec<Unchecked> {
         let shared: std::collections::BTreeSet<Unchecked> = after.input.gaps().into_iter().collect();
         let own = self.before.input.gaps().into_iter().filter(|gap| !shared.contains(gap));
-        own.map(|gap| Unchecked { reason: format!("in {}: {}", self.base.name, gap.reason), ..gap }).collect()
+        let own =
+            own.map(|gap| Unchecked { reason: format!("in {}: {}", self.base.name, gap.reason), ..gap });
+        own.chain(self.base.gaps.iter().cloned()).collect()
     }
 }
 

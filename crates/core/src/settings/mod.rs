@@ -1,7 +1,9 @@
 //! What the files cannot say: versions, defaults, how they are deployed, and what the team wants.
 
 mod crds;
+mod earlier;
 mod file;
+pub(crate) mod loosening;
 mod paths;
 mod policy;
 
@@ -11,6 +13,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 pub use crds::Crds;
+pub use earlier::{SettingsChange, SettingsFiles};
 use iamgate_catalog::Version;
 use paths::Anchor;
 pub use paths::Glob;
@@ -88,6 +91,12 @@ pub struct Settings {
     more_guardrails: Vec<Guardrails>,
     #[serde(skip)]
     anchor: Anchor,
+    /// What has won over the settings file, and must win over the base's too.
+    #[serde(skip)]
+    flags: Vec<Self>,
+    /// In the settings of a base, the present ones. They fill in the defaults that the base leaves unknown.
+    #[serde(skip)]
+    later: Option<Box<Self>>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -107,6 +116,7 @@ pub struct Chart {
 impl Settings {
     /// Lets what `stronger` states win, as flags win over the file.
     pub fn override_with(&mut self, stronger: Self) {
+        self.flags.push(stronger.clone());
         for entry in &mut self.overrides {
             entry.namespace.take_if(|_| stronger.namespace.is_some());
             entry.project.take_if(|_| stronger.project.is_some());
@@ -135,14 +145,19 @@ impl Settings {
         self.more_guardrails.push(stronger.guardrails);
     }
 
-    /// Whether `exclude` covers a source's path.
+    /// Whether `exclude` covers a source's path. With a base it must in both revisions, so that a change
+    /// cannot hide itself.
     pub fn excludes(&self, path: &str) -> bool {
-        !self.exclude.is_empty() && Glob::any(&self.exclude, &self.relative(path))
+        self.lists_as_excluded(path) && self.base.as_ref().is_none_or(|base| base.settings.excludes(path))
+    }
+
+    pub(crate) fn lists_as_excluded(&self, path: &str) -> bool {
+        !self.exclude.is_empty() && Glob::cover(&self.exclude, &self.relative(path))
     }
 
     fn overrides_for(&self, path: &str) -> impl Iterator<Item = &Override> {
         let path = if self.overrides.is_empty() { String::new() } else { self.relative(path) };
-        self.overrides.iter().rev().filter(move |entry| Glob::any(&entry.paths, &path))
+        self.overrides.iter().rev().filter(move |entry| Glob::cover(&entry.paths, &path))
     }
 
     pub(crate) fn has_override(&self, path: &str) -> bool {
@@ -153,7 +168,8 @@ impl Settings {
     pub(crate) fn defaults(&self, path: &str) -> (Option<&str>, Option<&str>) {
         let namespace = self.overrides_for(path).find_map(|entry| entry.namespace.as_deref());
         let project = self.overrides_for(path).find_map(|entry| entry.project.as_deref());
-        (namespace.or(self.namespace.as_deref()), project.or(self.project.as_deref()))
+        let later = self.later.as_ref().map(|later| later.defaults(path)).unwrap_or_default();
+        (namespace.or(self.namespace.as_deref()).or(later.0), project.or(self.project.as_deref()).or(later.1))
     }
 
     /// The level that is set for `rule` at `path`. A rule's own name wins over its family's.
@@ -165,7 +181,13 @@ impl Settings {
             .chain([&self.rules])
             .chain(profile)
             .filter(|table| !table.is_empty());
-        tables.find_map(|table| table.get(rule).or_else(|| table.get(&*family.to_string()))).copied()
+        let level =
+            tables.find_map(|table| table.get(rule).or_else(|| table.get(&*family.to_string()))).copied();
+        match self.base.as_ref().filter(|_| rule == loosening::RULE) {
+            // A change has no say over the finding about its own settings, except to raise it.
+            Some(base) => base.settings.level(rule, family, path).or(Some(Level::Warning)).max(level),
+            None => level,
+        }
     }
 
     /// These settings' guardrails, and their profile's.

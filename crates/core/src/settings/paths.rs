@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Settings;
+use crate::Source;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Anchor {
@@ -34,33 +35,75 @@ impl Settings {
     }
 }
 
-/// A pattern as in `.gitignore`: it covers what lies below a match, and with no `/` it matches at any depth.
+/// A pattern as in `.gitignore`: it covers what lies below a match, with no `/` it matches at any depth, and
+/// with a leading `!` it takes back what earlier ones cover.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
-pub struct Glob(GlobMatcher);
+pub struct Glob {
+    matcher: GlobMatcher,
+    pub(super) written: String,
+    /// A path that stands for all that it matches: wildcards match themselves.
+    pub(super) sample: String,
+    pub(super) is_negated: bool,
+    is_anchored: bool,
+    only_folders: bool,
+}
 
 impl TryFrom<String> for Glob {
     type Error = String;
 
-    fn try_from(pattern: String) -> Result<Self, String> {
-        let trimmed = pattern.trim_end_matches('/').trim_end_matches("/**");
-        let anchored = if pattern.trim_end_matches('/').contains('/') {
-            trimmed.trim_start_matches("./").trim_start_matches('/').into()
-        } else {
-            format!("**/{trimmed}")
+    fn try_from(written: String) -> Result<Self, String> {
+        let pattern = written.strip_prefix('!').unwrap_or(&written);
+        let trimmed = pattern.trim_end_matches('/');
+        let is_anchored = trimmed.contains('/');
+        let full = match is_anchored {
+            true => trimmed.trim_start_matches("./").trim_start_matches('/').into(),
+            false => format!("**/{trimmed}"),
         };
-        let glob = GlobBuilder::new(&anchored).literal_separator(true).build();
-        glob.map(|glob| Self(glob.compile_matcher()))
-            .map_err(|error| format!("`{pattern}` is not a pattern: {}", error.kind()))
+        let glob = GlobBuilder::new(&full).literal_separator(true).build();
+        let glob = glob.map_err(|error| format!("`{written}` is not a pattern: {}", error.kind()))?;
+        Ok(Self {
+            matcher: glob.compile_matcher(),
+            sample: full.replace("**", "**/**/**"),
+            is_negated: written.starts_with('!'),
+            is_anchored,
+            only_folders: pattern.ends_with('/'),
+            written,
+        })
     }
 }
 
 impl Glob {
-    pub(crate) fn any(globs: &[Self], path: &str) -> bool {
-        [path]
-            .into_iter()
-            .chain(path::ancestors(path))
-            .any(|path| globs.iter().any(|glob| glob.0.is_match(path)))
+    /// Whether `globs` cover `path`. The last that matches decides, from the outermost folder inwards.
+    ///
+    /// Below a covered folder git heeds no `!`. Here one counts if it comes later and spells out a path, as in
+    /// `docs/` and `!docs/live.yaml`, since it can mean nothing else.
+    pub(crate) fn cover(globs: &[Self], path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let mut covered_by = None;
+        for part in folders.chain([path]) {
+            let above = covered_by;
+            for (at, glob) in globs.iter().enumerate() {
+                if !glob.matches(part, part.len() == path.len()) {
+                    continue;
+                }
+                if !glob.is_negated {
+                    covered_by = above.max(Some(at));
+                } else if above.is_none_or(|above| glob.is_anchored && above < at) {
+                    covered_by = None;
+                }
+            }
+        }
+        covered_by.is_some()
+    }
+
+    /// `is_whole` tells the path that was asked about from a folder above it.
+    fn matches(&self, path: &str, is_whole: bool) -> bool {
+        let is_file = is_whole && Source::is_wanted(path::name(path));
+        path == self.sample
+            || (self.matcher.is_match(path) && !(self.only_folders && is_file))
+            // An overlay goes by its folder, which `folder/**` is meant to cover.
+            || (is_whole && self.sample.ends_with("/**") && self.matcher.is_match(format!("{path}/")))
     }
 }

@@ -44,7 +44,7 @@ impl FromStr for Profile {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,
@@ -54,6 +54,14 @@ pub enum Level {
 }
 
 impl Level {
+    pub(super) fn of(severity: Severity) -> Self {
+        match severity {
+            Severity::Note => Self::Note,
+            Severity::Warning => Self::Warning,
+            Severity::Error => Self::Error,
+        }
+    }
+
     pub(crate) fn severity(self) -> Option<Severity> {
         match self {
             Self::Off => None,

@@ -8,6 +8,7 @@ mod immutable_annotation_changed;
 mod immutable_field_changed;
 mod key_replaced;
 mod resource_deleted;
+mod settings_loosened;
 
 use super::prelude::*;
 use super::report::Draft;
@@ -23,6 +24,7 @@ pub(super) const RULES: &[Rule] = &[
     grant_renamed::RULE,
     grant_left_behind::RULE,
     key_replaced::RULE,
+    settings_loosened::RULE,
 ];
 
 const ABANDON_FIRST: &str =
