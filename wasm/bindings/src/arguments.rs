@@ -1,6 +1,6 @@
 //! Reads what JavaScript passes in.
 
-use iamgate_core::{Base, Baseline, Crds, Settings, Source};
+use iamgate_core::{Base, Baseline, Crds, Settings, SettingsChange, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::de::DeserializeOwned;
@@ -67,7 +67,10 @@ impl<'a> Options<'a> {
         settings.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
         if has_base {
             let earlier = sources(&property(self.given, "base"), "base")?;
-            settings.base = Some(Base::load("base", earlier, &settings, &()).into());
+            let mut change = SettingsChange::default();
+            change.after.settings = settings_file(files).cloned();
+            change.before.settings = settings_file(&earlier).or(settings_file(files)).cloned();
+            settings.base = Some(Base::load_with("base", earlier, &settings, change, &()).into());
         }
         Ok(settings)
     }
@@ -78,10 +81,14 @@ fn refuse(problem: impl std::fmt::Display) -> JsError {
 }
 
 /// The settings file among `files` that is nearest the top.
-fn stored_settings(files: &[Source]) -> Result<Settings, JsError> {
+fn settings_file(files: &[Source]) -> Option<&Source> {
     let is_settings = |file: &&Source| Settings::FILE_NAMES.contains(&path::name(file.path()));
+    files.iter().filter(is_settings).min_by_key(|file| file.path().len())
+}
+
+fn stored_settings(files: &[Source]) -> Result<Settings, JsError> {
     let mut settings = Settings::default();
-    if let Some(file) = files.iter().filter(is_settings).min_by_key(|file| file.path().len()) {
+    if let Some(file) = settings_file(files) {
         let refuse = |message: String| JsError::new(&message);
         settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
         settings.anchor("", path::parent(file.path()));
