@@ -92,7 +92,11 @@ pub fn run(args: &Options) -> Result<Outcome> {
     (settings.new_only, settings.upgrade_to) = (args.new_only, args.upgrade_to);
     settings.list_releases = args.releases || args.upgrade_to.is_some();
     let sources = match &args.base {
-        Some(name) => base::collect_with(name, &args.paths, &mut settings)?,
+        Some(base) => {
+            let (config, baseline) = (args.settings.config(), baseline.as_deref());
+            base::Comparison { base, paths: &args.paths, config, baseline }
+                .collect(&mut settings, &machine)?
+        }
         None => files::collect(&args.paths)?,
     };
     let (analysis, changes, applied) = if mends {
@@ -130,7 +134,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
     }
     if args.fix {
         changes.iter().try_for_each(|change| {
-            files::replace(Path::new(&change.path), Some(&change.before), &change.after)
+            files::replace(&files::on_disk(&change.path), Some(&change.before), &change.after)
         })?;
         output::log(&format!("Fixed {fixes}"));
     }

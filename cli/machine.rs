@@ -55,7 +55,7 @@ impl Machine {
     /// A repository must not get just any file of this machine into a report. Without one to mark the
     /// edge, a base may lie outside the arguments, but only as YAML, JSON or Terraform.
     fn may_read(&self, path: &str) -> bool {
-        fs::canonicalize(path).is_ok_and(|real| {
+        fs::canonicalize(files::on_disk(path)).is_ok_and(|real| {
             let manifest = || {
                 !self.in_repository
                     && Source::is_wanted(&real.file_name().unwrap_or_default().to_string_lossy())
@@ -67,20 +67,20 @@ impl Machine {
 
 impl Host for Machine {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.may_read(path).then(|| files::read(Path::new(path)).ok()).flatten()
+        self.may_read(path).then(|| files::read(&files::on_disk(path)).ok()).flatten()
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(path::shown(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(files::on_disk(path::shown(folder))).into_iter().flatten().flatten();
         entries
-            .map(|entry| path::join(folder, &entry.file_name().to_string_lossy()))
+            .map(|entry| path::join(folder, &files::display(entry.file_name().as_ref())))
             .filter(|file| self.may_read(file))
             .collect()
     }
 
     fn kustomize(&self, folder: &str) -> Result<Vec<u8>, String> {
         let build = |program: &str, verb: &str| {
-            process::output(Command::new(program).arg(verb).arg(as_argument(folder)), b"")
+            process::output(Command::new(program).arg(verb).arg(files::on_disk(&as_argument(folder))), b"")
         };
         match build("kustomize", "build") {
             Err(Failure::NotInstalled(_)) => build("kubectl", "kustomize").map_err(|failure| match failure {
@@ -93,7 +93,7 @@ impl Host for Machine {
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
         let mut helm = Command::new("helm");
-        helm.args(["template", "--include-crds"]).arg(as_argument(&release.chart));
+        helm.args(["template", "--include-crds"]).arg(files::on_disk(&as_argument(&release.chart)));
         helm.arg(format!("--name-template={}", release.name));
         helm.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or(UNKNOWN_NAMESPACE)));
         helm.args(release.skip_tests.then_some("--skip-tests"));
