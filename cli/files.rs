@@ -7,64 +7,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use iamgate_core::Source;
 use iamgate_syntax::{limits, path};
-use ignore::DirEntry;
-use rayon::prelude::*;
 
-/// Folders that hold other people's files.
-const NEVER_ENTERED: [&str; 5] = [".git", ".terraform", ".venv", "node_modules", ".jj"];
+use crate::walk::Walk;
+
+/// In a path's text, this and two hexadecimal digits stand for a byte that is not UTF-8.
+const ESCAPE: char = char::REPLACEMENT_CHARACTER;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
 pub fn collect(paths: &[PathBuf]) -> Result<Vec<Source>> {
-    let mut sources = Vec::new();
-    for path in paths {
-        sources.extend(collect_as(path, path)?);
-    }
-    Ok(sources)
-}
-
-/// The files at `real`, named as if they were at `path`.
-pub fn collect_as(path: &Path, real: &Path) -> Result<Vec<Source>> {
-    if !real.is_dir() {
-        let content = if is_stdin(real) { read_stdin()? } else { read(real)? };
-        return Ok(vec![if is_stdin(path) {
-            Source::stdin(content)
-        } else {
-            Source::file(display(path), content)
-        }]);
-    }
-    let top = repository(real).and_then(|top| fs::canonicalize(top).ok());
-    let found = |entry: DirEntry| {
-        let file = entry.path();
-        let name = display(&path.join(file.strip_prefix(real).unwrap_or(file)));
-        if let Some(reason) = objection(&entry, top.as_deref()) {
-            return Ok(Source::unread(name, reason));
-        }
-        Ok(match read_within_limit(file).with_context(|| format!("cannot read {}", file.display()))? {
-            Some(content) => Source::found(display(path), name, content),
-            None => Source::unread(name, limits::file_too_large()),
-        })
-    };
-    let mut sources: Vec<Source> =
-        walk(real, top.is_some()).par_bridge().map(|entry| found(entry?)).collect::<Result<_>>()?;
-    sources.sort_by(|a, b| a.path().cmp(b.path()));
-    Ok(sources)
-}
-
-/// Why a file that was met in a folder is not opened. `top` is its repository.
-fn objection(entry: &DirEntry, top: Option<&Path>) -> Option<&'static str> {
-    if entry.file_type().is_some_and(|kind| kind.is_file()) {
-        return None;
-    }
-    match fs::canonicalize(entry.path()) {
-        Err(_) => Some("a link that leads nowhere"),
-        Ok(real) if top.is_some_and(|top| !real.starts_with(top)) => {
-            Some("a link that leaves the repository")
-        }
-        Ok(real) => (!real.is_file()).then_some("not a regular file"),
-    }
+    let mut walk = Walk::default();
+    paths.iter().try_for_each(|path| walk.add(path, path))?;
+    Ok(walk.finish()?.sources)
 }
 
 /// One file, or standard input.
@@ -77,27 +33,9 @@ pub fn shown(path: &Path) -> String {
     if is_stdin(path) { Source::STDIN.into() } else { display(path) }
 }
 
-/// Honours `.gitignore`, `.ignore` and `.iamgateignore`, and follows no link to a folder.
-fn walk(root: &Path, in_repository: bool) -> impl Iterator<Item = Result<DirEntry>> {
-    let mut walker = ignore::WalkBuilder::new(root);
-    walker
-        .hidden(false)
-        .git_global(false)
-        .require_git(in_repository)
-        .parents(in_repository)
-        .add_custom_ignore_filename(".iamgateignore");
-    walker.filter_entry(|entry| NEVER_ENTERED.iter().all(|name| entry.file_name() != *name));
-    let is_wanted = |entry: &DirEntry| {
-        entry.file_type().is_some_and(|kind| !kind.is_dir())
-            && Source::is_wanted(&entry.file_name().to_string_lossy())
-    };
-    let entries = walker.build().filter(move |entry| entry.as_ref().map_or(true, is_wanted));
-    entries.map(|entry| entry.with_context(|| format!("cannot read {}", root.display())))
-}
-
 /// The top of the repository that `path` is in.
 pub fn repository(path: &Path) -> Option<PathBuf> {
-    Path::new(&absolute(path)).ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from)
+    on_disk(&absolute(path)).ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from)
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -110,7 +48,7 @@ pub fn read_stdin() -> Result<Vec<u8>> {
     content().context("cannot read standard input")
 }
 
-fn read_within_limit(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
+pub fn read_within_limit(path: &Path) -> std::io::Result<Option<Vec<u8>>> {
     let file = fs::File::open(path)?;
     match usize::try_from(file.metadata()?.len()) {
         Ok(size) if size <= limits::FILE_BYTES => take_all(file, size),
@@ -152,9 +90,36 @@ pub fn replace(path: &Path, expected: Option<&[u8]>, content: &[u8]) -> Result<(
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A path as findings show it: with forward slashes, and without a leading `./`.
+/// A path as findings show it: with forward slashes, and without a leading `./`. No two paths look alike.
 pub fn display(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").trim_start_matches("./").to_owned()
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("{ESCAPE}{byte:02X}")).collect::<String>();
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += &chunk.valid().replace(ESCAPE, &escaped(ESCAPE.encode_utf8(&mut [0; 4]).as_bytes()));
+        text += &escaped(chunk.invalid());
+    }
+    text.replace(std::path::MAIN_SEPARATOR, "/").trim_start_matches("./").to_owned()
+}
+
+/// The path that [`display`] shows as `text`.
+pub fn on_disk(text: &str) -> PathBuf {
+    let mut parts = text.split(ESCAPE);
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(part[2..].bytes())),
+            None => bytes.extend(format!("{ESCAPE}{part}").bytes()),
+        }
+    }
+    from_bytes(&bytes)
+}
+
+pub fn from_bytes(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
+    #[cfg(not(unix))]
+    let name = String::from_utf8_lossy(bytes).into_owned();
+    name.into()
 }
 
 pub fn absolute(path: &Path) -> String {

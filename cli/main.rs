@@ -6,6 +6,7 @@ mod args;
 mod base;
 mod check;
 mod files;
+mod git;
 mod graph;
 mod init;
 mod keys;
@@ -17,6 +18,7 @@ mod progress;
 mod render;
 mod serve;
 mod settings;
+mod walk;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

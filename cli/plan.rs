@@ -6,9 +6,10 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_report as report;
 
+use crate::base::Comparison;
+use crate::files;
 use crate::machine::Machine;
 use crate::settings::SettingsOptions;
-use crate::{base, files};
 
 #[derive(Args)]
 #[group(id = "plan")]
@@ -36,8 +37,10 @@ enum Format {
 
 pub fn run(args: &Options) -> Result<String> {
     let mut settings = args.settings.load(&args.paths)?;
-    let sources = base::collect_with(&args.base, &args.paths, &mut settings)?;
     let machine = Machine::new(&args.paths).also_reading(&settings.values);
+    let comparison =
+        Comparison { base: &args.base, paths: &args.paths, config: args.settings.config(), baseline: None };
+    let sources = comparison.collect(&mut settings, &machine)?;
     let plan = iamgate_core::plan(sources, &settings, &machine).context("there is no base")?;
     let compared = plan.changes.len() + plan.unchanged + plan.access_gained.len() + plan.access_lost.len();
     ensure!(

@@ -115,10 +115,10 @@ fn explain(analysis: &Analysis, unmet: &[Unmet], passed: bool, settings: &Settin
     }
 }
 
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 pub fn is_kustomization(folder: &Path) -> bool {
-    ["kustomization.yaml", "kustomization.yml", "Kustomization"]
-        .iter()
-        .any(|name| folder.join(name).is_file())
+    KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file())
 }
 
 pub fn is_chart(folder: &Path) -> bool {
@@ -129,7 +129,7 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
     let named = path::normalise(&files::display(target));
     let folder =
         if Bundle::is_definition(&named) && target.is_file() { path::parent(&named) } else { &named };
-    let on_disk = Path::new(path::shown(folder));
+    let on_disk = &files::on_disk(path::shown(folder));
     if is_chart(on_disk) {
         let mut releases = settings.releases_of(folder);
         ensure!(

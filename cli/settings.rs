@@ -74,6 +74,11 @@ impl SettingsOptions {
         self.apply_to(self.catalog.load(paths)?)
     }
 
+    /// The file that `--config` names.
+    pub fn config(&self) -> Option<&Path> {
+        self.catalog.config.as_deref()
+    }
+
     /// Only what `--config` and the flags say.
     pub fn load_without_search(&self) -> Result<Settings> {
         self.apply_to(self.catalog.load_from(self.catalog.config.clone())?)
@@ -98,7 +103,7 @@ impl SettingsOptions {
 }
 
 /// The one settings file that applies to all of `paths`.
-fn find_for(paths: &[PathBuf]) -> Result<Option<PathBuf>> {
+pub fn find_for(paths: &[PathBuf]) -> Result<Option<PathBuf>> {
     let mut found: Vec<PathBuf> = paths.iter().filter_map(|path| find(path)).collect();
     found.extend(paths.is_empty().then(|| find(Path::new("."))).flatten());
     found.dedup();
@@ -111,20 +116,24 @@ fn find_for(paths: &[PathBuf]) -> Result<Option<PathBuf>> {
     Ok(found.pop())
 }
 
-/// Looks upwards from `path`, and no further than the top of its repository.
+/// The settings file that is nearest to `path`.
 pub fn find(path: &Path) -> Option<PathBuf> {
-    let (working, start) = (files::absolute(Path::new(".")), files::absolute(path));
-    for folder in Path::new(&start).ancestors() {
-        if let Some(file) =
-            Settings::FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
-        {
-            return Some(iamgate_syntax::path::relative(&working, &files::display(&file)).into());
-        }
+    let mut candidates =
+        folders_above(path).into_iter().flat_map(|folder| Settings::FILE_NAMES.map(|name| folder.join(name)));
+    let file = files::display(&candidates.find(|file| file.is_file())?);
+    Some(files::on_disk(&iamgate_syntax::path::relative(&files::absolute(Path::new(".")), &file)))
+}
+
+/// Where settings are looked for: upwards from `path`, and no further than the top of its repository.
+pub fn folders_above(path: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for folder in files::on_disk(&files::absolute(path)).ancestors() {
+        folders.push(folder.to_owned());
         if folder.join(".git").exists() {
             break;
         }
     }
-    None
+    folders
 }
 
 /// Reads a settings file and the CRDs that it names.

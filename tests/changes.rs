@@ -159,6 +159,31 @@ fn an_unreadable_file_has_not_lost_its_objects() {
 }
 
 #[test]
+fn a_broken_document_that_both_revisions_have_hides_no_other() {
+    let broken = object("PubSubTopic", "events", "spec: [");
+    let old = object("StorageBucket", "photos", "") + &broken;
+    let folder = Folder::with([("old/a.yaml", old), ("new/a.yaml", broken)]);
+    assert!(faults(&folder.check(&["--base", "old", "new"])).contains(&"error: resource-deleted".into()));
+}
+
+#[test]
+fn a_plan_starts_with_what_it_could_not_compare() {
+    let topic = object("PubSubTopic", "events", "");
+    let folder = Folder::with([
+        ("old/a.yaml", topic.clone()),
+        ("new/a.yaml", topic),
+        ("new/b.yaml", object("StorageBucket", "photos", "spec: [")),
+    ]);
+    let plan = |format| folder.run(&["plan", "--base", "old", "new", "--format", format]).stdout;
+    assert!(plan("text").starts_with("Not compared\n  ? new/b.yaml: "));
+    assert!(plan("markdown").starts_with("### iamgate plan\n\n**Not compared**\n\n- `new/b.yaml`: "));
+    assert!(plan("json").starts_with("{\n  \"unchecked\": [\n"));
+    for format in ["text", "markdown"] {
+        assert!(plan(format).contains("Against old, in what could be compared: no object changes"));
+    }
+}
+
+#[test]
 fn each_environment_is_compared_with_itself() {
     let bucket = |location| object("StorageBucket", "photos", &format!("spec: {{location: {location}}}"));
     let folder = Folder::with([

@@ -4,9 +4,11 @@
 mod admission;
 mod changes;
 mod cli;
+mod downloads;
 mod fixes;
 mod keys;
 mod limits;
+mod loosening;
 mod manual;
 mod ordering;
 mod outputs;
@@ -25,3 +27,4 @@ mod serve;
 mod settings;
 mod support;
 mod terraform;
+mod walk;

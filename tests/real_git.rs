@@ -3,7 +3,7 @@
 use crate::changes::{grant, object};
 use crate::support::{Folder, Run, faults, first_fault, run};
 
-fn git(folder: &Folder, line: &str) -> String {
+pub fn git(folder: &Folder, line: &str) -> String {
     let mut git = folder.command("git", &["-c", "user.name=Test", "-c", "user.email=test@acme.example"]);
     let ran = run(
         git.args(line.split(' '))
@@ -16,21 +16,21 @@ fn git(folder: &Folder, line: &str) -> String {
     ran.stdout
 }
 
-fn commit(folder: &Folder) {
+pub fn commit(folder: &Folder) {
     git(folder, "add -A");
     git(folder, "commit -qm change");
 }
 
-fn iamgate(folder: &Folder, within: &str, line: &str) -> Run {
+pub fn iamgate(folder: &Folder, within: &str, line: &str) -> Run {
     run(folder.iamgate_with_tools(&line.split(' ').collect::<Vec<_>>()).current_dir(folder.path(within)), "")
 }
 
-fn found(folder: &Folder, within: &str, args: &str) -> Vec<String> {
+pub fn found(folder: &Folder, within: &str, args: &str) -> Vec<String> {
     faults(&iamgate(folder, within, &format!("check --format json --base {args}")).json())
 }
 
 /// On the branch `work`, just made from `main`.
-fn repository() -> Folder {
+pub fn repository() -> Folder {
     let folder = Folder::with([
         ("iam/grants.yaml", grant("ops", "browser")),
         ("archive/bucket.yaml", object("StorageBucket", "archive", "")),
@@ -87,11 +87,11 @@ fn moving_renaming_and_ignoring_files_is_no_change() {
     git(&folder, "mv app/prod app/production");
     folder.write(".iamgateignore", "archive/bucket.yaml\n");
     commit(&folder);
-    assert_eq!(found(&folder, "", "main"), [""; 0]);
+    assert_eq!(found(&folder, "", "main"), ["warning: settings-loosened"]);
     assert!(
         iamgate(&folder, "", "plan --base main")
             .stdout
-            .starts_with("Against main: no object changes; 5 unchanged")
+            .starts_with("Against main: no object changes; 6 unchanged")
     );
 }
 
@@ -116,6 +116,94 @@ fn an_overlays_edit_counts_for_what_it_builds() {
     insta::assert_snapshot!(
         iamgate(&folder, "", "check --base main").stdout + &iamgate(&folder, "", "plan --base main").stdout
     );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_fault_in_an_overlay_hides_only_what_it_may_have_cost() {
+    let folder = repository();
+    folder.write("legacy/kustomization.yaml", "resources: [gone.yaml, scans.yaml]\n");
+    folder.write("legacy/scans.yaml", object("StorageBucket", "scans", ""));
+    commit(&folder);
+    let deleted = || found(&folder, "", "HEAD").iter().filter(|it| it.ends_with("resource-deleted")).count();
+
+    folder.write("app/base/kustomization.yaml", "resources: [topic.yaml]\n");
+    assert_eq!(deleted(), 2);
+    folder.write("legacy/kustomization.yaml", "\nresources: [gone.yaml]\n");
+    assert_eq!(deleted(), 3);
+    // The file that is missing may be where the bucket has gone.
+    folder.write("legacy/kustomization.yaml", "resources: [gone.yaml, moved.yaml]\n");
+    assert_eq!(deleted(), 2);
+    folder.write("app/base/kustomization.yaml", "resources: [topic.yaml, moved.yaml]\n");
+    assert_eq!(deleted(), 0);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_submodule_is_compared_at_the_bases_commit() {
+    let (folder, shared) = (repository(), Folder::with([("a.yaml", object("StorageBucket", "shared", ""))]));
+    git(&shared, "init -q -b main");
+    commit(&shared);
+    let submodule = |line: &str| git(&folder, &format!("-c protocol.file.allow=always submodule -q {line}"));
+    submodule(&format!("add {} platform", shared.path("").display()));
+    commit(&folder);
+    let plan = || iamgate(&folder, "", "plan --base HEAD").stdout;
+    assert!(plan().starts_with("Against HEAD: no object changes; 7 unchanged"), "{}", plan());
+
+    git(&folder, "-C platform rm -q a.yaml");
+    git(&folder, "-C platform commit -qm gone");
+    assert_eq!(found(&folder, "", "HEAD"), ["error: resource-deleted"]);
+
+    submodule("deinit -f platform");
+    assert!(
+        plan().starts_with("Not compared\n  ? platform: a submodule that is not checked out"),
+        "{}",
+        plan()
+    );
+    assert!(!plan().contains("Deleted"));
+
+    git(&folder, "rm -q platform");
+    assert_eq!(found(&folder, "", "HEAD"), ["error: resource-deleted"]);
+
+    git(&folder, "reset -q --hard");
+    submodule("update --init");
+    git(&folder, &format!("update-index --cacheinfo 160000,{},platform", "1".repeat(40)));
+    git(&folder, "commit -qm elsewhere");
+    assert!(plan().contains("lacks the base's commit 1111") && !plan().contains("Created"), "{}", plan());
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_nested_work_tree_or_clone_is_no_part_of_the_change() {
+    let folder = repository();
+    git(&folder, "worktree add -q trees/main main");
+    git(&folder, "clone -q . scratch");
+    let ran = iamgate(&folder, "", "plan --base main");
+    assert!(ran.stdout.starts_with("Against main: no object changes; 6 unchanged"), "{}", ran.stdout);
+    assert!(ran.stderr.contains("scratch is another work tree or clone"));
+    assert!(iamgate(&folder, "", "plan --base trees/main").stdout.contains("no object changes; 6 unchanged"));
+    assert_eq!(found(&folder, "trees/main", "main"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn large_files_do_not_stop_a_comparison() {
+    let folder = repository();
+    for (name, size) in
+        [("data.json", 257 << 20), ("app/base/dump.bin", 257 << 20), ("app/base/a.json", 7 << 20)]
+    {
+        std::fs::File::create(folder.path(name)).unwrap().set_len(size).unwrap();
+    }
+    let list = serde_json::json!({"padding": " ".repeat(9 << 20), "apiVersion": "v1", "kind": "List", "items": [
+        crate::support::documents(&object("StorageBucket", "listed", ""))[0]
+    ]});
+    folder.write("list.json", list.to_string());
+    git(&folder, "-c core.compression=1 add -A");
+    commit(&folder);
+    git(&folder, "rm -q list.json");
+    let report = iamgate(&folder, "", "check --format json --base HEAD").json();
+    assert_eq!(faults(&report), ["error: resource-deleted"]);
+    assert_eq!(report["summary"]["unchecked"], serde_json::json!([]));
 }
 
 #[test]

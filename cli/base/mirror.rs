@@ -2,55 +2,89 @@
 
 use std::path::{Path, PathBuf};
 
-use iamgate_core::{HelmRelease, Host};
+use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
 
+use super::Gap;
+use super::dependencies::Dependencies;
+use super::modules::Modules;
 use crate::files;
 use crate::machine::Machine;
 
-pub struct Mirror {
+pub struct Mirror<'a> {
     /// Both are absolute.
     copy: String,
     original: String,
     machine: Machine,
+    /// The work tree, which has the downloads that no commit holds.
+    present: &'a Machine,
+    modules: Modules,
+    dependencies: Dependencies,
 }
 
-impl Mirror {
-    pub fn new(copy: &Path, original: &Path, machine: Machine) -> Self {
+impl<'a> Mirror<'a> {
+    pub fn new(copy: &Path, original: &Path, machine: Machine, present: &'a Machine) -> Self {
         Self {
             copy: files::absolute(copy),
             original: files::absolute(&Path::new(".").join(original)),
             machine,
+            present,
+            modules: Modules::default(),
+            dependencies: Dependencies::default(),
         }
     }
 
-    /// Where the copy has `path`.
-    pub fn earlier(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.text(path.as_ref()).into()
+    /// Has the work tree's downloads serve the copy's `sources`, and returns what they cannot serve.
+    pub fn borrow_downloads(&mut self, sources: &[Source]) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        self.modules = Modules::lend(sources, self, self.present, &mut gaps);
+        self.dependencies = Dependencies::lend(sources, self, self.present, &mut gaps);
+        gaps
+    }
+
+    /// Where the copy has an argument.
+    pub fn earlier(&self, path: &Path) -> PathBuf {
+        self.place_of(&files::display(path))
+    }
+
+    /// Where the copy has a source.
+    pub fn place_of(&self, path: &str) -> PathBuf {
+        files::on_disk(&self.text(path))
     }
 
     /// Whether `path` is part of a copy that lies inside the original.
     pub fn holds(&self, path: &str) -> bool {
         path::below(&self.copy, &self.original).is_none()
-            && path::below(&self.copy, &files::absolute(Path::new(path))).is_some()
+            && path::below(&self.copy, &absolute(path)).is_some()
     }
 
-    fn text(&self, path: impl AsRef<Path>) -> String {
-        path::join(&self.copy, &path::relative(&self.original, &files::absolute(&Path::new(".").join(path))))
+    fn text(&self, path: &str) -> String {
+        path::join(&self.copy, &path::relative(&self.original, &absolute(path)))
     }
 }
 
-impl Host for Mirror {
+fn absolute(path: &str) -> String {
+    files::absolute(&Path::new(".").join(files::on_disk(path)))
+}
+
+impl Host for Mirror<'_> {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
+        if self.modules.covers(path) {
+            return self.modules.record(path).or_else(|| self.present.read(path));
+        }
+        if self.dependencies.archives_in(path::parent(path)).any(|archive| archive == path) {
+            return self.present.read(path);
+        }
         self.machine.read(&self.text(path))
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        self.machine
-            .list(&self.text(folder))
-            .iter()
-            .map(|file| path::join(folder, path::name(file)))
-            .collect()
+        if self.modules.covers(folder) {
+            return self.present.list(folder);
+        }
+        let own = self.machine.list(&self.text(folder));
+        let own = own.iter().map(|file| path::join(folder, path::name(file)));
+        own.chain(self.dependencies.archives_in(folder).cloned()).collect()
     }
 
     fn kustomize(&self, folder: &str) -> Result<Vec<u8>, String> {
@@ -58,13 +92,25 @@ impl Host for Mirror {
     }
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
-        let mut release = release.clone();
-        release.chart = self.text(&release.chart);
+        let (chart, mut release) = (&release.chart, release.clone());
         // A file that `--values` names may be outside the copy.
-        for file in release.value_files.iter_mut().filter(|file| self.earlier(file).exists()) {
-            *file = self.text(&file);
+        for file in release.value_files.iter_mut().filter(|file| self.place_of(file).exists()) {
+            *file = self.text(file);
         }
-        self.machine.helm(&release).map_err(|why| why.replace(&self.copy, &self.original))
+        if !self.dependencies.are_lent_to(chart) {
+            release.chart = self.text(chart);
+            return self.machine.helm(&release).map_err(|why| why.replace(&self.copy, &self.original));
+        }
+        // The copy may be the user's own folder, so nothing is added to it.
+        let assemble = || {
+            let folder = tempfile::Builder::new().prefix("iamgate-chart").tempdir()?;
+            self.dependencies.assemble(chart, self, folder.path(), 0).map(|()| folder)
+        };
+        let folder = assemble().map_err(|why| format!("cannot add its dependencies: {why}"))?;
+        release.chart = files::absolute(folder.path());
+        let told =
+            |why: String| why.replace(&release.chart, &absolute(chart)).replace(&self.copy, &self.original);
+        self.machine.helm(&release).map_err(told)
     }
 
     fn progress(&self, activity: &str) {

@@ -1,7 +1,11 @@
 //! Reads the earlier revision that `--base` names.
 
-mod git;
+mod dependencies;
+mod export;
 mod mirror;
+mod modules;
+mod revision;
+mod setup;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,20 +15,83 @@ use anyhow::{Context, Result, ensure};
 use iamgate_core::{Base, Settings, Source};
 use iamgate_syntax::path;
 
+use self::export::{Export, NOT_CHECKED_OUT};
 use self::mirror::Mirror;
-use crate::files;
+use self::setup::{Counterparts, Setup};
+use crate::git::Git;
 use crate::machine::Machine;
+use crate::walk::{Listing, Walk};
+use crate::{files, output};
 
-/// The sources at `paths`. Their revision `name` goes into `settings`. Either may lack a path.
-pub fn collect_with(name: &str, paths: &[PathBuf], settings: &mut Settings) -> Result<Vec<Source>> {
-    let copy = Path::new(name);
-    let is_copy = copy.exists() && !git::is_revision_too(name, paths);
-    let original = is_copy.then(|| original_of(copy, paths)).transpose()?;
-    // An export's folder is removed when it is dropped.
-    let (mirror, _export) = if let Some(original) = &original {
-        let machine = Machine::new(&[copy.into()]).also_reading(&settings.values);
-        (Mirror::new(copy, original, machine), None)
-    } else {
+/// What to compare. Either revision may lack a path.
+pub struct Comparison<'a> {
+    /// What `--base` names.
+    pub base: &'a str,
+    pub paths: &'a [PathBuf],
+    /// What `--config` names.
+    pub config: Option<&'a Path>,
+    /// The baseline that is in use.
+    pub baseline: Option<&'a Path>,
+}
+
+/// A file or a folder that cannot be compared.
+struct Gap {
+    path: String,
+    reason: String,
+}
+
+impl Comparison<'_> {
+    /// The present sources. The base goes into `settings`.
+    pub fn collect(&self, settings: &mut Settings, present: &Machine) -> Result<Vec<Source>> {
+        let Self { base: name, paths, config, baseline } = *self;
+        let is_copy = Path::new(name).exists() && !revision::is_revision_too(name, paths);
+        let (original, export) = match is_copy {
+            true => (original_of(Path::new(name), paths)?, None),
+            false => self.export().map(|(top, export)| (top, Some(export)))?,
+        };
+        let (copy, machine) = match &export {
+            Some(export) => (export.folder.path(), Machine::within(export.folder.path())),
+            None => (Path::new(name), Machine::new(&[name.into()])),
+        };
+        let mut mirror = Mirror::new(copy, &original, machine.also_reading(&settings.values), present);
+        let counterparts = Counterparts::new(copy, &original, paths);
+
+        let (mut before, mut after) = self.walk(&mirror, &counterparts)?;
+        // What both revisions ignore is in neither. A plain copy may also hold what git never tracked.
+        let untracked = after.untracked.iter().filter(|_| !copy.join(".git").exists());
+        let left_out: HashSet<&str> = after.ignored.iter().chain(untracked).map(String::as_str).collect();
+        before.sources.retain(|source| {
+            !left_out.contains(source.path())
+                && !path::ancestors(source.path()).any(|it| left_out.contains(it))
+        });
+        after.sources.retain(|source| !mirror.holds(source.path()));
+        after.ignore_files.retain(|file| !mirror.holds(&files::display(file)));
+        for nested in after.nested.iter().filter(|nested| !mirror.holds(nested)) {
+            output::log(&format!("note: {nested} is another work tree or clone, and is left out"));
+        }
+
+        let mut gaps = mirror.borrow_downloads(&before.sources);
+        for (place, reason) in export.iter().flat_map(|export| &export.lacking) {
+            gaps.extend(self.name_of(&original.join(place)).map(|path| Gap { path, reason: reason.clone() }));
+        }
+        for path in before.absent_submodules.iter().chain(&after.absent_submodules) {
+            gaps.push(Gap { path: path.clone(), reason: NOT_CHECKED_OUT.into() });
+        }
+        let setup = Setup { counterparts: &counterparts, base: &mirror, present, paths, config, baseline };
+        let mut base = Base::load_with(name, before.sources, settings, setup.change(&after)?, &mirror);
+        for Gap { path, reason } in gaps {
+            base.add_gap(&path, &reason);
+        }
+        if is_copy {
+            base = base.copied_to(name, &files::shown(&original));
+        }
+        settings.base = Some(Arc::new(base));
+        Ok(after.sources)
+    }
+
+    /// The top of the repository, and a copy of its revision.
+    fn export(&self) -> Result<(PathBuf, Export)> {
+        let Self { base: name, paths, .. } = *self;
         ensure!(
             !paths.iter().any(|path| files::is_stdin(path)),
             "there is no file {name} to compare standard input with"
@@ -32,34 +99,35 @@ pub fn collect_with(name: &str, paths: &[PathBuf], settings: &mut Settings) -> R
         let top = files::repository(&paths[0]).with_context(|| {
             format!("--base {name} is not a path, and {} is not in a git repository", paths[0].display())
         })?;
-        let export = git::export(&top, name)?;
-        (
-            Mirror::new(export.path(), &top, Machine::within(export.path()).also_reading(&settings.values)),
-            Some(export),
-        )
-    };
-
-    let (mut sources, mut earlier) = (Vec::new(), Vec::new());
-    for path in paths {
-        let old = mirror.earlier(path);
-        if old.exists() {
-            earlier.extend(files::collect_as(path, &old)?);
-        }
-        if path.exists() || files::is_stdin(path) || !old.exists() {
-            sources.extend(files::collect_as(path, path)?);
-        }
+        let named = [self.config, self.baseline].into_iter().flatten();
+        let named: Vec<PathBuf> = named.map(|file| files::on_disk(&files::absolute(file))).collect();
+        let export = Export::new(&top, &revision::fork_point(&Git::at(&top), name)?, name, &named)?;
+        Ok((top, export))
     }
-    sources.retain(|source| !mirror.holds(source.path()));
-    // A file that is still there, and is now ignored, has not been deleted.
-    let seen: HashSet<&str> = sources.iter().map(Source::path).collect();
-    earlier.retain(|source| seen.contains(source.path()) || !Path::new(source.path()).is_file());
 
-    let base = Base::load(name, earlier, settings, &mirror);
-    settings.base = Some(Arc::new(match &original {
-        Some(original) => base.copied_to(name, &files::shown(original)),
-        None => base,
-    }));
-    Ok(sources)
+    /// The files of the base, and those of the present revision.
+    fn walk(&self, mirror: &Mirror<'_>, counterparts: &Counterparts) -> Result<(Listing, Listing)> {
+        let counterpart = |file: &Path| counterparts.of(file);
+        let (mut before, mut after) = (Walk::of_base(), Walk::against(&counterpart));
+        for path in self.paths {
+            let old = mirror.earlier(path);
+            if old.exists() {
+                before.add(path, &old)?;
+            }
+            if path.exists() || files::is_stdin(path) || !old.exists() {
+                after.add(path, path)?;
+            }
+        }
+        Ok((before.finish()?, after.finish()?))
+    }
+
+    /// What findings call `place`, if it is among what is checked.
+    fn name_of(&self, place: &Path) -> Option<String> {
+        let place = files::absolute(place);
+        self.paths.iter().find_map(|path| {
+            Some(path::join(&files::display(path), path::below(&files::absolute(path), &place)?))
+        })
+    }
 }
 
 /// What `copy` stands for: the repository, the working folder, or the one path that is checked.
