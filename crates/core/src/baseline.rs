@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::mask::Masks;
+use crate::settings::loosening;
 use crate::triage::{self, Key, Line};
 use crate::{Analysis, Finding};
 
@@ -61,7 +62,7 @@ impl Baseline {
             format!("{{\n  \"version\": {version},\n  \"findings\": [{lines}\n  ]\n}}\n")
         }
         match self.lines.is_empty() {
-            true => json(2, self.keys.iter().flat_map(|(key, &count)| std::iter::repeat_n(key, count))),
+            true => json(2, self.entries()),
             false => json(1, self.lines.iter()),
         }
     }
@@ -72,6 +73,26 @@ impl Baseline {
         baseline
     }
 
+    /// How many findings this accepts that `earlier` does not.
+    pub(crate) fn gained_since(&self, earlier: &Self) -> usize {
+        let mut left: FxHashMap<Key, usize> = earlier.keys.clone().into_iter().collect();
+        let mut lines_left = earlier.line_counts();
+        // Writing a baseline of version 1 again gives the same findings other entries.
+        let upgraded: FxHashSet<_> = earlier.lines.iter().map(|line| (&line.rule, &line.resource)).collect();
+        let keys = self.entries().filter(|key| !use_up(&mut left, key) && !upgraded.contains(&(&key.rule, &key.resource)));
+        keys.count() + self.lines.iter().filter(|line| !use_up(&mut lines_left, line)).count()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Key> {
+        self.keys.iter().flat_map(|(key, &count)| std::iter::repeat_n(key, count))
+    }
+
+    fn line_counts(&self) -> FxHashMap<Line, usize> {
+        let mut counts = FxHashMap::default();
+        self.lines.iter().for_each(|line| *counts.entry(line.clone()).or_default() += 1);
+        counts
+    }
+
     /// Takes the known occurrences out of `findings`, which are sorted.
     pub(crate) fn take_known(
         &self,
@@ -79,10 +100,14 @@ impl Baseline {
         masks: &Masks,
         findings: &mut Vec<(Finding, Key)>,
     ) -> Vec<Finding> {
-        let is_known = match self.lines.is_empty() {
+        let mut is_known = match self.lines.is_empty() {
             true => self.known_by_key(cx, findings),
             false => self.known_by_line(cx, masks, findings),
         };
+        // A change could otherwise accept its own loosening.
+        for ((finding, _), is_known) in findings.iter().zip(&mut is_known) {
+            *is_known &= finding.rule != loosening::RULE;
+        }
         triage::take(findings, is_known)
     }
 
@@ -116,8 +141,7 @@ impl Baseline {
 
     /// An entry of version 1 stands for the first message that each unit has at one place, or the second, and so on.
     fn known_by_line(&self, cx: &Context<'_>, masks: &Masks, findings: &[(Finding, Key)]) -> Vec<bool> {
-        let mut left = FxHashMap::<Line, usize>::default();
-        self.lines.iter().for_each(|line| *left.entry(line.clone()).or_default() += 1);
+        let mut left = self.line_counts();
         let mut use_up_entry = |finding: &Finding| {
             // A value may have been taken for a secret only since the entry was written.
             let unmasked = || Line::new(cx, finding, &cx.input.source(finding.location.span).text);

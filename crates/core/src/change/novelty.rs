@@ -32,7 +32,10 @@ pub(super) fn cancel<T, K: Hash + Eq>(items: &mut Vec<T>, known: &mut Vec<T>, ke
 
 /// Takes out the occurrences that the base has too, wherever their files have moved, and returns them.
 pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<(Finding, Key)>) -> Vec<Finding> {
-    let Some(diff) = cx.change.as_deref().filter(|_| cx.settings.new_only) else { return Vec::new() };
+    let only_new = |finding: &Finding| cx.settings.new_only || super::is_newly_excluded(cx, finding);
+    let Some(diff) = cx.change.as_deref().filter(|_| findings.iter().any(|(it, _)| only_new(it))) else {
+        return Vec::new();
+    };
     let (_, earlier) = triage::find(&diff.before);
     let mut keys = Keys::new(&diff.before, diff.base.masks());
     let (places_before, places_after) = (places(&diff.before), places(cx));
@@ -48,7 +51,7 @@ pub(crate) fn take_old(cx: &Context<'_>, findings: &mut Vec<(Finding, Key)>) -> 
         new.push((Likeness::new(finding, key, object, &places_before), at));
     }
     cancel(&mut new, &mut known, |(likeness, _)| likeness.clone());
-    let mut is_old = vec![true; findings.len()];
+    let mut is_old: Vec<bool> = findings.iter().map(|(finding, _)| only_new(finding)).collect();
     new.iter().for_each(|&(_, at)| is_old[at] = false);
     triage::take(findings, is_old)
 }

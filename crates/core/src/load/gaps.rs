@@ -34,6 +34,8 @@ pub(crate) enum Cause {
     /// The unit fails, though all that it is given was read.
     Fails,
     MissingValues,
+    /// A chart renders, but not with the values that would bring out what it has of Google Cloud's.
+    Unrendered,
     MissingDependency,
     /// A kustomization needs something from the network, or from a script.
     Remote,
@@ -106,6 +108,11 @@ impl Cause {
         matches!(self, Self::Program | Self::Limit | Self::Fails)
     }
 
+    /// Whether the file or unit may hold objects that a revision without this gap shows.
+    pub fn hides_objects(self) -> bool {
+        !matches!(self, Self::Unrendered | Self::Module | Self::LooseValues | Self::NotFollowed | Self::NoModel)
+    }
+
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Program => {
@@ -115,7 +122,7 @@ impl Cause {
             Self::Fails => {
                 "mend what the program reports; or, if nothing deploys it, name it in `exclude` in .iamgate.yaml"
             }
-            Self::MissingValues => {
+            Self::MissingValues | Self::Unrendered => {
                 "name the values that it is deployed with: under `charts` in .iamgate.yaml, or with `--values`"
             }
             Self::MissingDependency => "run `helm dependency build` in the chart's folder before the check",

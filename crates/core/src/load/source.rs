@@ -1,7 +1,5 @@
 //! A file that a host hands over.
 
-use std::io::{self, Read};
-
 use iamgate_syntax::{limits, path};
 use iamgate_terraform::FileKind;
 
@@ -57,20 +55,14 @@ impl Source {
         Self { unread: Some(reason.into()), ..Self::file(path, "") }
     }
 
-    /// A file past the limit on a file. `content` is only searched for a sign that it bears on Google Cloud.
-    ///
-    /// # Errors
-    /// Those of `content`.
-    pub fn oversized(path: impl AsRef<str>, mut content: impl Read) -> io::Result<Self> {
-        const PIECE: u64 = 1 << 20;
-        /// How much of one piece is searched again with the next, so that no sign is cut in two.
-        const OVERLAP: usize = 64;
-        let (mut piece, mut bears) = (Vec::new(), false);
-        while !bears && content.by_ref().take(PIECE).read_to_end(&mut piece)? > 0 {
-            bears = bearing::bears(&piece);
-            piece.drain(..piece.len().saturating_sub(OVERLAP));
-        }
-        Ok(Self { oversized: Some(bears), ..Self::unread(path, limits::file_too_large()) })
+    /// A file past the limit on a file. The host says whether any piece of it [`bears`](Self::bears).
+    pub fn oversized(path: impl AsRef<str>, bears: bool) -> Self {
+        Self { oversized: Some(bears), ..Self::unread(path, limits::file_too_large()) }
+    }
+
+    /// Whether `text` bears on Google Cloud. No sign of that is longer than 32 bytes.
+    pub fn bears(text: &[u8]) -> bool {
+        bearing::bears(text)
     }
 
     pub fn path(&self) -> &str {

@@ -13,8 +13,8 @@ use crate::mask::Masks;
 pub(crate) struct Line {
     /// From the settings file's folder.
     file: String,
-    rule: String,
-    resource: String,
+    pub rule: String,
+    pub resource: String,
     /// A digest.
     text: String,
 }

@@ -142,5 +142,5 @@ fn left_unrendered(
         }
         _ => return None,
     };
-    Some(gap(chart, Cause::MissingValues, reason))
+    Some(gap(chart, Cause::Unrendered, reason))
 }
