@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Answer, ResourceId, Value, placeholder};
+use crate::{Answer, ResourceId, Value};
 
 const DOMAIN: &str = ".iam.gserviceaccount.com";
 
@@ -30,7 +30,7 @@ impl Email {
 
     /// Reads `id@domain`, or `projects/P/serviceAccounts/id@domain`. Anything else is unknown.
     pub fn parse(value: &Value) -> Self {
-        let text = placeholder::masked(value.text());
+        let text = value.masked();
         let Some(at) = text.find('@') else {
             let id = Value::unstated(value.span).respelt(value.text());
             return Self { project: id.clone(), id, standard: false, declared: None };

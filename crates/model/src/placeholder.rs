@@ -6,6 +6,10 @@ use std::ops::Range;
 /// Which forms count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Forms {
+    /// For a literal in Terraform, which no later step changes.
+    None,
+    /// Only `${symbol}`, which stands for a part of a Terraform value that could not be worked out.
+    Symbols,
     /// Only those that are marked as such. For enumerated values and free text.
     Marked,
     /// Bare capitals too. For names, ids, emails and members.
@@ -34,9 +38,14 @@ pub fn find(text: &str, forms: Forms) -> impl Iterator<Item = Range<usize>> {
             at += text.as_bytes()[at..].iter().position(|&byte| STARTS[usize::from(byte)])?;
             let start = at;
             // The brackets of a Workload Identity member are its own.
-            let length = marked(&text[start..])
-                .filter(|_| !text[..start].ends_with(".goog"))
-                .or_else(|| capitals(text, start).filter(|_| forms == Forms::All));
+            let is_own = text[..start].ends_with(".goog") && text[start..].starts_with('[');
+            let length = match forms {
+                Forms::None => return None,
+                Forms::Symbols if !text[start..].starts_with("${") => None,
+                _ if is_own => None,
+                Forms::Symbols | Forms::Marked => marked(&text[start..]),
+                Forms::All => marked(&text[start..]).or_else(|| capitals(text, start)),
+            };
             at += length.unwrap_or(1);
             if length.is_some() {
                 return Some(start..at);
@@ -51,8 +60,12 @@ pub fn any(text: &str, forms: Forms) -> bool {
 
 /// `text` with each byte of a placeholder made an `x`, so that offsets still agree.
 pub fn masked(text: &str) -> Cow<'_, str> {
+    mask(text, Forms::All)
+}
+
+pub(crate) fn mask(text: &str, forms: Forms) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    for range in find(text, Forms::All) {
+    for range in find(text, forms) {
         masked.to_mut().replace_range(range.clone(), &"x".repeat(range.len()));
     }
     masked
@@ -60,8 +73,12 @@ pub fn masked(text: &str) -> Cow<'_, str> {
 
 /// `text` with `with` for each placeholder: what is left to judge.
 pub fn filled<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
+    fill(text, Forms::All, with)
+}
+
+pub(crate) fn fill<'a>(text: &'a str, forms: Forms, with: &str) -> Cow<'a, str> {
     let mut filled = Cow::Borrowed(text);
-    for range in find(text, Forms::All).collect::<Vec<_>>().into_iter().rev() {
+    for range in find(text, forms).collect::<Vec<_>>().into_iter().rev() {
         filled.to_mut().replace_range(range, with);
     }
     filled

@@ -1,5 +1,6 @@
 //! Values that may be unknown, and answers that may be.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,6 +32,8 @@ pub struct Value {
     text: Str,
     pub span: Span,
     state: State,
+    /// What counts as a placeholder in the text.
+    forms: Forms,
     /// The span holds the text byte for byte.
     exact: bool,
     /// If it was put together from pieces: those that a file holds byte for byte.
@@ -55,8 +58,15 @@ impl Value {
         let exact = node.exact_span();
         match node.scalar_text() {
             Some(text) => {
-                let state = if node.templated { State::Opaque } else { State::of(&text) };
-                Self { text, span: exact.unwrap_or(node.span), state, exact: exact.is_some(), origins: None }
+                let state = if node.templated { State::Opaque } else { State::of(&text, Forms::All) };
+                Self {
+                    text,
+                    span: exact.unwrap_or(node.span),
+                    state,
+                    forms: Forms::All,
+                    exact: exact.is_some(),
+                    origins: None,
+                }
             }
             None => Self::unstated(node.span),
         }
@@ -65,7 +75,14 @@ impl Value {
     /// A value that follows from what stands at `span`.
     pub fn derived(text: impl Into<Str>, span: Span) -> Self {
         let text = text.into();
-        Self { state: State::of(&text), text, span, exact: false, origins: None }
+        Self {
+            state: State::of(&text, Forms::All),
+            forms: Forms::All,
+            text,
+            span,
+            exact: false,
+            origins: None,
+        }
     }
 
     /// A value whose pieces may have been written in other places than `span`.
@@ -74,13 +91,31 @@ impl Value {
             .part(0..text.len())
     }
 
+    /// This, from a source in which only `forms` are placeholders.
+    pub fn with_forms(self, forms: Forms) -> Self {
+        let state = if self.state == State::Opaque { self.state } else { State::of(&self.text, forms) };
+        Self { state, forms, ..self }
+    }
+
+    /// This, placed at `span` wherever its text was written.
+    pub fn at(&self, span: Span) -> Self {
+        Self { span, exact: false, origins: None, ..self.clone() }
+    }
+
     pub fn to_node(&self) -> Node {
         let style = if self.exact { Style::Plain } else { Style::Derived };
         Node { style, templated: self.state == State::Opaque, ..Node::derived(self.text.clone(), self.span) }
     }
 
     pub fn unstated(span: Span) -> Self {
-        Self { text: Str::default(), span, state: State::Opaque, exact: false, origins: None }
+        Self {
+            text: Str::default(),
+            span,
+            state: State::Opaque,
+            forms: Forms::All,
+            exact: false,
+            origins: None,
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -103,17 +138,37 @@ impl Value {
 
     /// Whether the text is a single placeholder or may be replaced whole.
     pub fn is_opaque(&self) -> bool {
-        self.state == State::Opaque
-            || placeholder::find(&self.text, Forms::All).next() == Some(0..self.text.len())
+        self.state == State::Opaque || self.placeholders().next() == Some(0..self.text.len())
+    }
+
+    /// Each placeholder in the text, in order.
+    pub fn placeholders(&self) -> impl Iterator<Item = Range<usize>> {
+        placeholder::find(&self.text, self.forms)
+    }
+
+    /// Whether the text ends in a placeholder.
+    pub fn has_open_end(&self) -> bool {
+        self.placeholders().last().is_some_and(|range| range.end == self.text.len())
+    }
+
+    /// The text with each byte of a placeholder made an `x`, so that offsets still agree.
+    pub fn masked(&self) -> Cow<'_, str> {
+        placeholder::mask(&self.text, self.forms)
+    }
+
+    /// The text with `with` for each placeholder.
+    pub fn filled(&self, with: &str) -> Cow<'_, str> {
+        placeholder::fill(&self.text, self.forms, with)
     }
 
     /// The stretch of the text at `range`.
     pub fn part(&self, range: Range<usize>) -> Self {
         let text = &self.text[range.clone()];
-        let state = if self.state == State::Partial { State::of(text) } else { self.state };
+        let forms = self.forms;
+        let state = if self.state == State::Partial { State::of(text, forms) } else { self.state };
         let Some(Origins(pieces)) = self.origins.as_deref() else {
             let span = if self.exact { self.span.part(range) } else { self.span };
-            return Self { text: text.into(), span, state, exact: self.exact, origins: None };
+            return Self { text: text.into(), span, state, forms, exact: self.exact, origins: None };
         };
         let clip = |(piece, span): &(Range<usize>, Span)| {
             let (from, to) = (piece.start.max(range.start), piece.end.min(range.end));
@@ -123,12 +178,13 @@ impl Value {
         };
         match pieces.iter().filter_map(clip).collect::<Vec<_>>() {
             inside if inside.len() == 1 && inside[0].0.len() == text.len() => {
-                Self { text: text.into(), span: inside[0].1, state, exact: true, origins: None }
+                Self { text: text.into(), span: inside[0].1, state, forms, exact: true, origins: None }
             }
             inside => Self {
                 text: text.into(),
                 span: self.span,
                 state,
+                forms,
                 exact: false,
                 origins: Some(Arc::new(Origins(inside))),
             },
@@ -153,8 +209,8 @@ impl Value {
 }
 
 impl State {
-    fn of(text: &str) -> Self {
-        if placeholder::any(text, Forms::All) { Self::Partial } else { Self::Known }
+    fn of(text: &str, forms: Forms) -> Self {
+        if placeholder::any(text, forms) { Self::Partial } else { Self::Known }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod ast;
 pub mod constraint;
+mod convert;
 mod deferral;
 mod dependencies;
 mod eval;
@@ -13,6 +14,7 @@ mod requirements;
 mod root;
 mod secrets;
 mod tree;
+mod types;
 mod value;
 mod workload_identity;
 

@@ -41,6 +41,8 @@ pub struct Resource {
     pub arguments: Val,
     /// Its own or its provider's.
     pub project: Val,
+    /// For a grant that leaves its target's `region`, `zone` or `location` to the provider: that argument and its value.
+    pub default_location: Option<(&'static str, Val)>,
     /// No unknown `count` or `for_each` decides whether it exists.
     pub certain: bool,
     pub create_before_destroy: Option<Span>,
@@ -177,6 +179,7 @@ fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
                 resource_type: block.label(0).into(),
                 arguments,
                 project: evaluator.project(id),
+                default_location: evaluator.default_location(id),
                 certain,
                 create_before_destroy: setting
                     .filter(|setting| matches!(setting.form, crate::ast::Form::Bool(true)))

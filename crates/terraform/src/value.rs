@@ -6,7 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use iamgate_model::Value;
+use iamgate_model::placeholder::Forms;
 use iamgate_syntax::{Span, Str};
+
+use crate::types::Type;
 
 /// Anything larger or deeper is unknown.
 const HEAVIEST: usize = 200_000;
@@ -16,6 +19,8 @@ const LONGEST_SYMBOL: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Val {
     pub(crate) data: Data,
+    /// Its type, unless that is the type of a literal with this data.
+    pub(crate) declared: Option<Type>,
     pub span: Span,
     /// The data sources whose computed attributes flow into it. Sorted.
     pub(crate) reads: Vec<usize>,
@@ -29,11 +34,16 @@ pub(crate) enum Data {
     Bool(bool),
     Number(f64),
     Text(Arc<Text>),
+    /// A tuple, a list or a set.
     List {
         items: Arc<[Val]>,
-        is_set: bool,
+        order: Order,
     },
-    Map(Arc<BTreeMap<Str, Val>>),
+    /// An object or a map. The unknown parts of a key are written `${symbol}`.
+    Map {
+        entries: Arc<BTreeMap<Str, Val>>,
+        has_unknown_keys: bool,
+    },
     /// The symbol says how it was computed, so that two unknowns are equal only if they must be.
     Unknown(Str),
     /// Terraform would fail here. It matters to `try`, and is otherwise like an unknown.
@@ -42,7 +52,15 @@ pub(crate) enum Data {
     Resource(usize),
     Module(usize),
     /// The instances of a block whose `count` or `for_each` is unknown: a key, and one that stands for all.
+    /// The key is null for a block whose `enabled` is unknown.
     Open(Arc<(Val, Val)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Listed,
+    /// The items are known, but not their order, nor how often each comes.
+    Unknown,
 }
 
 #[derive(Debug, Default)]
@@ -56,15 +74,19 @@ pub(crate) struct Text {
 
 impl Val {
     pub(crate) fn new(data: Data, span: Span) -> Self {
-        let mut value = Self { data: Data::Null, span, reads: Vec::new(), weight: 1, depth: 0 };
+        let mut value =
+            Self { data: Data::Null, declared: None, span, reads: Vec::new(), weight: 1, depth: 0 };
         let mut take = |part: &Self| {
             (value.weight, value.depth) = (value.weight + part.weight, value.depth.max(part.depth + 1));
             value.reads.extend(&part.reads);
         };
         match &data {
             Data::List { items, .. } => items.iter().for_each(&mut take),
-            Data::Map(entries) => entries.values().for_each(&mut take),
+            Data::Map { entries, .. } => entries.values().for_each(&mut take),
             Data::Text(text) => value.weight += text.text.len() / 8,
+            Data::Number(number) if !is_plain(*number) => {
+                return Self::unknown(&format!("the number at {}:{}", span.file.0, span.start), span);
+            }
             _ => {}
         }
         if value.weight > HEAVIEST || value.depth > DEEPEST {
@@ -78,11 +100,32 @@ impl Val {
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Self>, span: Span) -> Self {
-        Self::new(Data::List { items: items.into_iter().collect(), is_set: false }, span)
+        Self::new(Data::List { items: items.into_iter().collect(), order: Order::Listed }, span)
+    }
+
+    /// This list, whose order is no better known than that of the lists that it was made from.
+    pub(crate) fn in_order_of<'a>(self, sources: impl IntoIterator<Item = &'a Self>) -> Self {
+        let is_unordered = |source: &Self| source.items().is_some() && source.ordered().is_none();
+        if sources.into_iter().any(is_unordered) { self.unordered() } else { self }
+    }
+
+    pub(crate) fn unordered(mut self) -> Self {
+        if let Data::List { order, .. } = &mut self.data {
+            *order = Order::Unknown;
+        }
+        self
+    }
+
+    /// A key of a map, as a value.
+    pub(crate) fn of_key(key: &str, span: Span) -> Self {
+        let text = Text { text: key.into(), partial: key.contains("${"), origins: Vec::new() };
+        Self::new(Data::Text(Arc::new(text)), span)
     }
 
     pub(crate) fn map(entries: impl IntoIterator<Item = (Str, Self)>, span: Span) -> Self {
-        Self::new(Data::Map(Arc::new(entries.into_iter().collect())), span)
+        let entries: BTreeMap<Str, Self> = entries.into_iter().collect();
+        let has_unknown_keys = entries.keys().any(|key| key.contains("${"));
+        Self::new(Data::Map { entries: Arc::new(entries), has_unknown_keys }, span)
     }
 
     pub(crate) fn unknown(symbol: &str, span: Span) -> Self {
@@ -152,7 +195,7 @@ impl Val {
             Data::List { items, .. } => {
                 format!("[{}]", items.iter().map(Self::symbol).collect::<Vec<_>>().join(","))
             }
-            Data::Map(entries) => format!(
+            Data::Map { entries, .. } => format!(
                 "({})",
                 entries
                     .iter()
@@ -174,8 +217,19 @@ impl Val {
             Data::Null | Data::Bool(_) | Data::Number(_) => true,
             Data::Text(text) => !text.partial,
             Data::List { items, .. } => items.iter().all(Self::is_known),
-            Data::Map(entries) => entries.values().all(Self::is_known),
+            Data::Map { entries, has_unknown_keys } => {
+                !has_unknown_keys && entries.values().all(Self::is_known)
+            }
             _ => false,
+        }
+    }
+
+    /// Whether Terraform would fail on any part of it.
+    pub(crate) fn has_failed(&self) -> bool {
+        match &self.data {
+            Data::List { items, .. } => items.iter().any(Self::has_failed),
+            Data::Map { entries, .. } => entries.values().any(Self::has_failed),
+            data => matches!(data, Data::Failed),
         }
     }
 
@@ -202,19 +256,40 @@ impl Val {
     }
 
     pub(crate) fn number(&self) -> Option<f64> {
-        self.text()?.parse().ok()
+        self.text()?.parse().ok().filter(|&number| is_plain(number))
     }
 
     pub(crate) fn whole(&self) -> Option<i64> {
         self.text()?.parse().ok()
     }
 
+    /// The items of a list, in any order.
     pub fn items(&self) -> Option<&[Self]> {
         if let Data::List { items, .. } = &self.data { Some(items) } else { None }
     }
 
+    /// The items of a list, if their order and their number are known.
+    pub(crate) fn ordered(&self) -> Option<&[Self]> {
+        match &self.data {
+            Data::List { items, order } if *order == Order::Listed || items.len() < 2 => Some(items),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        matches!(self.declared, Some(Type::Set(_)))
+    }
+
+    /// Whether it is known in which order a collection gives its elements.
+    pub(crate) fn is_ordered(&self) -> bool {
+        match &self.data {
+            Data::Map { entries, has_unknown_keys } => !has_unknown_keys || entries.len() < 2,
+            _ => self.ordered().is_some(),
+        }
+    }
+
     pub fn entries(&self) -> Option<&BTreeMap<Str, Self>> {
-        if let Data::Map(entries) = &self.data { Some(entries) } else { None }
+        if let Data::Map { entries, .. } = &self.data { Some(entries) } else { None }
     }
 
     /// An entry of a map, unless it is null.
@@ -232,25 +307,60 @@ impl Val {
         let position =
             |(at, item): (usize, &Self)| (Self::new(Data::Number(at as f64), item.span), item.clone());
         match &self.data {
-            Data::List { items, is_set: true } => {
+            Data::List { items, .. } if self.is_set() => {
                 Some(items.iter().map(|item| (item.clone(), item.clone())).collect())
             }
-            Data::List { items, .. } => Some(items.iter().enumerate().map(position).collect()),
-            Data::Map(entries) => Some(
-                entries
-                    .iter()
-                    .map(|(key, value)| (Self::of_text(key.as_str(), value.span), value.clone()))
-                    .collect(),
+            Data::List { items, order: Order::Listed } => {
+                Some(items.iter().enumerate().map(position).collect())
+            }
+            Data::List { items, order: Order::Unknown } => {
+                let key = |(at, item): (usize, &Self)| {
+                    let key = Self::derived(&format!("key {at} at {}", self.span.start), [item], item.span);
+                    (key, item.clone())
+                };
+                Some(items.iter().enumerate().map(key).collect())
+            }
+            Data::Map { entries, .. } => Some(
+                entries.iter().map(|(key, value)| (Self::of_key(key, value.span), value.clone())).collect(),
             ),
             _ => None,
         }
     }
 
-    /// As the identity graph has it. Unknown parts become placeholders.
+    /// What JSON text holds. Unknown parts of the text must lie within its strings.
+    pub fn decoded(&self) -> Option<Self> {
+        fn value(json: &serde_json::Value, partial: bool, span: Span) -> Val {
+            use serde_json::Value as Json;
+            match json {
+                Json::Null => Val::new(Data::Null, span),
+                Json::Bool(holds) => Val::new(Data::Bool(*holds), span),
+                Json::Number(number) => Val::new(Data::Number(number.as_f64().unwrap_or(f64::NAN)), span),
+                Json::String(text) if partial => Val::of_key(text, span),
+                Json::String(text) => Val::of_text(text, span),
+                Json::Array(items) => Val::list(items.iter().map(|item| value(item, partial, span)), span),
+                Json::Object(entries) => {
+                    Val::map(entries.iter().map(|(key, item)| (key.into(), value(item, partial, span))), span)
+                }
+            }
+        }
+        let Data::Text(text) = &self.data else { return None };
+        Some(value(&serde_json::from_str(&text.text).ok()?, text.partial, self.span))
+    }
+
+    /// As the identity graph has it. Unknown parts become placeholders, and nothing else is one.
     pub fn value(&self) -> Value {
         match Self::joined(std::slice::from_ref(self), self.span).data {
-            Data::Text(text) => Value::assembled(&text.text, self.span, &text.origins),
+            Data::Text(text) => {
+                let forms = if text.partial { Forms::Symbols } else { Forms::None };
+                Value::assembled(&text.text, self.span, &text.origins).with_forms(forms)
+            }
             _ => Value::unstated(self.span),
         }
     }
+}
+
+/// Whether a number is written and compared here as in Terraform, which holds more digits and has a `-0`.
+fn is_plain(number: f64) -> bool {
+    const LARGEST_EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    number.abs() < LARGEST_EXACT && !(number == 0.0 && number.is_sign_negative())
 }

@@ -4,6 +4,7 @@ use iamgate_syntax::{Span, Str};
 
 use super::{Evaluator, Names};
 use crate::ast::{Block, Expr};
+use crate::types::Type;
 use crate::value::{Data, Val};
 
 const META: [&str; 8] =
@@ -15,7 +16,8 @@ impl Evaluator<'_> {
         let address = self.instances[id].address[self.scopes[scope].prefix.len()..].to_owned();
         let names = self.instances[id].names.clone();
         let configured = self.once(scope, &format!("{address}.{name}"), span, |this| {
-            Some(this.argument(block, name, scope, &names))
+            // The provider converts it to the type in its schema.
+            Some(this.argument(block, name, scope, &names).coerced())
         });
         if !configured.is_null() {
             return configured;
@@ -88,19 +90,21 @@ impl Evaluator<'_> {
         let resource_type = block.label(0).strip_prefix("google_")?;
         let pattern = match (resource_type, name) {
             ("project", "project") => "{project_id}",
-            (_, "project") => return Some(self.default_project(id, span)),
+            (_, "project") => return Some(self.provider_setting(id, "project", span)),
             ("iam_policy", "policy_data") => {
                 let bindings = if block.blocks.iter().any(|nested| nested.name() == "binding") {
                     self.attribute(id, "binding", span)
                 } else {
                     Val::list([], span)
                 };
-                return Some(Val::map([("bindings".into(), bindings)], span));
+                return Some(Val::map([("bindings".into(), bindings)], span).typed(Type::String));
             }
             ("service_account", "email") => return self.email(id, span),
             ("service_account", "member") => "serviceAccount:{email}",
             ("service_account", "id" | "name") => "projects/{project}/serviceAccounts/{email}",
-            ("project", "project_id") if block.kind == "data" => return Some(self.default_project(id, span)),
+            ("project", "project_id") if block.kind == "data" => {
+                return Some(self.provider_setting(id, "project", span));
+            }
             ("project", "id") => "projects/{project_id}",
             ("storage_bucket", "id") => "{name}",
             ("pubsub_topic", "id") => "projects/{project}/topics/{name}",
@@ -138,34 +142,5 @@ impl Evaluator<'_> {
             Val::of_text(".iam.gserviceaccount.com", span),
         ];
         Some(Val::joined(&parts, span))
-    }
-
-    fn default_project(&mut self, id: usize, span: Span) -> Val {
-        let (scope, block) = (self.instances[id].scope, self.instances[id].block);
-        let (tree, node) = (self.tree, self.scopes[scope].node);
-        let chosen = block.get("provider").map(|expr| {
-            expr.references()
-                .pop()
-                .map_or(expr.first_name().unwrap_or_default().into(), |alias| alias.address)
-        });
-        let address = format!("provider.{}", chosen.as_deref().unwrap_or("google").replace('.', ""));
-        // A module inherits its caller's provider, unless it has its own or is passed another.
-        let mut at = (scope, node);
-        loop {
-            if let Some(provider) = tree.nodes[at.1].module.get(&address) {
-                let project = provider.get("project").map(|project| self.eval(project, at.0, &Names::new()));
-                if let Some(project) = project.filter(|project| !project.is_null()) {
-                    return project;
-                }
-                break;
-            }
-            match (tree.call(at.1), &self.scopes[at.0].caller) {
-                (Some((above, call)), Some((caller, _))) if call.get("providers").is_none() => {
-                    at = (*caller, above)
-                }
-                _ => break,
-            }
-        }
-        Val::unknown(&format!("{}{address}.project", self.scopes[at.0].prefix), span)
     }
 }

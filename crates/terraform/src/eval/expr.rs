@@ -7,6 +7,7 @@ use iamgate_syntax::{Span, Str};
 
 use super::{Evaluator, Names, functions};
 use crate::ast::{self, Expr, For, Form, Step};
+use crate::types::Type;
 use crate::value::{Data, Text, Val};
 
 /// Whether `expr` is `condition ? 1 : 0`, or the reverse.
@@ -66,23 +67,11 @@ impl Evaluator<'_> {
                 };
                 self.traverse(value, steps, (scope, names), span)
             }
-            Form::Call(name, parts) if name == "?:" => {
-                let condition = self.eval(&parts[0], scope, names);
-                if let Some(holds) = condition.boolean() {
-                    return self.eval(&parts[if holds { 1 } else { 2 }], scope, names).reading([&condition]);
-                }
-                let [yes, no] = [1, 2].map(|at| self.eval(&parts[at], scope, names));
-                self.afford(yes.weight + no.weight, span);
-                if yes.symbol() == no.symbol() {
-                    yes.reading([&condition, &no])
-                } else {
-                    Val::derived("if", [&condition, &yes, &no], span)
-                }
-            }
+            Form::Call(name, parts) if name == "?:" => self.choose(parts, scope, names, span),
             Form::Call(name, parts) => {
                 let mut arguments = all(parts);
                 if name.ends_with("...") {
-                    let Some(spread) = arguments.last().and_then(Val::items).map(<[Val]>::to_vec) else {
+                    let Some(spread) = arguments.last().and_then(Val::ordered).map(<[Val]>::to_vec) else {
                         return Val::derived(name, &arguments, span);
                     };
                     arguments.pop();
@@ -99,6 +88,28 @@ impl Evaluator<'_> {
                 result
             }
             Form::For(each) => self.comprehend(each, scope, names, span),
+        }
+    }
+
+    /// A conditional. The arm that is not taken still has a say in the result's type.
+    fn choose(&mut self, parts: &[Expr], scope: usize, names: &Names, span: Span) -> Val {
+        let condition = self.eval(&parts[0], scope, names);
+        let holds = condition.boolean();
+        let (taken, other) =
+            if holds == Some(false) { (&parts[2], &parts[1]) } else { (&parts[1], &parts[2]) };
+        let taken = self.eval(taken, scope, names);
+        if holds.is_some() && matches!(taken.data, Data::Text(_) | Data::Failed | Data::Resource(_)) {
+            return taken.reading([&condition]);
+        }
+        let other = self.eval(other, scope, names);
+        self.afford(taken.weight + other.weight, span);
+        let result = taken.unified_with(&other);
+        if holds.is_some() {
+            result.reading([&condition])
+        } else if taken.symbol() == other.symbol() {
+            result.reading([&condition, &other])
+        } else {
+            Val::derived("if", [&condition, &taken, &other], span).typed(result.ty())
         }
     }
 
@@ -123,6 +134,9 @@ impl Evaluator<'_> {
                     );
                     self.depth += 1;
                     let items = match &value.data {
+                        Data::Null if matches!(value.ty(), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
+                            Err(Val::new(Data::Failed, span))
+                        }
                         Data::Null => Ok(Vec::new()),
                         Data::List { items, .. } => Ok(items.to_vec()),
                         Data::Open(open) => Err(open.1.clone()),
@@ -131,7 +145,7 @@ impl Evaluator<'_> {
                     };
                     let mut each = |item| self.traverse(item, inner, (scope, names), span);
                     let mapped = match items {
-                        Ok(items) => Val::list(items.into_iter().map(each).collect::<Vec<_>>(), span),
+                        Ok(items) => splatted(items.into_iter().map(each).collect(), &value, span),
                         Err(one) => Val::derived("all", [&each(one)], span),
                     };
                     let result = self.traverse(mapped, outer, (scope, names), span);
@@ -147,16 +161,20 @@ impl Evaluator<'_> {
     fn index(&mut self, value: &Val, key: &Val, span: Span) -> Val {
         let failed = || Val::new(Data::Failed, span);
         match (&value.data, key.text()) {
+            (Data::Open(open), _) if open.0.is_null() => self.index(&open.1, key, span),
             (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
             (Data::Resource(id), Some(name)) => self.attribute(*id, &name, span),
             (Data::Module(scope), Some(name)) => {
                 Val { span, ..self.named(*scope, &format!("output.{name}"), span) }
             }
-            (Data::Map(entries), Some(name)) => entries.get(&name).cloned().unwrap_or_else(failed),
-            (Data::Map(entries), None) if entries.contains_key(key.value().text()) => {
+            (Data::Map { entries, has_unknown_keys: false }, Some(name)) => {
+                entries.get(&name).cloned().unwrap_or_else(failed)
+            }
+            (Data::Map { entries, .. }, _) if entries.contains_key(key.value().text()) => {
                 entries[key.value().text()].clone()
             }
-            (Data::List { items, .. }, Some(at)) => {
+            (Data::List { .. }, _) if value.is_set() => failed(),
+            (Data::List { items, .. }, Some(at)) if value.ordered().is_some() => {
                 at.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_else(failed)
             }
             (Data::Unknown(symbol), Some(name)) => {
@@ -207,20 +225,38 @@ impl Evaluator<'_> {
             match each.key.as_ref().map(|key| self.eval(key, scope, &names)) {
                 // A key that is partly known still tells its entry from the others.
                 Some(key) => {
-                    whole &= !key.is_opaque();
+                    whole &= key.text().is_some() || matches!(key.data, Data::Text(_));
                     groups.entry(key.value().text().into()).or_default().push(value.clone());
                 }
                 None => items.push(value.clone()),
             }
             parts.extend((!whole).then_some(value));
         }
+        let is_ordered = collection.is_ordered();
+        let list =
+            |items| if is_ordered { Val::list(items, span) } else { Val::list(items, span).unordered() };
         let entry = |(key, mut group): (Str, Vec<Val>)| {
-            (key, if each.grouped { Val::list(group, span) } else { group.swap_remove(0) })
+            (key, if each.grouped { list(group) } else { group.swap_remove(0) })
         };
+        let has_repeated_key = !each.grouped && groups.values().any(|group| group.len() > 1);
         match &each.key {
-            _ if !whole => Val::derived("for", &parts, span),
+            _ if !whole || has_repeated_key => Val::derived("for", &parts, span),
             Some(_) => Val::map(groups.into_iter().map(entry), span),
-            None => Val::list(items, span),
+            None => list(items),
         }
+    }
+}
+
+/// The result of a splat: a list for a list or a set, and otherwise a tuple.
+fn splatted(items: Vec<Val>, source: &Val, span: Span) -> Val {
+    let result = Val::list(items, span).in_order_of([source]);
+    match source.ty() {
+        Type::List(_) | Type::Set(_) => {
+            let first = result.items().and_then(<[Val]>::first);
+            let element = first.map_or(Type::Unknown, Val::ty);
+            result.typed(Type::list(element))
+        }
+        ty if ty.is_unknown() && source.items().is_some() => result.typed(Type::Unknown),
+        _ => result,
     }
 }

@@ -1,9 +1,12 @@
 //! Evaluates a root lazily: each name when it is first needed, and once.
 
 mod attributes;
+mod collections;
 mod expr;
 mod functions;
-mod types;
+mod providers;
+mod strings;
+mod variables;
 
 use std::sync::Arc;
 
@@ -12,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ast::Block;
 use crate::tree::Tree;
+use crate::types::Type;
 use crate::value::{Data, Val};
 
 /// Past these, values are unknown and the root is listed as partly checked.
@@ -22,6 +26,11 @@ const MOST_REPEATS: usize = 2000;
 
 /// The names that `for`, `count`, `for_each` and `dynamic` bring. Later ones hide earlier.
 pub type Names = Vec<(Str, Val)>;
+
+/// The name that `for_each` brings.
+fn each(key: &Val, value: Val, span: Span) -> Names {
+    vec![("each".into(), Val::map([("key".into(), key.clone()), ("value".into(), value)], span))]
+}
 
 /// An instance of a module.
 pub struct Scope {
@@ -38,7 +47,7 @@ pub struct Instance<'t> {
     pub block: &'t Block,
     pub address: String,
     pub names: Names,
-    /// No unknown `count` or `for_each` decides whether it exists.
+    /// No unknown `count`, `for_each` or `enabled` decides whether it exists.
     pub certain: bool,
 }
 
@@ -116,40 +125,17 @@ impl<'t> Evaluator<'t> {
         self.once(scope, address, span, |this| {
             let block = this.tree.nodes[this.scopes[scope].node].module.get(address)?;
             match block.kind.as_str() {
-                "variable" => this.variable(scope, block),
+                "variable" => Some(this.variable(scope, block, span)),
                 "local" | "output" => Some(this.eval(block.get("value")?, scope, &Names::new())),
                 _ => this.repeat(scope, block),
             }
         })
     }
 
-    fn variable(&mut self, scope: usize, block: &'t Block) -> Option<Val> {
-        let mut literal = |name| Some(self.eval(block.get(name)?, scope, &Names::new()));
-        let (default, nullable) = (literal("default"), literal("nullable").and_then(|value| value.boolean()));
-        if literal("sensitive").and_then(|value| value.boolean()) == Some(true) {
-            return None;
-        }
-        let value = match (self.scopes[scope].caller.clone(), self.tree.call(self.scopes[scope].node)) {
-            (Some((caller, names)), Some((_, call))) => {
-                let given = call.get(block.label(0)).map(|given| self.eval(given, caller, &names));
-                given.filter(|given| !(given.is_null() && nullable == Some(false))).or(default)?
-            }
-            _ => match self.inputs.get(block.label(0)) {
-                Some(given) => self.eval(given, scope, &Names::new()),
-                // In a root, an empty default mostly stands for "set this".
-                None => default.filter(|default| default.text().is_none_or(|text| !text.is_empty()))?,
-            },
-        };
-        Some(block.get("type").map_or(value.clone(), |ty| self.convert(value, ty, scope)))
-    }
-
     /// The instances of a resource, a data source or a module call, by its `count` or `for_each`.
     fn repeat(&mut self, scope: usize, block: &'t Block) -> Option<Val> {
         let span = block.span;
         let counted = |index: &Val| vec![("count".into(), Val::map([("index".into(), index.clone())], span))];
-        let each = |key: &Val, value: Val| {
-            vec![("each".into(), Val::map([("key".into(), key.clone()), ("value".into(), value)], span))]
-        };
         let open = |key: Val, one: Val| Val::new(Data::Open(Arc::new((key, one))), span);
         if let Some(expr) = block.get("count") {
             let count = self.eval(expr, scope, &Names::new());
@@ -167,21 +153,45 @@ impl<'t> Evaluator<'t> {
                 self.instance(scope, block, Some(&Val::unknown("*", span)), counted(&index))?,
             ));
         }
-        let Some(expr) = block.get("for_each") else {
-            return self.instance(scope, block, None, Names::new());
-        };
-        let collection = self.eval(expr, scope, &Names::new());
+        let Some(expr) = block.get("for_each") else { return self.single(scope, block) };
+        let mut collection = self.eval(expr, scope, &Names::new());
+        // Of the kinds of list, `for_each` takes only a set of strings.
+        if collection.items().is_some() {
+            collection = collection.convert(&Type::set(Type::String));
+        }
         let pairs = collection.pairs().filter(|pairs| self.may_repeat(pairs.len(), span));
         // A key that is only partly known still tells its instance from the others.
         let Some(pairs) = pairs.filter(|pairs| pairs.iter().all(|(key, _)| !key.is_opaque())) else {
             let key = Val::derived("key", [&collection], span);
-            let names = each(&key, Val::derived("each", [&collection], span));
+            let names = each(&key, Val::derived("each", [&collection], span), span);
             return Some(open(key, self.instance(scope, block, Some(&Val::unknown("*", span)), names)?));
         };
         let entry = |(key, value): (Val, Val)| {
-            Some((key.value().text().into(), self.instance(scope, block, Some(&key), each(&key, value))?))
+            Some((
+                key.value().text().into(),
+                self.instance(scope, block, Some(&key), each(&key, value, span))?,
+            ))
         };
         Some(Val::map(pairs.into_iter().map(entry).collect::<Option<Vec<_>>>()?, span))
+    }
+
+    /// The one instance of a block, unless OpenTofu's `enabled` turns it off.
+    fn single(&mut self, scope: usize, block: &'t Block) -> Option<Val> {
+        let null = Val::new(Data::Null, block.span);
+        let setting = block.nested("lifecycle").find_map(|lifecycle| lifecycle.get("enabled"));
+        let enabled =
+            setting.map_or(Some(true), |setting| self.eval(setting, scope, &Names::new()).boolean());
+        if enabled == Some(false) {
+            return Some(null);
+        }
+        let instance = self.instance(scope, block, None, Names::new())?;
+        match instance.data {
+            _ if enabled.is_some() => return Some(instance),
+            Data::Resource(id) => self.instances[id].certain = false,
+            Data::Module(inner) => self.scopes[inner].certain = false,
+            _ => {}
+        }
+        Some(Val::new(Data::Open(Arc::new((null, instance))), block.span))
     }
 
     fn may_repeat(&mut self, times: usize, span: Span) -> bool {

@@ -119,6 +119,10 @@ impl Lower<'_> {
         let form = match expr {
             Expression::Null(_) => Form::Null,
             Expression::Bool(value) => Form::Bool(*value.value()),
+            // The parser drops the sign of `-0`.
+            Expression::Number(_) if expr.span().and_then(|range| self.text.get(range)) == Some("-0") => {
+                Form::Number(-0.0)
+            }
             Expression::Number(number) => Form::Number(number.as_f64().unwrap_or(f64::NAN)),
             Expression::String(text) => {
                 self.literal(text, expr.span().map(|range| range.start + 1..range.end.saturating_sub(1)))
@@ -226,8 +230,8 @@ impl Lower<'_> {
                         "?:".into(),
                         vec![
                             self.expr(&choice.if_expr.cond_expr),
-                            self.template(&choice.if_expr.template, span),
-                            otherwise,
+                            make(Form::Template(vec![self.template(&choice.if_expr.template, span)])),
+                            make(Form::Template(vec![otherwise])),
                         ],
                     ))
                 }
@@ -253,7 +257,8 @@ impl Lower<'_> {
         match parts.len() {
             // What `~` strips is not worked out, so the text is unknown.
             _ if strips => make(Form::Call("~".into(), parts)),
-            1 => parts.remove(0),
+            // A lone interpolation keeps its type. What a directive gives is always a string.
+            1 if !matches!(template.iter().next(), Some(Element::Directive(_))) => parts.remove(0),
             _ => make(Form::Template(parts)),
         }
     }

@@ -66,8 +66,12 @@ fn blocks(mut header: Block, labels: usize, node: &Node, spans: Spans, into: &mu
     }
     for entry in node.entries().iter().filter(|entry| entry.key != "//") {
         let (name, span) = (entry.key.clone(), spans.of(Some(entry.key_span.range())));
-        let may_nest = !matches!(header.kind.as_str(), "locals" | "module" | "required_providers")
-            && (entry.value.is_map() || entry.value.is_list());
+        let takes_blocks = match header.kind.as_str() {
+            "locals" | "required_providers" => false,
+            "module" => name == "lifecycle",
+            _ => true,
+        };
+        let may_nest = takes_blocks && (entry.value.is_map() || entry.value.is_list());
         if labels > 0 {
             let mut labelled = Block { span, ..header.clone() };
             labelled.labels.push(name);
@@ -83,7 +87,9 @@ fn blocks(mut header: Block, labels: usize, node: &Node, spans: Spans, into: &mu
             );
         } else {
             let strings = match (header.kind.as_str(), name.as_str()) {
-                ("variable", "type") | (_, "depends_on" | "provider") => Strings::Expression,
+                ("variable", "type") | (_, "depends_on" | "provider") | ("module", "providers") => {
+                    Strings::Expression
+                }
                 ("variable", _) => Strings::Literal,
                 _ => Strings::Template,
             };
