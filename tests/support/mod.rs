@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod examples;
+pub mod expressions;
 pub mod server;
 
 use std::fs;

@@ -158,7 +158,7 @@ impl Builder<'_, '_> {
             };
             let label = grant.condition.as_ref().map_or_else(
                 || grant.role.to_string(),
-                |condition| format!("{} (if {})", grant.role, condition.0),
+                |condition| format!("{} (if {})", grant.role, condition.title),
             );
             let state = if matches!(grant.member.principal, Principal::Invalid(_)) {
                 LinkState::Broken

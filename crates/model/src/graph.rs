@@ -69,8 +69,21 @@ pub struct Grant {
     pub policy: usize,
     pub role: Value,
     pub member: Member,
-    /// The condition's title and expression.
-    pub condition: Option<Box<(Value, Value)>>,
+    pub condition: Option<Box<Condition>>,
+}
+
+#[derive(Debug)]
+pub struct Condition {
+    pub title: Value,
+    pub description: Value,
+    pub expression: Value,
+}
+
+impl Condition {
+    /// What tells two bindings of one role apart. The provider compares all three texts exactly.
+    pub fn key(&self) -> [&str; 3] {
+        [self.title.text(), self.description.text(), self.expression.text()]
+    }
 }
 
 #[derive(Debug)]

@@ -69,7 +69,7 @@ impl Terms {
             (None, None) => target.to_string(),
         };
         let condition =
-            grant.condition.as_deref().map(|(title, test)| (title.to_string(), test.text().trim().into()));
+            grant.condition.as_deref().map(|it| (it.title.to_string(), it.expression.text().trim().into()));
         Self {
             principal,
             role: grant.role.to_string(),

@@ -1,7 +1,7 @@
 //! Custom roles: their names in grants, and the objects that declare them.
 
 use iamgate_catalog::Parent;
-use iamgate_model::{Value, placeholder};
+use iamgate_model::Value;
 
 use crate::inventory::Inventory;
 use crate::object::Object;
@@ -15,7 +15,7 @@ pub(crate) struct CustomRole {
 
 impl CustomRole {
     pub fn parse(role: &Value) -> Option<Self> {
-        let text = placeholder::masked(role.text());
+        let text = role.masked();
         let [scope @ ("projects" | "organizations"), parent, "roles", id] =
             text.split('/').collect::<Vec<_>>()[..]
         else {

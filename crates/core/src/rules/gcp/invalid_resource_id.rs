@@ -115,7 +115,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 
 /// Why Google refuses `id` for a service account, whatever its placeholders stand for.
 pub(in crate::rules) fn account_id_problem(id: &iamgate_model::Value) -> Option<String> {
-    ACCOUNT.problem(&placeholder::filled(id.written()?, "x"), id.known().is_some(), false)
+    id.written()?;
+    ACCOUNT.problem(&id.filled("x"), id.known().is_some(), false)
 }
 
 impl Limits {

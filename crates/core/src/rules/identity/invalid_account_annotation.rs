@@ -1,4 +1,4 @@
-use iamgate_model::{Member, Principal, placeholder};
+use iamgate_model::{Member, Principal};
 
 use crate::rules::accounts;
 use crate::rules::prelude::*;
@@ -31,7 +31,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             Principal::Invalid(_) => (Severity::Error, "this is not a bare email address".into()),
             _ => continue,
         };
-        let text = placeholder::masked(annotation.text());
+        let text = annotation.masked();
         let bare = annotation.text()[text.rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
         let declared = || {
             cx.graph
