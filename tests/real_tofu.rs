@@ -8,6 +8,7 @@ use iamgate_core::Version;
 use iamgate_terraform::constraint::{Constraint, Dialect};
 use serde_json::{Value, json};
 
+use crate::support::expressions::{self, Generator};
 use crate::support::{Folder, Run, run};
 
 const ACCOUNT: &str = "projects/acme-prod/serviceAccounts/checkout@acme-prod.iam.gserviceaccount.com";
@@ -16,7 +17,7 @@ const ACCOUNT: &str = "projects/acme-prod/serviceAccounts/checkout@acme-prod.iam
 fn stand_in() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
-    let body = json!({"name": ACCOUNT, "projectId": "acme-prod", "email": ACCOUNT.rsplit('/').next(), "uniqueId": "1"}).to_string();
+    let body = json!({"name": ACCOUNT, "projectId": "acme-prod", "email": ACCOUNT.rsplit('/').next(), "uniqueId": "1", "access": []}).to_string();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let head: Vec<String> = BufReader::new(&stream)
@@ -44,7 +45,9 @@ fn tofu(folder: &Folder, address: &str, args: &[&str]) -> Run {
         .env("HOME", folder.path(""))
         .env("TF_CLI_ARGS", "-no-color");
     command.envs([("HTTPS_PROXY", format!("http://{address}")), ("HTTP_PROXY", format!("http://{address}"))]);
-    command.env("GOOGLE_IAM_BETA_CUSTOM_ENDPOINT", format!("http://{address}/v1/"));
+    for service in ["IAM_BETA", "BIG_QUERY"] {
+        command.env(format!("GOOGLE_{service}_CUSTOM_ENDPOINT"), format!("http://{address}/v1/"));
+    }
     run(command.envs([("GCE_METADATA_HOST", address), ("GOOGLE_OAUTH_ACCESS_TOKEN", "none")]), "")
 }
 
@@ -112,6 +115,147 @@ fn expressions_have_the_values_that_opentofu_gives() {
     }
 }
 
+#[test]
+#[ignore = "needs OpenTofu: run `cargo xtask test`"]
+fn what_is_known_of_generated_expressions_is_what_opentofu_gives() {
+    const COUNT: usize = 4000;
+    let seed = std::env::var("IAMGATE_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut generator = Generator::new(seed);
+    let all: Vec<String> = (0..COUNT).map(|_| generator.observation()).collect();
+    let tried: String = all.iter().map(|one| format!("try(\"=${{{one}}}\", null),\n")).collect();
+    let output = format!("output \"all\" {{\n value = [\n{tried}]\n}}");
+    let folder = Folder::with([("main.tf", expressions::declarations()), ("output.tf", output)]);
+    let address = stand_in();
+    succeeds(tofu(
+        &folder,
+        &address,
+        &[&["apply", "-auto-approve"][..], &expressions::HIDDEN_INPUTS].concat(),
+    ));
+    let state: Value = folder.read("terraform.tfstate").parse().unwrap();
+    let theirs = &state["outputs"]["all"]["value"];
+
+    let grant = |(at, one)| {
+        format!(
+            "resource \"google_project_iam_member\" \"g{at}\" {{\n member = \"allUsers\"\n role = \"{at}=${{{one}}}\"\n}}\n"
+        )
+    };
+    let grants: String = all.iter().enumerate().map(grant).collect();
+    let folder = Folder::with([("main.tf", expressions::declarations()), ("grants.tf", grants)]);
+    let graph = folder.run(&["graph", "--format", "json"]).json();
+    let (mut known, mut wrong) = (0, Vec::new());
+    for link in graph["links"].as_array().unwrap() {
+        let Some((at, ours)) = link["label"].as_str().unwrap().split_once('=') else { continue };
+        let at: usize = at.parse().unwrap();
+        let Some(theirs) = theirs[at].as_str().map(|text| &text[1..]) else { continue };
+        // The text before the first unknown part is a claim too.
+        let agrees = ours.split_once("${").map_or(ours == theirs, |(start, _)| theirs.starts_with(start));
+        known += usize::from(!ours.contains("${"));
+        if !agrees {
+            wrong.push(format!("{} is {theirs}, not {ours}", all[at]));
+        }
+    }
+    wrong.sort_by_key(String::len);
+    assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+    let valid = theirs.as_array().unwrap().iter().filter(|value| !value.is_null()).count();
+    assert!(valid > COUNT / 2 && known > valid * 2 / 3, "{known} known of {valid}");
+}
+
+/// A folder whose root requires the real Google provider, and has it installed.
+fn with_provider(address: &str) -> Folder {
+    let (plugins, source) = provider();
+    let requirement = json!({"terraform": {"required_providers": {"google": {"source": source}}}});
+    let folder = Folder::with([("versions.tf.json", requirement.to_string())]);
+    succeeds(tofu(&folder, address, &["init", "-plugin-dir", plugins.to_str().unwrap()]));
+    folder
+}
+
+/// The folder that holds the Google provider, and the provider's address there.
+fn provider() -> (std::path::PathBuf, String) {
+    let plugins =
+        std::path::PathBuf::from(std::env::var_os("IAMGATE_PROVIDERS").expect("`cargo xtask` sets this"));
+    let host = std::fs::read_dir(&plugins).unwrap().next().unwrap().unwrap().file_name();
+    (plugins, format!("{}/hashicorp/google", host.display()))
+}
+
+/// The lines of the findings of `rule`.
+fn lines_of(folder: &Folder, rule: &str) -> BTreeSet<u64> {
+    let report = folder.check(&[]);
+    let found = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule);
+    found.map(|finding| finding["location"]["line"].as_u64().unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs OpenTofu and the Google provider: run `cargo xtask test`"]
+fn bindings_in_two_regions_compete_only_where_the_providers_schema_has_no_place() {
+    let address = stand_in();
+    let folder = with_provider(&address);
+    let schema = succeeds(tofu(&folder, &address, &["providers", "schema", "-json"])).json();
+    let types = schema["provider_schemas"][provider().1]["resource_schemas"].as_object().unwrap();
+    let mut lines = Vec::from(["east", "west"].map(|alias| {
+        format!("provider \"google\" {{\n alias = \"{alias}\"\n project = \"acme\"\n region = \"us-{alias}1\"\n zone = \"us-{alias}1-b\"\n}}")
+    }));
+    let mut global = BTreeSet::new();
+    for (name, resource) in types.iter().filter(|(name, _)| name.ends_with("_iam_binding")) {
+        let attributes = resource["block"]["attributes"].as_object().unwrap();
+        let is_required =
+            |(key, attribute): &(&String, &Value)| attribute["required"] == true && *key != "members";
+        let arguments: String =
+            attributes.iter().filter(is_required).map(|(key, _)| format!("{key} = \"x\"\n")).collect();
+        for alias in ["east", "west"] {
+            lines.push(format!("resource \"{name}\" \"{alias}\" {{\nprovider = google.{alias}\n{arguments}members = [\"group:{alias}@example.com\"]\n}}"));
+        }
+        if !["location", "region", "zone"]
+            .iter()
+            .any(|place| attributes.get(*place).is_some_and(|it| it["optional"] == true))
+        {
+            global.insert(format!("{name}.west"));
+        }
+    }
+    folder.write("main.tf", lines.join("\n"));
+    let report = folder.check(&[]);
+    let competing =
+        report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == "competing-policies");
+    let competing: BTreeSet<String> =
+        competing.map(|it| it["resource"]["id"].as_str().unwrap().into()).collect();
+    assert!(global.len() > 50);
+    assert_eq!(competing, global);
+}
+
+#[test]
+#[ignore = "needs OpenTofu and the Google provider: run `cargo xtask test`"]
+fn a_dataset_takes_the_members_that_the_provider_takes() {
+    let members = [
+        "projectOwners",
+        "projectWriters",
+        "projectReaders",
+        "allAuthenticatedUsers",
+        "allUsers",
+        "user:ann@example.com",
+        "group:shop@example.com",
+        "domain:example.com",
+        "serviceAccount:checkout@acme-prod.iam.gserviceaccount.com",
+        "projectViewer:acme-prod",
+        "principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/ann",
+        "principalSet://iam.googleapis.com/locations/global/workforcePools/staff/*",
+        "iamMember:allUsers",
+        "iamMember:principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/Ann Lee",
+    ];
+    let address = stand_in();
+    let folder = with_provider(&address);
+    let binding = |(at, member)| {
+        format!(
+            "resource \"google_bigquery_dataset_iam_binding\" \"b{at}\" {{\n project = \"acme\"\n dataset_id = \"d{at}\"\n role = \"roles/bigquery.dataViewer\"\n members = [\"{member}\"]\n}}\n"
+        )
+    };
+    folder.write("main.tf", members.iter().enumerate().map(binding).collect::<String>());
+    // Every grant fails: in the provider, or else when the stand-in refuses the write.
+    let errors = tofu(&folder, &address, &["apply", "-auto-approve"]).stderr;
+    let is_refused = |at: &u64| errors.contains(&format!("acme/d{at}: Failed to parse"));
+    let refused: BTreeSet<u64> = (0..members.len() as u64).filter(is_refused).map(|at| 6 * at + 5).collect();
+    assert_eq!(refused.len(), 4, "{errors}");
+    assert_eq!(lines_of(&folder, "invalid-member"), refused);
+}
+
 /// Each row of the matrix: a name, and what its lookup holds beside the project.
 const LOOKUPS: [(&str, &str); 13] = [
     ("alone", r#"account_id = "checkout""#),
@@ -165,10 +309,7 @@ resource "google_service_account_iam_member" "{name}" {{
 #[test]
 #[ignore = "needs OpenTofu and the Google provider: run `cargo xtask test`"]
 fn the_deferral_matrix_and_its_plan_agree_with_opentofu() {
-    let plugins =
-        std::path::PathBuf::from(std::env::var_os("IAMGATE_PROVIDERS").expect("`cargo xtask` sets this"));
-    let host = std::fs::read_dir(&plugins).unwrap().next().unwrap().unwrap().file_name();
-    let source = format!("{}/hashicorp/google", host.display());
+    let (plugins, source) = provider();
     let provider =
         format!("terraform {{\n required_providers {{\n google = {{ source = \"{source}\" }}\n }}\n}}\n");
     let call = |name: &str, source: &str, rest: &str| {

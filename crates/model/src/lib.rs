@@ -4,18 +4,22 @@
 
 mod email;
 mod graph;
+mod home;
 mod identity;
 mod member;
+mod pattern;
 pub mod placeholder;
 mod places;
 mod value;
 
 pub use email::Email;
 pub use graph::{
-    Authority, GoogleAccount, Grant, Graph, Key, KubernetesAccount, Parts, Policy, SecretUse, Target,
-    Workload,
+    Authority, Condition, GoogleAccount, Grant, Graph, Key, KubernetesAccount, Parts, Policy, SecretUse,
+    Target, Workload,
 };
+pub use home::Home;
 pub use identity::WORKLOAD_IDENTITY_USER;
 pub use member::{Flaw, Member, Pods, Principal};
+pub use pattern::Pattern;
 pub use places::{Places, ResourceId, Site, UnitId};
 pub use value::{Answer, Value};

@@ -4,10 +4,11 @@ use std::fmt;
 
 use iamgate_syntax::words;
 
-use crate::placeholder::{self, Forms};
 use crate::{Answer, Email, KubernetesAccount, ResourceId, Value};
 
 const PUBLIC: [&str; 2] = ["allUsers", "allAuthenticatedUsers"];
+/// The holders of a project's basic roles, as a BigQuery dataset names them.
+const DATASET_GROUPS: [&str; 3] = ["projectOwners", "projectWriters", "projectReaders"];
 const TYPES: [&str; 12] = [
     "user",
     "group",
@@ -64,7 +65,29 @@ pub struct Flaw {
 
 impl Member {
     pub fn parse(value: Value) -> Self {
-        let principal = match principal(&value) {
+        Self::new(principal(&value), value)
+    }
+
+    /// Reads a member of a BigQuery dataset, which has groups of its own and takes any other member
+    /// after `iamMember:`.
+    pub fn parse_for_dataset(value: Value) -> Self {
+        const WRAPPER: &str = "iamMember:";
+        let parsed = match value.text() {
+            text if DATASET_GROUPS.contains(&text) => Ok(Principal::Other),
+            text if text.starts_with(WRAPPER) => principal(&value.part(WRAPPER.len()..text.len()))
+                .map_err(|flaw| Flaw { meant: flaw.meant.map(|meant| format!("{WRAPPER}{meant}")), ..flaw }),
+            text => principal(&value).or_else(|found| match words::closest(text, DATASET_GROUPS) {
+                Some(group) if !text.contains(':') => {
+                    flaw(format!("it is a misspelling of `{group}`"), Some(group.into()))
+                }
+                _ => Err(found),
+            }),
+        };
+        Self::new(parsed, value)
+    }
+
+    fn new(parsed: Result<Principal, Flaw>, value: Value) -> Self {
+        let principal = match parsed {
             Ok(principal) => principal,
             Err(_) if value.is_opaque() => Principal::Unknown,
             Err(flaw) => Principal::Invalid(flaw),
@@ -109,29 +132,35 @@ fn flaw<T>(reason: impl Into<String>, meant: Option<String>) -> Result<T, Flaw> 
 
 fn principal(value: &Value) -> Result<Principal, Flaw> {
     let written = value.text();
-    let text = placeholder::masked(written);
+    let text = value.masked();
     if PUBLIC.contains(&written) {
         return Ok(Principal::Public);
     }
-    if let Some(at) = text.find(" #") {
+    // Another identity provider chooses the subjects, groups and attributes, and they may hold spaces.
+    let free_text = free_text(&text).unwrap_or(text.len());
+    if let Some(at) = text[..free_text].find(" #") {
         return flaw("a comment has become part of it", Some(written[..at].trim().into()));
     }
-    if text.contains(char::is_whitespace) {
+    if text[..free_text].contains(char::is_whitespace) || text.ends_with(char::is_whitespace) {
         let joined: String = written.split_whitespace().collect();
         return flaw("it holds white space", Some(joined).filter(|joined| joined.matches(':').count() == 1));
     }
     let Some(colon) = text.find(':') else { return untyped(value, &text) };
-    let rest = value.part(colon + 1..text.len());
-    if value.part(0..colon).is_opaque() && !TYPES.contains(&&written[..colon]) {
-        return Ok(Principal::Unknown);
-    }
-    match &text[..colon] {
-        kind if !TYPES.contains(&kind)
-            && (!kind.starts_with("principal") || words::closest(kind, TYPES).is_some()) =>
-        {
-            let meant = words::closest(kind, TYPES).map(|kind| format!("{kind}:{rest}"));
-            flaw(format!("`{kind}` is not a type of principal"), meant)
+    let (kind, rest) = (&written[..colon], value.part(colon + 1..text.len()));
+    let meant = || words::closest(kind, TYPES).map(|kind| format!("{kind}:{rest}"));
+    match kind {
+        _ if TYPES.contains(&kind) => {}
+        _ if TYPES.iter().any(|known| known.eq_ignore_ascii_case(kind)) => {
+            return flaw(format!("`{kind}` is not a type of principal"), meant());
         }
+        _ if value.part(0..colon).is_opaque() || may_bring_type(&value.part(0..colon)) => {
+            return Ok(Principal::Unknown);
+        }
+        // Google adds kinds of `principal` now and then.
+        _ if kind.starts_with("principal") && meant().is_none() => {}
+        _ => return flaw(format!("`{kind}` is not a type of principal"), meant()),
+    }
+    match kind {
         _ if !rest.is_stated() => flaw("nothing follows its type", None),
         "serviceAccount" if text.contains(".id.goog") || text.contains('[') => kubernetes(&rest),
         "serviceAccount" => address(&rest).map(Principal::Account),
@@ -139,18 +168,36 @@ fn principal(value: &Value) -> Result<Principal, Flaw> {
             "a Kubernetes account needs the type `serviceAccount`",
             Some(format!("serviceAccount:{rest}")),
         ),
+        // Cloud Service Mesh's name for every pod of a pool.
+        "group" if text.ends_with(":/allAuthenticatedUsers/") => Ok(Principal::Unknown),
         "user" | "group" => address(&rest).map(Principal::People),
         "domain" if text.contains('@') => flaw("`domain` takes a domain, not an address", None),
         "domain" => Ok(Principal::Domain(rest)),
         kind @ ("principal" | "principalSet") => federated(kind, &rest),
+        "iamMember" => flaw("only a BigQuery dataset takes `iamMember:`", Some(rest.to_string())),
         _ => Ok(Principal::Other),
     }
 }
 
+/// Where the name that another identity provider gives starts, in a federated member.
+fn free_text(text: &str) -> Option<usize> {
+    let marks = ["/subject/", "/group/", "/attribute."];
+    let start = marks.iter().filter_map(|mark| Some(text.find(mark)? + mark.len())).min()?;
+    (!text[..start].contains(".svc.id.goog/")).then_some(start)
+}
+
+/// Whether a placeholder stands where it could complete the member's type.
+fn may_bring_type(value: &Value) -> bool {
+    let Some(first) = value.placeholders().next() else { return false };
+    let known = &value.text()[..first.start];
+    TYPES.iter().chain(&PUBLIC).chain(&DATASET_GROUPS).any(|kind| kind.starts_with(known))
+}
+
 fn untyped(value: &Value, text: &str) -> Result<Principal, Flaw> {
-    // A placeholder at the start may bring the type with it.
-    let leading = placeholder::find(value.text(), Forms::All).next().is_some_and(|range| range.start == 0);
-    if leading && !text.contains(['@', '[']) {
+    if DATASET_GROUPS.contains(&text) {
+        return flaw(format!("only a BigQuery dataset takes `{text}`"), None);
+    }
+    if may_bring_type(value) && !text.contains(['@', '[']) {
         return Ok(Principal::Unknown);
     }
     if let Some(public) = words::closest(text, PUBLIC) {
@@ -164,7 +211,7 @@ fn untyped(value: &Value, text: &str) -> Result<Principal, Flaw> {
 }
 
 fn address(value: &Value) -> Result<Email, Flaw> {
-    let text = placeholder::masked(value.text());
+    let text = value.masked();
     let open_end = |part: &Value| part.known().is_none();
     let valid = match text.split_once('@') {
         Some((local, domain)) => {
@@ -192,17 +239,16 @@ fn address(value: &Value) -> Result<Email, Flaw> {
 /// `POOL[NAMESPACE/NAME]`
 fn kubernetes(value: &Value) -> Result<Principal, Flaw> {
     const FORM: &str = "a Kubernetes account is written `PROJECT.svc.id.goog[NAMESPACE/NAME]`";
-    let text = placeholder::masked(value.text());
+    let text = value.masked();
     let (Some(open), Some(close)) = (text.find('['), text.strip_suffix(']').map(str::len)) else {
-        return flaw(FORM, None);
+        return if value.has_open_end() { Ok(Principal::Unknown) } else { flaw(FORM, None) };
     };
     let (pool, inside) = (value.part(0..open), value.part(open + 1..close));
-    let ends_open = placeholder::find(pool.text(), Forms::All).last().is_some_and(|range| range.end == open);
     let project = [".svc.id.goog", ".hub.id.goog", ".workload.id.goog"]
         .iter()
         .find_map(|end| text[..open].strip_suffix(end));
     match project {
-        None if !ends_open => return flaw(FORM, None),
+        None if !pool.has_open_end() => return flaw(FORM, None),
         Some(project) if project.is_empty() || project.contains(['@', '/']) => return flaw(FORM, None),
         Some(project) if project.bytes().all(|byte| byte.is_ascii_digit()) => {
             return flaw("the pool is named after the project's id, not its number", None);
@@ -218,7 +264,7 @@ fn kubernetes(value: &Value) -> Result<Principal, Flaw> {
 
 fn pods(pool: Value, namespace: Value, name: Option<Value>) -> Result<Principal, Flaw> {
     for part in [Some(&namespace), name.as_ref()].into_iter().flatten() {
-        let text = placeholder::masked(part.text());
+        let text = part.masked();
         if text.contains('*') {
             return flaw("a member cannot hold a wildcard", None);
         }
@@ -232,7 +278,7 @@ fn pods(pool: Value, namespace: Value, name: Option<Value>) -> Result<Principal,
 
 /// `//iam.googleapis.com/projects/NUMBER/locations/global/workloadIdentityPools/POOL/...`
 fn federated(kind: &str, value: &Value) -> Result<Principal, Flaw> {
-    let text = placeholder::masked(value.text());
+    let text = value.masked();
     if !text.starts_with("//") && value.known().is_some() {
         return flaw(format!("`{kind}:` must be followed by `//`"), None);
     }
@@ -261,6 +307,7 @@ fn federated(kind: &str, value: &Value) -> Result<Principal, Flaw> {
     }
     let needs = |right: &str| flaw(format!("this form needs `{right}://`"), Some(format!("{right}:{value}")));
     match (kind, rest) {
+        (_, ["providers", ..]) => flaw("a member names the pool, without its provider", None),
         ("principalSet", ["subject", ..]) => needs("principal"),
         ("principal", ["namespace" | "*" | "kubernetes.cluster", ..]) => needs("principalSet"),
         (_, ["subject", "ns", _, "sa", _]) => pods(segment(8), segment(11), Some(segment(13))),
@@ -309,6 +356,21 @@ mod tests {
             "user:ann@${DOMAIN}",
             "deleted:user:ann@example.com?uid=1",
             "principalSet://goog/public:all",
+            "principalHierarchy://iam.googleapis.com/locations/global/workforcePools/staff/*",
+            "group:acme.svc.id.goog:/allAuthenticatedUsers/",
+            "principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/Ann Lee",
+            "principalSet://iam.googleapis.com/locations/global/workforcePools/staff/group/Team #1",
+            "principalSet://iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/ci/attribute.job/Ship it",
+            "principalSet://${POOL}/attribute.job/Ship it",
+            "principal://agents.global.org-1.system.id.goog/resources/aiplatform/projects/2/locations/l/reasoningEngines/a",
+            "principalSet://agents.global.org-1.system.id.goog/*",
+            "principalSet://cloudresourcemanager.googleapis.com/folders/1/type/ServiceAccount",
+            &format!("principal:{POOL}/kubernetes.serviceaccount.uid/1"),
+            &format!(
+                "principalSet:{POOL}/kubernetes.cluster/https://container.googleapis.com/v1/projects/a/locations/l/clusters/c"
+            ),
+            "project${ROLE}:acme",
+            "serviceAccount:acme.svc.id.goog${PODS}",
         ] {
             assert!(!matches!(parse(text).principal, Principal::Invalid(_)), "{text}");
         }
@@ -329,6 +391,13 @@ mod tests {
             "user:",
             "user:ann",
             "allusers",
+            "USER:ann@example.com",
+            "projectOwners",
+            "iamMember:allUsers",
+            "principal://iam.googleapis.com/locations/global/workforcePools/my staff/subject/ann",
+            "principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/ann\n",
+            "principalSet://iam.googleapis.com/projects/1/locations/global/workloadIdentityPools/ci/providers/p/*",
+            &format!("principal:{POOL}/subject/ns/a b/sa/c"),
             "serviceAccount:acme.svc.id.goog[shop]",
             "user:a@b.c,user:d@e.f",
             "serviceAccount:acme.svc.id.goog[shop/*]",

@@ -5,6 +5,7 @@ mod roles;
 mod terraform;
 mod workloads;
 
+use iamgate_model::placeholder::Forms;
 use iamgate_model::{Email, GoogleAccount, Graph, Key, KubernetesAccount, Parts, ResourceId, Value};
 use iamgate_syntax::Node;
 pub(crate) use roles::{CustomRole, custom_role_name};
@@ -60,11 +61,15 @@ fn kubernetes_account(object: &Object<'_>) -> KubernetesAccount {
     let annotation = object.annotation(ACCOUNT_ANNOTATION).map(|entry| &entry.value);
     let annotation =
         annotation.filter(|value| value.templated || value.as_str().is_some_and(|text| !text.is_empty()));
-    let annotation = annotation.map(Value::of).map(|value| (value.clone(), Email::parse(&value)));
+    // In Terraform only what could not be worked out is a placeholder.
+    let forms = if object.terraform.is_some() { Forms::Symbols } else { Forms::All };
+    let annotation = annotation
+        .map(|node| Value::of(node).with_forms(forms))
+        .map(|value| (value.clone(), Email::parse(&value)));
     KubernetesAccount {
         resource: object.id,
-        namespace: object.namespace.clone(),
-        name: object.name.clone(),
+        namespace: object.namespace.clone().with_forms(forms),
+        name: object.name.clone().with_forms(forms),
         annotation,
         of_operator: false,
     }

@@ -1,6 +1,6 @@
 //! The four IAM policy kinds.
 
-use iamgate_model::{Authority, Email, Grant, Member, Parts, Policy, Principal, Target, Value, placeholder};
+use iamgate_model::{Authority, Condition, Email, Grant, Member, Parts, Policy, Principal, Target, Value};
 use iamgate_syntax::Node;
 
 use super::Reader;
@@ -19,15 +19,21 @@ impl Reader<'_, '_> {
             "IAMAuditConfig" => Authority::Audit,
             _ => Authority::Members,
         };
+        let parse = if target.kind == "BigQueryDataset" { Member::parse_for_dataset } else { Member::parse };
         let policy = parts.policies.len();
         parts.policies.push(Policy { resource: object.id, authority, target });
 
         let mut grant = |binding: &Node, member: &Node| {
             let text =
                 |node: &Node, field| node.get(field).map_or_else(|| Value::unstated(node.span), Value::of);
-            let condition =
-                binding.get("condition").map(|c| Box::new((text(c, "title"), text(c, "expression"))));
-            let member = self.member(object, member);
+            let condition = binding.get("condition").map(|condition| {
+                Box::new(Condition {
+                    title: text(condition, "title"),
+                    description: text(condition, "description"),
+                    expression: text(condition, "expression"),
+                })
+            });
+            let member = self.member(object, member, parse);
             parts.grants.push(Grant { policy, role: text(binding, "role"), member, condition });
         };
         if object.kind == "IAMPolicyMember" {
@@ -39,9 +45,9 @@ impl Reader<'_, '_> {
     }
 
     /// Reads a string, or a map with `member` or `memberFrom`.
-    fn member(&self, object: &Object<'_>, node: &Node) -> Member {
+    fn member(&self, object: &Object<'_>, node: &Node, parse: fn(Value) -> Member) -> Member {
         let Some(source) = node.entries_at(&["memberFrom"]).first() else {
-            return Member::parse(Value::of(node.get("member").unwrap_or(node)));
+            return parse(Value::of(node.get("member").unwrap_or(node)));
         };
         let principal = match source.key.as_str() {
             "serviceAccountRef" => Principal::Account(self.account(object, &source.value)),
@@ -98,7 +104,7 @@ impl Reader<'_, '_> {
 
 pub(super) fn project_of_path(path: &Value) -> Value {
     const PREFIX: &str = "projects/";
-    match placeholder::masked(path.text()).strip_prefix(PREFIX).and_then(|rest| rest.split_once('/')) {
+    match path.masked().strip_prefix(PREFIX).and_then(|rest| rest.split_once('/')) {
         Some((project, _)) if !matches!(project, "-" | "_") => {
             path.part(PREFIX.len()..PREFIX.len() + project.len())
         }

@@ -1,7 +1,11 @@
 //! Reads Terraform's resources into the identity graph.
 
+use std::collections::BTreeMap;
+
+use iamgate_model::placeholder::{self, Forms};
 use iamgate_model::{
-    Authority, Email, GoogleAccount, Grant, Key, Member, Parts, Policy, Principal, Target, Value,
+    Authority, Condition, Email, Flaw, GoogleAccount, Grant, Key, Member, Parts, Policy, Principal, Target,
+    Value,
 };
 use iamgate_terraform::{Kind, Resource, Val};
 
@@ -29,13 +33,13 @@ fn text(holder: &Val, name: &str) -> Value {
     holder.get(name).map_or_else(|| Value::unstated(holder.span), Val::value)
 }
 
-/// The title and the expression of a binding's condition.
-pub(crate) fn condition(binding: &Val) -> Option<Box<(Value, Value)>> {
+pub(crate) fn condition(binding: &Val) -> Option<Box<Condition>> {
     let condition = binding.block("condition")?;
-    Some(Box::new(if condition.is_opaque() {
-        (condition.value(), condition.value())
-    } else {
-        (text(condition, "title"), text(condition, "expression"))
+    let part = |name| if condition.is_opaque() { condition.value() } else { text(condition, name) };
+    Some(Box::new(Condition {
+        title: part("title"),
+        description: part("description"),
+        expression: part("expression"),
     }))
 }
 
@@ -68,17 +72,19 @@ impl Reader<'_, '_> {
         let policy = parts.policies.len();
         parts.policies.push(Policy { resource: object.id, authority, target: target(object, resource) });
         let unknown = |span| Member { value: Value::unstated(span), principal: Principal::Unknown };
-        let bindings = match arguments.get("policy_data") {
+        let is_dataset = resource.resource_type.starts_with("google_bigquery_dataset_iam_");
+        let read = |member: &Val| self.terraform_member(member, is_dataset);
+        let decoded = arguments.get("policy_data").and_then(Val::decoded);
+        let bindings = match decoded.as_ref().or(arguments.get("policy_data")) {
             Some(data) => data.get("bindings").and_then(Val::items).unwrap_or(std::slice::from_ref(data)),
             None => std::slice::from_ref(arguments),
         };
         for binding in bindings {
             let members = match binding.get("members").or(binding.get("member")) {
-                Some(members) if resource.kind == Kind::Member => vec![self.terraform_member(members)],
-                Some(members) => members.items().map_or_else(
-                    || vec![unknown(members.span)],
-                    |all| all.iter().map(|one| self.terraform_member(one)).collect(),
-                ),
+                Some(members) if resource.kind == Kind::Member => vec![read(members)],
+                Some(members) => members
+                    .items()
+                    .map_or_else(|| vec![unknown(members.span)], |all| all.iter().map(read).collect()),
                 None => vec![unknown(binding.span)],
             };
             parts.grants.extend(members.into_iter().map(|member| Grant {
@@ -90,18 +96,41 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn terraform_member(&self, member: &Val) -> Member {
-        let mut parsed = Member::parse(member.value());
+    fn terraform_member(&self, member: &Val, is_dataset: bool) -> Member {
+        let mut parsed =
+            if is_dataset { dataset_member(member.value()) } else { Member::parse(member.value()) };
         // An unknown start may bring the type with it, unless it is an account's id.
         let is_email = self.inventory.input.source(member.span).slice(member.span).ends_with(".email");
         if matches!(parsed.principal, Principal::Invalid(_))
-            && parsed.value.text().starts_with("${")
+            && parsed.value.placeholders().next().is_some_and(|range| range.start == 0)
             && !is_email
         {
             parsed.principal = Principal::Unknown;
         }
         parsed
     }
+}
+
+/// The provider turns a dataset's members into entries of its access list, and has none for these.
+fn dataset_member(value: Value) -> Member {
+    const UNWRAPPED: [&str; 7] = [
+        "allUsers",
+        "principal",
+        "principalSet",
+        "principalHierarchy",
+        "projectOwner",
+        "projectEditor",
+        "projectViewer",
+    ];
+    let mut member = Member::parse_for_dataset(value);
+    let kind = member.value.text().split(':').next().unwrap_or_default();
+    if UNWRAPPED.contains(&kind) && !matches!(member.principal, Principal::Invalid(_)) {
+        member.principal = Principal::Invalid(Flaw {
+            reason: format!("on a BigQuery dataset, the provider takes `{kind}` only after `iamMember:`"),
+            meant: Some(format!("iamMember:{}", member.value)),
+        });
+    }
+    member
 }
 
 fn target(object: &Object<'_>, resource: &Resource) -> Target {
@@ -118,22 +147,27 @@ fn target(object: &Object<'_>, resource: &Resource) -> Target {
         let is_target = |name: &str| {
             !matches!(name, "role" | "member" | "members" | "condition" | "policy_data" | "project")
         };
-        let parts: Vec<Value> = arguments
+        let stated = arguments
             .entries()
             .into_iter()
             .flatten()
-            .filter(|(name, value)| is_target(name) && !value.is_null())
-            .map(|(_, value)| value.value())
-            .collect();
-        let project = resource.project.value();
-        let identity =
-            parts.iter().fold(format!("{base} {project}"), |identity, part| format!("{identity} {part}"));
-        let key = parts
-            .iter()
-            .all(Value::is_stated)
-            .then(|| scoped(identity, parts.iter().chain([&project]).all(|part| part.known().is_some())));
-        let value = parts.last().cloned().unwrap_or_else(|| project.clone());
-        let value = Value::assembled(value.text(), resource.place.span, &[]);
+            .filter(|(name, value)| is_target(name) && !value.is_null());
+        let mut parts: BTreeMap<&str, Value> =
+            stated.map(|(name, value)| (name.as_str(), value.value())).collect();
+        let value = parts
+            .values()
+            .last()
+            .cloned()
+            .unwrap_or_else(|| resource.project.value())
+            .at(resource.place.span);
+        // A full name says where the target lies, whatever the provider's settings are.
+        if !parts.values().any(|part| part.text().starts_with("projects/")) {
+            parts.insert("project", resource.project.value());
+            parts.extend(resource.default_location.iter().map(|(name, location)| (*name, location.value())));
+        }
+        let identity = parts.values().fold(base.to_owned(), |identity, part| format!("{identity} {part}"));
+        let is_known = parts.values().all(|part| part.known().is_some());
+        let key = parts.values().all(Value::is_stated).then(|| scoped(identity, is_known));
         return Target {
             kind: base.replace('_', " ").into(),
             value,
@@ -157,11 +191,15 @@ fn target(object: &Object<'_>, resource: &Resource) -> Target {
         _ if matches!(kind, "Folder" | "Organization" | "BillingAccount" | "StorageBucket") => {
             (Value::unstated(value.span), last_segment(&value).to_string())
         }
+        // `LOCATION/RING` and `LOCATION/RING/KEY` lie in the provider's project.
+        _ if matches!((kind, value.masked().split('/').count()), ("KMSKeyRing", 2) | ("KMSCryptoKey", 3)) => {
+            (Value::unstated(value.span), format!("{}/{value}", resource.project.value()))
+        }
         _ => (project_of_path(&value), value.to_string()),
     };
-    let known = Value::derived(id.as_str(), value.span).known().is_some();
+    let known = !placeholder::any(&id, Forms::Symbols);
     let key = value.is_stated().then(|| scoped(format!("{kind} {id}"), known));
     // The argument is where a reader looks for the target, wherever its value was written.
-    let value = Value::assembled(value.text(), resource.span_of(argument), &[]);
+    let value = value.at(resource.span_of(argument));
     Target { kind: kind.into(), value, key, account, project }
 }

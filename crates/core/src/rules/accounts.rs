@@ -10,7 +10,7 @@ use super::prelude::RIVALS;
 /// Why `email` cannot be a service account's address.
 pub(super) fn domain_problem(email: &Email) -> Option<String> {
     let domain = email.project.written().filter(|_| !email.standard && !email.project.is_opaque())?;
-    let open_end = iamgate_model::placeholder::filled(domain, "\0").ends_with('\0');
+    let open_end = email.project.has_open_end();
     match domain.strip_suffix(".gserviceaccount.com") {
         // Google's own are at domains such as `developer.` and `appspot.`; a project's id is not one.
         Some(owner) => (owner.contains('-') && !owner.contains('.'))

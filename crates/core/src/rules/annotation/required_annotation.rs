@@ -1,4 +1,6 @@
 use iamgate_model::placeholder::Forms;
+use iamgate_model::{Pattern, Value};
+use iamgate_syntax::Node;
 use iamgate_syntax::words::matches_pattern;
 
 use crate::rules::prelude::*;
@@ -27,22 +29,42 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .flat_map(|object| required.iter().map(move |wanted| (object, wanted)))
         {
             let (key, pattern) = wanted.split_once('=').unwrap_or((wanted, "*"));
-            let (span, problem) = match object.annotation(key).map(|entry| &entry.value) {
+            // A null value removes the annotation.
+            let value = object
+                .annotation(key)
+                .map(|entry| &entry.value)
+                .filter(|value| value.templated || !value.is_null());
+            let (span, problem) = match value {
+                None if has_unknown_annotations(object) => continue,
                 None => (object.name.span, format!("{object} lacks the annotation `{key}`")),
-                Some(value)
-                    if is_placeholder(value, Forms::Marked)
-                        || matches_pattern(pattern, &value.scalar_text().unwrap_or_default()) =>
-                {
-                    continue;
-                }
+                Some(value) if may_match(object, value, pattern) => continue,
                 Some(value) => (value.span, format!("`{key}` of {object} must be `{pattern}`")),
             };
             let finding = out
                 .report(object.id, span, problem)
                 .note(format!("`guardrails.requiredAnnotations` asks for it on `{kind}`"));
-            if !pattern.contains('*') {
+            if value.is_some_and(|value| value.templated) {
+                finding
+                    .severity(Severity::Warning)
+                    .help("a tool may replace it; as it stands, it is applied");
+            } else if !pattern.contains('*') {
                 finding.help(format!("set it to `{pattern}`")).unsafe_fix(cx.annotate(object, key, pattern));
             }
         }
     }
+}
+
+/// Whether `node` fits `pattern`, or could once its placeholders are filled in.
+fn may_match(object: &Object<'_>, node: &Node, pattern: &str) -> bool {
+    let forms = if object.terraform.is_some() { Forms::Symbols } else { Forms::Marked };
+    let value = Value::of(node).with_forms(forms);
+    (!value.is_stated() && is_placeholder(node, forms)) || Pattern::of(&value).may_match(pattern)
+}
+
+/// Whether Terraform gives the object a map of annotations that could not be worked out.
+fn has_unknown_annotations(object: &Object<'_>) -> bool {
+    let Some(arguments) = object.terraform.map(|resource| &resource.arguments) else { return false };
+    let annotations =
+        arguments.get("annotations").or_else(|| arguments.block("metadata")?.get("annotations"));
+    annotations.is_some_and(|annotations| annotations.entries().is_none())
 }

@@ -1,4 +1,4 @@
-use iamgate_model::{Authority, Policy, Value};
+use iamgate_model::{Authority, Condition, Policy, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::prelude::*;
@@ -17,15 +17,12 @@ pub(super) const RULE: Rule = Rule {
 enum Claim<'a> {
     Whole,
     Audit(&'a str),
-    Role(String, Option<(String, String)>),
+    Role(String, Option<[String; 3]>),
 }
 
 impl<'a> Claim<'a> {
-    fn role(role: &Value, condition: Option<&(Value, Value)>) -> Self {
-        Self::Role(
-            role.to_string(),
-            condition.map(|(title, expression)| (title.to_string(), expression.text().trim().into())),
-        )
+    fn role(role: &Value, condition: Option<&Condition>) -> Self {
+        Self::Role(role.to_string(), condition.map(|condition| condition.key().map(String::from)))
     }
 
     fn of(cx: &Context<'a>, policy: &Policy) -> Option<Self> {

@@ -1,6 +1,6 @@
-use iamgate_model::Principal;
-use iamgate_syntax::words::matches_pattern;
+use iamgate_model::Home;
 
+use crate::Guardrails;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,42 +13,52 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
-    for guardrails in cx.settings.all_guardrails() {
-        let (domains, projects) = (
-            ("allowedDomains", &guardrails.allowed_domains),
-            ("allowedProjects", &guardrails.allowed_projects),
-        );
-        for grant in cx.graph.grants.iter().filter(|_| domains.1.is_some() || projects.1.is_some()) {
-            let ((setting, allowed), home) = match &grant.member.principal {
-                Principal::Public => (domains, Some("everywhere")),
-                Principal::People(email) => (domains, email.project.known()),
-                Principal::Domain(domain) => (domains, domain.known()),
-                // Google's own agents live in Google's projects.
-                Principal::Account(email) if email.standard && !email.id.text().starts_with("service-") => {
-                    (projects, email.project.known())
-                }
-                Principal::Account(email) if email.project.text() == "appspot.gserviceaccount.com" => {
-                    (projects, email.id.known())
-                }
-                Principal::Pods(pods) => {
-                    (projects, pods.pool.known().and_then(|pool| pool.strip_suffix(".svc.id.goog")))
-                }
-                _ => continue,
+    let limits_members = |guardrails: &&Guardrails| {
+        guardrails.allowed_domains.is_some() || guardrails.allowed_projects.is_some()
+    };
+    for guardrails in cx.settings.all_guardrails().filter(limits_members) {
+        for grant in &cx.graph.grants {
+            let Some(home) = Home::of(&grant.member) else { continue };
+            let (setting, allowed, place) = match &home {
+                Home::Everywhere => ("allowedDomains", &guardrails.allowed_domains, None),
+                Home::Domain(domain) => ("allowedDomains", &guardrails.allowed_domains, Some(domain)),
+                Home::Project(project) => ("allowedProjects", &guardrails.allowed_projects, Some(project)),
             };
-            let (Some(allowed), Some(home)) = (allowed, home) else { continue };
-            if !allowed.iter().any(|pattern| matches_pattern(&pattern.to_lowercase(), &home.to_lowercase())) {
-                out.report(
+            let Some(allowed) = allowed else { continue };
+            let admits = |pattern: &String| {
+                place.map_or(pattern == "*", |place| place.may_match(&spelt_as_in_members(pattern)))
+            };
+            if allowed.iter().any(admits) {
+                continue;
+            }
+            let value = &grant.member.value;
+            let finding = out
+                .report(
                     cx.graph.owner(grant),
-                    grant.member.value.span,
+                    value.span,
                     format!("{} must not be granted a role", grant.member),
                 )
-                .label(format!("from {home}"))
+                .label(place.map_or("from everywhere".into(), |place| format!("from {place}")))
                 .note(if allowed.is_empty() {
                     format!("`guardrails.{setting}` is empty")
                 } else {
                     format!("`guardrails.{setting}` has only {}", list(allowed, "and"))
                 });
+            if value.written().is_none() {
+                finding
+                    .severity(Severity::Warning)
+                    .help("a tool may replace it; as it stands, it is applied");
+            } else if place.is_some_and(|place| place.text().starts_with("gcp-sa-")) {
+                finding.severity(Severity::Warning).help(
+                    "it is named like one of Google's service agents, but is none that iamgate knows; if it is one, allow its project",
+                );
             }
         }
     }
+}
+
+/// Members name the project `example.com:app` as `app.example.com`.
+fn spelt_as_in_members(pattern: &str) -> String {
+    let pattern = pattern.to_lowercase();
+    pattern.split_once(':').map_or_else(|| pattern.clone(), |(domain, name)| format!("{name}.{domain}"))
 }

@@ -44,10 +44,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 }
             }
             Principal::People(_) | Principal::Account(_) | Principal::Domain(_) | Principal::Pods(_) => {
-                let Some((kind, rest)) = value.known().and_then(|text| text.split_once(':')) else {
+                let Some((kind, rest)) = value.known().and_then(|text| text.rsplit_once(':')) else {
                     continue;
                 };
-                if rest.contains(char::is_uppercase) && !kind.starts_with("principal") {
+                if rest.contains(char::is_uppercase) && !rest.starts_with("//") {
                     out.report(owner, value.span, format!("the member `{value}` has capitals"))
                         .severity(Severity::Note)
                         .note("Google may return it in lower case, and an IAMPartialPolicy then never removes it")

@@ -17,7 +17,7 @@ mod unsupported_iam_feature;
 mod unsupported_iam_target;
 mod wrong_principal_type;
 
-use iamgate_model::{Grant, Principal};
+use iamgate_model::{Condition, Grant, Principal};
 
 use super::prelude::*;
 
@@ -52,7 +52,7 @@ fn refused(object: &Object<'_>) -> &'static str {
 }
 
 /// Equal for two grants of the same role to the same member under the same condition.
-fn signature(grant: &Grant) -> (&str, String, Option<(&str, &str)>) {
+fn signature(grant: &Grant) -> (&str, String, Option<[&str; 3]>) {
     let member = match &grant.member.principal {
         Principal::Account(email) => {
             email.known().or(email.declared.map(|account| format!("#{}", account.0)))
@@ -61,7 +61,6 @@ fn signature(grant: &Grant) -> (&str, String, Option<(&str, &str)>) {
         Principal::People(_) => Some(grant.member.value.text().to_lowercase()),
         _ => None,
     };
-    let condition =
-        grant.condition.as_deref().map(|(title, expression)| (title.text(), expression.text().trim()));
+    let condition = grant.condition.as_deref().map(Condition::key);
     (grant.role.text(), member.unwrap_or_else(|| grant.member.value.to_string()), condition)
 }

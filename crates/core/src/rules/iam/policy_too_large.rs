@@ -31,7 +31,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let new_member = tally.members.insert((
             grant.role.text(),
             member,
-            grant.condition.as_ref().map(|condition| condition.1.text()),
+            grant.condition.as_ref().map(|condition| condition.expression.text()),
         ));
         let new_group = member.starts_with("group:") && tally.groups.insert(member);
         let passed = match (tally.members.len(), tally.groups.len()) {
