@@ -3,6 +3,7 @@
 mod ast;
 mod calls;
 pub mod constraint;
+mod convert;
 mod deferral;
 mod dependencies;
 mod eval;
@@ -14,6 +15,7 @@ mod requirements;
 mod root;
 mod secrets;
 mod tree;
+mod types;
 mod unread;
 mod value;
 mod workload_identity;

@@ -1,4 +1,4 @@
-use iamgate_model::{KubernetesAccount, Member, Principal, placeholder};
+use iamgate_model::{KubernetesAccount, Member, Principal};
 
 use crate::rules::accounts;
 use crate::rules::prelude::*;
@@ -28,7 +28,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let (Some((annotation, _)), Some(problem)) = (&account.annotation, problem(account)) else {
             continue;
         };
-        let text = placeholder::masked(annotation.text());
+        let text = annotation.masked();
         let bare = annotation.text()[text.rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
         let declared = || {
             cx.graph
