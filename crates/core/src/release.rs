@@ -49,29 +49,43 @@ impl Release {
     }
 }
 
-/// The release that a committed installer shows, and its file. Installers that disagree show nothing.
+const VERSION: &str = "cnrm.cloud.google.com/version";
+const OPERATOR_VERSION: &str = "cnrm.cloud.google.com/operator-version";
+
+/// What shows the installed release, the weightiest first. CRDs are often kept by hand, and lag behind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Witness {
+    Operator,
+    Controller,
+    OperatorCrd,
+    Crd,
+}
+
+/// The release that a committed installer shows, and its file. Only the weightiest witnesses count, and
+/// if those disagree they show nothing.
 pub(crate) fn installed(input: &Input) -> Option<(Version, &str)> {
-    let shown = |manifest: &Manifest| {
-        let annotations = manifest.node.at(&["metadata", "annotations"])?;
-        let node = annotations
-            .get("cnrm.cloud.google.com/version")
-            .or(annotations.get("cnrm.cloud.google.com/operator-version"))?;
-        // The operator stamps its own objects too, and those are often copied from a live cluster.
-        let installs = matches!(
-            manifest.node.str_at(&["kind"])?,
-            "Namespace" | "CustomResourceDefinition" | "StatefulSet" | "Deployment"
-        );
-        let version: Version = node.as_str()?.parse().ok()?;
-        (installs && version >= Version::new(1, 0, 0))
-            .then(|| (version, input.source(node.span).path.as_str()))
-    };
-    if !input
-        .files
-        .iter()
-        .any(|file| file.contains("cnrm.cloud.google.com/version") || file.contains("/operator-version"))
-    {
+    if !input.files.iter().any(|file| file.contains(VERSION) || file.contains(OPERATOR_VERSION)) {
         return None;
     }
-    let mut all = input.manifests.iter().filter_map(shown);
-    all.next().filter(|first| all.all(|other| other.0 == first.0))
+    let shown: Vec<_> = input.manifests.iter().filter_map(|manifest| shown_by(manifest, input)).collect();
+    let &(weightiest, version, file) = shown.iter().min()?;
+    let is_disputed = shown.iter().any(|&(witness, other, _)| witness == weightiest && other != version);
+    (!is_disputed).then_some((version, file))
+}
+
+fn shown_by<'a>(manifest: &Manifest, input: &'a Input) -> Option<(Witness, Version, &'a str)> {
+    let annotation = |key| manifest.node.at(&["metadata", "annotations", key]);
+    // The operator stamps other objects too, and those are often copied from a live cluster.
+    let (of_controller, of_operator) = match manifest.node.str_at(&["kind"])? {
+        "Namespace" | "StatefulSet" | "Deployment" => (Witness::Controller, Witness::Operator),
+        "CustomResourceDefinition" => (Witness::Crd, Witness::OperatorCrd),
+        _ => return None,
+    };
+    let (witness, node) = match annotation(VERSION) {
+        Some(node) => (of_controller, node),
+        None => (of_operator, annotation(OPERATOR_VERSION)?),
+    };
+    let version: Version = node.as_str()?.parse().ok()?;
+    // A build from source is stamped `0.0.0-dev`.
+    (version >= Version::new(1, 0, 0)).then(|| (witness, version, input.source(node.span).path.as_str()))
 }
