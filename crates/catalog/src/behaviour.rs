@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Controller, Facts, GROUP_SUFFIX, Iam, Immutability, Kind, Mapping, Parent, Version};
+use crate::{Controller, Facts, GROUP_SUFFIX, Iam, Kind, Mapping, Parent, Version};
 
 const TABLE: &str = include_str!("../data/behaviour.txt");
 
@@ -63,6 +63,7 @@ impl<'a> Facts<'a> {
                     .parents
                     .retain(|parent| spec.is_some_and(|spec| spec.fields.contains_key(parent.field())));
             }
+            mapping.generated_id = listed("dcl-generated-id");
             mapping.containers.extend(listed("dcl-project-annotation").then_some(Parent::Project));
         }
         mapping.labels |= listed("labels");
@@ -72,7 +73,7 @@ impl<'a> Facts<'a> {
         Some(Self { kind, release, definition, controller, mapping, inherits_parent })
     }
 
-    fn listed(&self, section: &str) -> bool {
+    pub(crate) fn listed(&self, section: &str) -> bool {
         lists(section, &self.kind.name, self.release)
     }
 
@@ -94,21 +95,6 @@ impl<'a> Facts<'a> {
     /// Whether IAM calls for this kind go through the Terraform provider.
     pub fn has_terraform_iam(&self) -> bool {
         self.mapping.iam.is_some() && !self.listed("iam")
-    }
-
-    /// Whether the field at `path`, from the object's root, can change once the object exists.
-    pub fn immutability(&self, path: &[&str]) -> Option<Immutability> {
-        let schema = self.definition.stored_schema()?;
-        let marks =
-            || (1..=path.len()).filter_map(|depth| schema.at(path[..depth].iter().copied())?.immutable);
-        let by_webhook = match (self.controller, path) {
-            (Controller::Iam, ["spec", "resourceRef" | "service", ..]) => true,
-            (Controller::Iam, ["spec", ..]) => self.kind.name == "IAMPolicyMember",
-            (Controller::Terraform | Controller::Dcl, ["spec", "resourceID"]) => true,
-            _ => false,
-        };
-        let rule = marks().find(|&mark| mark == Immutability::Rule);
-        rule.or(marks().next()).or(by_webhook.then_some(Immutability::Documented))
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn reference(external: &str, name: &str, is_kind: &dyn Fn(&str) -> bo
     };
     let formats = formats(external);
     let field = external.split_once("` field of a").and_then(|(before, _)| before.rsplit('`').next());
-    Reference { kind, field: field.filter(|_| formats.is_empty()).map(String::from), formats }
+    Reference { kind, field: field.filter(|_| formats.is_empty()).map(String::from), formats, parent: false }
 }
 
 /// The kind named just after "of a" or "managed", or just before "selfLink".

@@ -98,7 +98,7 @@ impl Importer<'_> {
         if let Some(below) = path.strip_prefix(".spec.") {
             let description = description(json);
             let mapped = self.mapped.get(&path_key(below));
-            if description.starts_with("Immutable.") || mapped.is_some_and(|reference| reference.parent) {
+            if description.starts_with("Immutable.") {
                 shape.immutable.get_or_insert(Immutability::Documented);
             }
             let partial = PARTIAL_LISTS.iter().any(|field| below.rsplit('.').next() == Some(field));
@@ -196,6 +196,7 @@ impl Importer<'_> {
                 _ => None,
             };
             reference.kind = mapped.map(|mapped| mapped.kind.clone()).or(reference.kind).or(by_field_name);
+            reference.parent = mapped.is_some_and(|mapped| mapped.parent);
             return Some(reference);
         }
         match path.rsplit('.').take(2).collect::<Vec<_>>()[..] {

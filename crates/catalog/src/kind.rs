@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::store::Stored;
-use crate::{Releases, Schema, Version, is_default};
+use crate::{Measured, Releases, Schema, Version, is_default};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Kind<S = Stored> {
@@ -11,6 +11,8 @@ pub struct Kind<S = Stored> {
     pub definitions: Vec<Revision<Definition<S>>>,
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub mappings: Vec<Revision<Mapping>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Measured<S>>,
 }
 
 /// Something, and the releases in which it was exactly so.

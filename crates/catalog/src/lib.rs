@@ -5,6 +5,7 @@
 pub mod annotations;
 mod behaviour;
 mod describe;
+mod immutable;
 pub mod import;
 mod kind;
 pub mod provider;
@@ -14,6 +15,7 @@ mod schema;
 mod store;
 
 pub use behaviour::external_only;
+pub use immutable::{Check, Guard, Measured, Refuses, Variant, is_beyond_controller};
 pub use kind::{Controller, Definition, Facts, Iam, Kind, Mapping, Parent, Revision, Served};
 pub use release::{Releases, Version, newest, releases};
 pub use schema::{Constraint, Immutability, Reference, Schema, Shape, Type};

@@ -118,7 +118,7 @@ pub enum Constraint {
 pub enum Immutability {
     /// A CEL rule: the API server refuses a change.
     Rule,
-    /// Upstream says so. The webhook enforces it, except for direct controllers.
+    /// The description starts with "Immutable.", which is often wrong. See [`crate::Facts::guard`].
     Documented,
 }
 
@@ -135,6 +135,9 @@ pub struct Reference {
     /// The referent's field that `external` stands for, such as `email`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
+    /// The referent is the resource's parent, and so part of its name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: bool,
 }
 
 impl<C> Shape<C> {
@@ -174,6 +177,15 @@ impl Schema {
     /// The schema of a list's items, or this one if it is not a list.
     pub fn element(&self) -> &Self {
         self.items.as_ref().map_or(self, Self::element)
+    }
+
+    /// Whether this is a group of fields, and not one value that is written as a reference or a secret.
+    pub fn is_block(&self) -> bool {
+        !self.fields.is_empty() && self.reference.is_none() && !self.is_secret()
+    }
+
+    fn is_secret(&self) -> bool {
+        self.fields.keys().eq(["value", "valueFrom"])
     }
 
     /// The schema of a field or of a map's value.

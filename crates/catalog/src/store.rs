@@ -116,6 +116,7 @@ impl Catalog {
                 value: definition.map(Stored::Given),
             }],
             mappings: known.map(|kind| kind.mappings.clone()).unwrap_or_default(),
+            measured: known.and_then(|kind| kind.measured.clone()),
         });
     }
 }

@@ -1,11 +1,16 @@
 //! What the catalog knows about a kind or a field.
 
-use iamgate_catalog::{Controller, Facts, Immutability, Schema, Type, Version};
+use iamgate_catalog::{
+    Controller, Facts, Immutability, Refuses, Schema, Type, Variant, Version, is_beyond_controller,
+};
 use iamgate_syntax::words;
 use serde::Serialize;
 
 use crate::Settings;
 use crate::release::Release;
+
+const API_SERVER: &str = "the API server";
+const WEBHOOK: &str = "Config Connector's webhook";
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +43,9 @@ pub struct Field {
     pub immutable: bool,
     /// What refuses a change to an immutable field.
     pub enforced_by: Option<&'static str>,
+    /// Which changes are refused, if not all are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<String>,
     pub values: Vec<String>,
     pub pattern: Option<String>,
     pub default: Option<serde_json::Value>,
@@ -154,11 +162,7 @@ fn field(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<Field> {
     let (name, above) = path.split_last()?;
     let parent = root.at(above.iter().copied())?.element();
     let schema = parent.child(name)?;
-    let enforced_by = facts.immutability(path).map(|immutability| match (immutability, facts.controller) {
-        (Immutability::Rule, _) => "the API server",
-        (_, Controller::Direct | Controller::None | Controller::Foreign) => "Google's API",
-        _ => "Config Connector's webhook",
-    });
+    let (enforced_by, only) = immutability(facts, root, path).unzip();
     let allowed = schema
         .element()
         .allowed
@@ -175,6 +179,7 @@ fn field(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<Field> {
         required: parent.required.iter().any(|required| required == name),
         immutable: enforced_by.is_some(),
         enforced_by,
+        only: only.flatten(),
         values: allowed.chain(schema.listed.iter().cloned()).collect(),
         pattern: schema.pattern.clone(),
         default: schema.default.clone(),
@@ -188,6 +193,45 @@ fn field(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<Field> {
                 .collect(),
         }),
     })
+}
+
+/// What stands in the way of a change to the field at `path`, and of which changes if not of all.
+fn immutability(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<(&'static str, Option<String>)> {
+    let ["spec", path @ ..] = path else { return None };
+    let (mut field, mut in_list, mut fails) = (root.fields.get("spec")?, false, false);
+    if field.immutable == Some(Immutability::Rule) {
+        return Some((API_SERVER, None));
+    }
+    let mut partial = None;
+    // What holds for a whole value holds for everything in it, so the outermost obstacle comes first.
+    for depth in 1..=path.len() {
+        in_list |= field.items.is_some();
+        field = field.element().child(path[depth - 1])?;
+        if field.immutable == Some(Immutability::Rule) && !in_list {
+            return Some((API_SERVER, None));
+        }
+        match facts.guard(&path[..depth]).filter(|_| !in_list) {
+            Some(guard) if guard.refuses == Refuses::Value => {
+                return Some((WEBHOOK, guard.only.map(|variant| format!("a change {}", on_variant(variant)))));
+            }
+            Some(guard) if depth == path.len() => {
+                let variant = guard.only.map(|variant| format!(" {}", on_variant(variant)));
+                partial = Some(format!("adding or removing it{}", variant.unwrap_or_default()));
+            }
+            Some(_) => {}
+            None => fails |= is_beyond_controller(facts.controller, &path[..depth], field, in_list),
+        }
+    }
+    if partial.is_some() { Some((WEBHOOK, partial)) } else { fails.then_some(("Google's API", None)) }
+}
+
+fn on_variant(variant: Variant) -> &'static str {
+    match variant {
+        Variant::Global => "on a global resource",
+        Variant::Regional => "on a regional resource",
+        Variant::Zonal => "on a zonal resource",
+        Variant::Template => "on an instance that keeps a template",
+    }
 }
 
 fn type_name(schema: &Schema) -> String {

@@ -66,10 +66,15 @@ fn iam(description: &Description) -> String {
 
 fn field_rows(field: &Field) -> impl Iterator<Item = (&'static str, String)> {
     let reference = field.reference.as_ref();
+    let immutable = match (field.enforced_by, &field.only) {
+        (None, _) => "no".into(),
+        (Some(by), None) => format!("yes, enforced by {by}"),
+        (Some(by), Some(only)) => format!("partly: {by} refuses only {only}"),
+    };
     let rows = [
         ("type", Some(field.type_name.clone())),
         ("required", Some(if field.required { "yes" } else { "no" }.into())),
-        ("immutable", Some(field.enforced_by.map_or("no".into(), |by| format!("yes, enforced by {by}")))),
+        ("immutable", Some(immutable)),
         ("values", (!field.values.is_empty()).then(|| field.values.join(", "))),
         ("pattern", field.pattern.clone()),
         ("default", field.default.as_ref().map(ToString::to_string)),
@@ -98,7 +103,8 @@ fn brief(field: &Field) -> String {
         .as_ref()
         .filter(|_| field.type_name.ends_with("reference"))
         .and_then(|reference| reference.kind.as_ref());
-    let flags = [(field.required, ", required"), (field.immutable, ", immutable")];
+    let immutable = if field.only.is_some() { ", partly immutable" } else { ", immutable" };
+    let flags = [(field.required, ", required"), (field.immutable, immutable)];
     let flags: String = flags.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect();
     format!("{}{}{flags}", field.type_name, target.map(|kind| format!(" to {kind}")).unwrap_or_default())
 }

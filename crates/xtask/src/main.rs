@@ -40,7 +40,7 @@ enum Task {
         #[arg(long)]
         serve: bool,
     },
-    /// Add Config Connector releases or a list of roles to the catalog
+    /// Add Config Connector releases, a list of roles or a table of immutable fields to the catalog
     Catalog(catalog::Options),
     /// Generate the table of the Google provider's identity resources by release
     Providers,

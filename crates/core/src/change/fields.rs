@@ -1,6 +1,8 @@
 //! Compares values by what they mean: the order of keys and the way of writing do not count.
 
-use iamgate_syntax::{Data, Node};
+use std::collections::BTreeMap;
+
+use iamgate_syntax::{Data, Entry, Node};
 
 /// The fields of an object that differ, such as `spec.role`. A list counts as one field.
 pub(crate) fn changed(old: &Node, new: &Node) -> Vec<String> {
@@ -11,12 +13,13 @@ pub(crate) fn changed(old: &Node, new: &Node) -> Vec<String> {
         if ![old, new].iter().flatten().all(|node| node.is_map()) {
             return found.push(path.join("."));
         }
-        for key in keys(old, new) {
+        for (key, entries) in pairs(old, new) {
             let is_ignored =
                 matches!((&path[..], key), ([], "status")) || (key == "namespace" && *path == ["metadata"]);
             if !is_ignored {
                 path.push(key.into());
-                walk(child(old, key), child(new, key), path, found);
+                let [old, new] = entries.map(value);
+                walk(old, new, path, found);
                 path.pop();
             }
         }
@@ -30,13 +33,30 @@ pub(crate) fn child<'a>(node: Option<&'a Node>, key: &str) -> Option<&'a Node> {
     node?.get(key)
 }
 
-/// The keys of either map, each once.
-pub(crate) fn keys<'a>(old: Option<&'a Node>, new: Option<&'a Node>) -> Vec<&'a str> {
-    let mut keys: Vec<&str> =
-        [old, new].into_iter().flatten().flat_map(Node::entries).map(|entry| &*entry.key).collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
+/// Null counts as absent, as it does for the API server.
+pub(crate) fn value(entry: Option<&Entry>) -> Option<&Node> {
+    entry.map(|entry| &entry.value).filter(|value| !value.is_null())
+}
+
+/// The entries of both maps, side by side under each key.
+pub(crate) fn pairs<'a>(
+    old: Option<&'a Node>,
+    new: Option<&'a Node>,
+) -> BTreeMap<&'a str, [Option<&'a Entry>; 2]> {
+    let mut pairs = BTreeMap::<&str, [Option<&Entry>; 2]>::new();
+    for (side, map) in [old, new].into_iter().enumerate() {
+        for entry in map.map_or(&[][..], Node::entries) {
+            pairs.entry(&entry.key).or_default()[side] = Some(entry);
+        }
+    }
+    pairs
+}
+
+/// The keys under which two maps differ.
+pub(crate) fn differing<'a>(old: Option<&'a Node>, new: Option<&'a Node>) -> Vec<&'a str> {
+    let mut pairs = pairs(old, new);
+    pairs.retain(|_, [old, new]| differ(value(*old), value(*new)));
+    pairs.into_keys().collect()
 }
 
 pub(crate) fn differ(old: Option<&Node>, new: Option<&Node>) -> bool {
@@ -62,9 +82,7 @@ pub(crate) fn same(old: &Node, new: &Node) -> bool {
         {
             a.iter().zip(b.iter()).all(|(a, b)| same(&a.value, &b.value))
         }
-        (Data::Map(_), Data::Map(_)) => {
-            keys(Some(old), Some(new)).into_iter().all(|key| !differ(old.get(key), new.get(key)))
-        }
+        (Data::Map(_), Data::Map(_)) => differing(Some(old), Some(new)).is_empty(),
         _ => false,
     }
 }

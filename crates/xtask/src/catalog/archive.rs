@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use iamgate_catalog::{Definition, Kind, Mapping, Releases, Revision, Schema, Shape, Version};
+use iamgate_catalog::{Definition, Kind, Mapping, Measured, Releases, Revision, Schema, Shape, Version};
 
 /// A kind in one release. Its schemas are line numbers in the node table.
 pub type Entry = (Definition<usize>, Option<Mapping>);
@@ -13,6 +13,8 @@ pub type Entry = (Definition<usize>, Option<Mapping>);
 #[derive(Default)]
 pub struct Archive {
     pub releases: BTreeMap<Version, BTreeMap<String, Entry>>,
+    /// By kind, the fields that the immutability webhook guards.
+    pub measured: BTreeMap<String, Measured<usize>>,
     nodes: Vec<String>,
     lines: HashMap<String, usize>,
 }
@@ -33,6 +35,7 @@ impl Archive {
             };
             archive.releases.insert(release, kinds.iter().filter_map(entry).collect());
         }
+        archive.measured = kinds.into_iter().filter_map(|kind| Some((kind.name, kind.measured?))).collect();
         Ok(archive)
     }
 
@@ -46,12 +49,27 @@ impl Archive {
         })
     }
 
+    /// Whether the schema at line `root` of the node table has a field at the dotted `path`.
+    pub fn has_field(&self, root: usize, path: &str) -> bool {
+        let child = |node: usize, name: &str| {
+            let shape: Shape<usize> = serde_json::from_str(&self.nodes[node]).ok()?;
+            shape.fields.get(name).copied()
+        };
+        path.split('.').try_fold(root, child).is_some()
+    }
+
     pub fn files(&self) -> Result<[(&'static str, String); 3]> {
         let mut kinds = String::new();
         for name in self.releases.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
             let definitions = self.revisions(name, |entry| Some(&entry.0));
             let mappings = self.revisions(name, |entry| entry.1.as_ref());
-            kinds += &(serde_json::to_string(&Kind { name: name.clone(), definitions, mappings })? + "\n");
+            let kind = Kind {
+                name: name.clone(),
+                definitions,
+                mappings,
+                measured: self.measured.get(name).cloned(),
+            };
+            kinds += &(serde_json::to_string(&kind)? + "\n");
         }
         let releases: Vec<String> = self.releases.keys().map(Version::to_string).collect();
         Ok([

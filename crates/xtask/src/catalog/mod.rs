@@ -2,6 +2,7 @@
 
 mod archive;
 mod mappings;
+mod measured;
 mod upstream;
 
 use std::collections::BTreeSet;
@@ -18,11 +19,17 @@ use crate::generated;
 #[derive(clap::Args)]
 pub struct Options {
     /// A folder with a subfolder for each release to add, named like 1.156.0
-    #[arg(required_unless_present = "roles")]
+    #[arg(required_unless_present_any = ["roles", "immutable_fields"])]
     releases: Option<PathBuf>,
     /// A list of predefined roles, one at the start of each line
     #[arg(long)]
     roles: Option<PathBuf>,
+    /// A table of the fields that the immutability webhook guards; docs/catalog.md has its columns
+    #[arg(long, value_name = "FILE", requires = "measured_in")]
+    immutable_fields: Option<PathBuf>,
+    /// The release whose webhook that table was measured on
+    #[arg(long, value_name = "RELEASE", requires = "immutable_fields")]
+    measured_in: Option<Version>,
     /// Start from an empty catalog instead of adding to the present one
     #[arg(long)]
     fresh: bool,
@@ -33,9 +40,16 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let data = crate::root().join("crates/catalog/data");
-    if let Some(folder) = &options.releases {
+    if options.releases.is_some() || options.immutable_fields.is_some() {
         let mut archive = if options.fresh { Archive::default() } else { Archive::load(&data)? };
-        add_releases(&mut archive, folder)?;
+        if let Some(folder) = &options.releases {
+            add_releases(&mut archive, folder)?;
+        }
+        if let Some((path, release)) = options.immutable_fields.as_ref().zip(options.measured_in) {
+            let table =
+                fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+            archive.measured = measured::read(&path.to_string_lossy(), &table, release, &archive)?;
+        }
         for (name, text) in archive.files()? {
             generated::update(&data.join(name), &text, options.check)?;
         }
@@ -75,7 +89,10 @@ fn add_releases(archive: &mut Archive, folder: &std::path::Path) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
     use std::path::Path;
+
+    use iamgate_catalog::Measured;
 
     use super::*;
 
@@ -95,6 +112,29 @@ spec:
         fs::write(folder.join("widget.yaml"), crd).unwrap();
     }
 
+    fn measure(archive: &Archive, rows: &str) -> Result<BTreeMap<String, Measured<usize>>> {
+        let table = format!("kind\tcontroller\tfield\trefused\twhen\n{rows}\n");
+        measured::read("table", &table, Version::new(1, 1, 0), archive)
+    }
+
+    #[test]
+    fn a_row_that_does_not_fit_the_release_stops_the_generator() {
+        let (folder, mut archive) = (tempfile::tempdir().unwrap(), Archive::default());
+        write_release(folder.path(), "1.1.0", "{type: string}");
+        add_releases(&mut archive, folder.path()).unwrap();
+        for (row, cause) in [
+            ("Gadget direct size value always", "no kind Gadget"),
+            ("Widget dcl size value always", "not labelled for `dcl`"),
+            ("Widget direct hue value always", "no field `spec.hue`"),
+            ("Widget direct size often always", "`often`"),
+            ("Widget direct size value lunar", "`lunar`"),
+            ("Widget direct size", "five columns"),
+        ] {
+            let error = format!("{:#}", measure(&archive, &row.replace(' ', "\t")).unwrap_err());
+            assert!(error.starts_with("table:2") && error.contains(cause), "{error}");
+        }
+    }
+
     #[test]
     fn adding_a_release_gives_what_a_fresh_run_gives() {
         let [old, new, both, data] = [(); 4].map(|()| tempfile::tempdir().unwrap());
@@ -106,6 +146,9 @@ spec:
         }
         let files = |mut archive: Archive, folder: &Path| {
             add_releases(&mut archive, folder).unwrap();
+            if archive.measured.is_empty() {
+                archive.measured = measure(&archive, "Widget\tdirect\tsize\tvalue\tzonal").unwrap();
+            }
             archive.files().unwrap()
         };
         for (name, text) in files(Archive::default(), old.path()) {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use iamgate_catalog::annotations::{self, STATE_INTO_SPEC};
-use iamgate_catalog::{Controller, Facts, Schema};
+use iamgate_catalog::{Check, Controller, Facts, Schema};
 use iamgate_syntax::words::count;
 use iamgate_syntax::{Node, Span};
 
@@ -78,10 +78,15 @@ fn differences(
         && to.controller == Controller::Direct
         && from.controller != Controller::None
     {
+        let note = if !matches!(to.update_check(), Check::Provider | Check::FixedList) {
+            "it ignores `state-into-spec`, parses `external` references, and the webhook no longer guards immutable fields"
+        } else {
+            "it ignores `state-into-spec`, and parses `external` references"
+        };
         add(
             object.span_of("kind"),
             format!("{kind} is reconciled by a direct controller"),
-            "it ignores `state-into-spec`, parses `external` references, and the webhook no longer guards immutable fields",
+            note,
             "try the upgrade on a copy of these resources first",
         );
     }
