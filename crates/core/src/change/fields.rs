@@ -10,7 +10,11 @@ pub(crate) fn changed(old: &Node, new: &Node) -> Vec<String> {
         if !differ(old, new) {
             return;
         }
-        if ![old, new].iter().flatten().all(|node| node.is_map()) {
+        // In a spec, an empty block is not the same as none.
+        let is_empty_block = path.len() > 1
+            && path[0] == "spec"
+            && old.into_iter().chain(new).all(|node| node.entries().is_empty());
+        if is_empty_block || !old.into_iter().chain(new).all(Node::is_map) {
             return found.push(path.join("."));
         }
         for (key, entries) in pairs(old, new) {

@@ -105,7 +105,7 @@ impl<'a> Walk<'_, 'a> {
         }
         match self.effect(a, b, schema, in_list) {
             Some(_) if self.was_never_admitted() => {}
-            Some(effect) => self.record(old, new, effect),
+            Some(effect) => self.record(old, new, schema, effect),
             None => self.children(a, b, schema, in_list),
         }
     }
@@ -222,7 +222,7 @@ impl<'a> Walk<'_, 'a> {
         })
     }
 
-    fn record(&mut self, old: Option<&Entry>, new: Option<&Entry>, effect: Effect) {
+    fn record(&mut self, old: Option<&Entry>, new: Option<&Entry>, schema: &Schema, effect: Effect) {
         let (mut path, mut entries) = ([&["spec"], &self.path[..]].concat(), [old, new]);
         // Point at the one value that differs, if there is just one.
         while let [Some(old), Some(new)] = entries.map(value) {
@@ -230,21 +230,27 @@ impl<'a> Walk<'_, 'a> {
             path.push(key);
             entries = [old.entry(key), new.entry(key)];
         }
-        self.push(path.join("."), false, entries, effect);
+        // Where a list belongs, `[SOME_NAME]` is one, and no placeholder.
+        let inner = schema.at(path[self.path.len() + 1..].iter().copied());
+        let wants_list = inner.is_some_and(|schema| schema.items.is_some());
+        if !entries.into_iter().filter_map(value).any(|node| is_open(node) && !(wants_list && node.is_list()))
+        {
+            self.push(path.join("."), false, entries, effect);
+        }
     }
 
     fn push(&mut self, name: String, is_annotation: bool, entries: [Option<&Entry>; 2], effect: Effect) {
-        // A placeholder may stand for the value that it replaces. A setter's value is what kpt applies.
-        let is_open = |node: &Node| !node.templated && is_placeholder(node, Forms::Marked);
-        if entries.into_iter().filter_map(value).any(is_open) {
-            return;
-        }
         let place = |entry: &Entry| {
             if entry.value.scalar_text().is_some() { entry.value.span } else { entry.key_span }
         };
         let [old, new] = entries.map(|entry| entry.filter(|entry| !entry.value.is_null()).map(place));
         self.found.push(Breach { name, is_annotation, old, new, effect });
     }
+}
+
+/// A placeholder may stand for the value that it replaces. A setter's value is what kpt applies.
+fn is_open(node: &Node) -> bool {
+    !node.templated && is_placeholder(node, Forms::Marked)
 }
 
 /// Items have no names, so only in lists of one can an item be told to be the same one, edited.
@@ -271,7 +277,8 @@ impl Walk<'_, '_> {
 
     fn annotation(&mut self, key: &str, effect: Effect) {
         let entries = [self.old, self.new].map(|object| object.annotation(key));
-        if fields::differ(value(entries[0]), value(entries[1])) {
+        let [old, new] = entries.map(value);
+        if fields::differ(old, new) && !old.into_iter().chain(new).any(is_open) {
             self.push(key.into(), true, entries, effect);
         }
     }
