@@ -52,7 +52,7 @@ fn edits_are_judged_as_the_cluster_judges_them() {
         (format!("{member}}}"), format!("{member}, condition: {{title: t, expression: 'true'}}}}"));
     let typed = plain.replace("kind:", "apiVersion: resourcemanager.cnrm.cloud.google.com/v1beta1, kind:");
     let cases: &[(&str, &str, &str, &str, &[&str])] = &[
-        ("StorageBucket", "spec: {location: EU}", "spec: {location: US}", "1.155.1", FIELD),
+        ("StorageBucket", "spec: {location: EU}", "spec: {location: US}", "1.155.1", LIKELY),
         (
             "StorageBucket",
             "spec: {location: EU}",
@@ -108,11 +108,11 @@ fn removals_are_faults_only_if_something_is_lost() {
     );
     let namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: media}}\n";
     let partial = "spec: {resourceRef: {kind: Project, external: acme-media}, bindings: [{role: roles/browser, members: [{member: 'group:ops@acme.example'}]}]}";
-    let forced = |location| {
+    let forced = |id| {
         bucket(
             "photos",
             &format!(
-                "  annotations: {{kustomize.toolkit.fluxcd.io/force: enabled}}\nspec: {{location: {location}}}"
+                "  annotations: {{kustomize.toolkit.fluxcd.io/force: enabled}}\nspec: {{resourceID: {id}}}"
             ),
         )
     };
@@ -132,7 +132,7 @@ fn removals_are_faults_only_if_something_is_lost() {
             "",
         ),
         (bucket("photos", ""), bucket("pictures", &abandon), "error: abandon-too-late"),
-        (forced("EU"), forced("US"), "error: resource-deleted"),
+        (forced("photos-eu"), forced("photos-us"), "error: resource-deleted"),
         (bucket("photos", "") + namespace, bucket("photos", ""), "error: resource-deleted"),
         (object("PubSubTopic", "events", ""), String::new(), ""),
         (account("uploader"), String::new(), ""),
