@@ -31,7 +31,8 @@ fn lists(name: &str, kind: &str, release: Version) -> bool {
     })
 }
 
-/// The group and IAM support of a kind that has no CRD and can only be named by `external`.
+/// The group and IAM support of a kind that a policy can name only by `external`, and only at `v1beta1`.
+/// That holds for BillingAccount even in the releases that have a CRD for it.
 pub fn external_only(kind: &str) -> Option<(String, Iam)> {
     let (service, audit, format) = match kind {
         "Organization" => ("resourcemanager", true, "{organization_id}"),
@@ -69,6 +70,9 @@ impl<'a> Facts<'a> {
         mapping.labels |= listed("labels");
         if listed("iam") && mapping.iam.is_none() {
             mapping.iam = Some(Iam::default());
+        }
+        if let Some((_, iam)) = external_only(&kind.name).filter(|(group, _)| *group == definition.group) {
+            mapping.iam = Some(iam);
         }
         Some(Self { kind, release, definition, controller, mapping, inherits_parent })
     }
