@@ -1,4 +1,4 @@
-use iamgate_catalog::external_only;
+use iamgate_catalog::{Controller, external_only};
 use iamgate_model::{Value, placeholder};
 
 use super::is_object_name;
@@ -36,9 +36,15 @@ fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Re
     let addressed =
         Some(name.text()).filter(|text| text.contains('@') && text.ends_with(".gserviceaccount.com"));
     let Some(text) = name.written().filter(|text| !text.is_empty()).or(addressed) else { return };
-    let no_objects = reference.kind.filter(|kind| external_only(kind).is_some());
+    // Only direct controllers look for the BillingAccount objects that later releases have.
+    let finds = |kind| {
+        from.controller() == Some(Controller::Direct)
+            && !reference.is_iam_target(from)
+            && cx.kinds.get(kind).is_some()
+    };
+    let no_objects = reference.kind.filter(|kind| external_only(kind).is_some() && !finds(kind));
     let message = match no_objects {
-        Some(kind) => format!("there are no {kind} objects for `name` to refer to"),
+        Some(kind) => format!("`{}` cannot refer to {} by `name`", reference.field, article(kind)),
         None if !is_object_name(&placeholder::filled(text, "x")) => {
             format!("`{text}` cannot be the name of an object")
         }
@@ -65,10 +71,10 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
     let Some((kind, span)) = field("kind").and_then(|node| Some((node.as_str()?, node.span))) else { return };
     let external = external_only(kind);
     let (group, versions): (&str, Vec<&str>) = match (cx.kinds.get(kind), &external) {
-        (Some(facts), _) => {
+        (_, Some((group, _))) => (group, vec!["v1beta1"]),
+        (Some(facts), None) => {
             (&facts.definition.group, facts.definition.versions.iter().map(|it| &*it.name).collect())
         }
-        (None, Some((group, _))) => (group, vec!["v1beta1"]),
         (None, None) => {
             let names = || cx.kinds.catalog.names().chain(["Organization", "BillingAccount"]);
             let by_ending = || {
@@ -91,7 +97,8 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
         let legacy_project = kind == "Project" && !written.contains('/');
         let harmless =
             reference.node.get("name").is_none() && (same_group || legacy_project) && external.is_none();
-        out.report(from.id, span, format!("{kind} is not served at `{written}`"))
+        let verb = if external.is_some() { "cannot be a target" } else { "is not served" };
+        out.report(from.id, span, format!("{kind} {verb} at `{written}`"))
             .severity(if harmless { Severity::Note } else { Severity::Error })
             .note(if harmless {
                 "it works only because the target is external"
@@ -99,6 +106,15 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
                 "the grant never applies, and `resourceRef` cannot be edited afterwards"
             })
             .suggest(cx, written, versions.first().map(|version| format!("{group}/{version}")));
+    }
+    let has_crd = cx.kinds.get(kind).is_some();
+    if external.is_some() && has_crd && reference.node.get("apiVersion").is_none() {
+        let meant = format!("{group}/v1beta1");
+        out.report(from.id, span, format!("{} as a target needs an `apiVersion`", article(kind)))
+            .severity(Severity::Warning)
+            .note("from 1.135 the webhook fills in that of the kind's CRD, and then denies the object")
+            .help(format!("set `apiVersion: {meant}`"))
+            .unsafe_fix(cx.set(from, &["spec", "resourceRef", "apiVersion"], &meant));
     }
     if reference.node.entries().len() == 1 {
         out.report(from.id, span, format!("`resourceRef` of {from} names no resource"))
