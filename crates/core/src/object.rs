@@ -84,6 +84,19 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// This object with other content, under the same kind and name.
+    pub fn with_node(&self, node: &'a Node) -> Self {
+        Self {
+            node,
+            name: self.name.clone(),
+            namespace: self.namespace.clone(),
+            annotations: node.entries_at(&["metadata", "annotations"]),
+            labels: node.entries_at(&["metadata", "labels"]),
+            spec: node.entries_at(&["spec"]),
+            ..*self
+        }
+    }
+
     /// Whether it exists for certain, and not only for some value of a Terraform variable.
     pub fn is_certain(&self) -> bool {
         self.terraform.is_none_or(|resource| resource.certain)

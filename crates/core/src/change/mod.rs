@@ -2,7 +2,9 @@
 
 pub(crate) mod access;
 mod base;
+mod edited;
 pub(crate) mod fields;
+mod fix_caveat;
 pub(crate) mod immutable;
 pub(crate) mod novelty;
 mod pairing;
@@ -10,6 +12,7 @@ mod plan;
 mod removal;
 
 pub use base::Base;
+pub(crate) use fix_caveat::fix_caveat;
 use iamgate_model::ResourceId;
 pub use plan::{Action, ObjectChange, Plan, plan};
 pub(crate) use removal::Removal;
@@ -87,7 +90,7 @@ impl<'a> Diff<'a> {
 }
 
 impl<'a> Update<'a> {
-    fn new(old: &'a Object<'a>, new: &'a Object<'a>, before: &Context<'a>, after: &Context<'a>) -> Self {
+    fn new(old: &'a Object<'a>, new: &'a Object<'a>, before: &Context<'_>, after: &Context<'_>) -> Self {
         let breaches = immutable::breaches(old, new, before, after);
         let by_argo = after.order.uses_hooks(new.unit) && argo::recreation(new).is_some();
         // Flux forces an object only when the update is refused.

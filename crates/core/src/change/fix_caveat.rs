@@ -1,0 +1,67 @@
+//! Whether a live object can take a fix, judged as `--base` would judge the fixed files.
+
+use iamgate_catalog::Controller;
+use iamgate_syntax::edit::Edit;
+
+use super::edited::edited;
+use super::immutable::Breach;
+use super::{Update, fields};
+use crate::context::Context;
+use crate::graph::KEY;
+use crate::object::Object;
+
+/// What to tell with a fix that makes `edit`, if it changes what cannot change on a live `object`.
+pub(crate) fn fix_caveat(cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> Option<String> {
+    // At admission there is no file to fix.
+    if cx.input.live || cx.is_new(object) || object.terraform.is_some() || !may_be_guarded(object, edit) {
+        return None;
+    }
+    let node = edited(object.node, cx.input.source(edit.span), edit)?;
+    let fixed = object.with_node(&node);
+    let changed = fields::changed(object.node, &node);
+    if changed.iter().any(|field| field == "metadata.name") {
+        return None;
+    }
+    // The live object is the base's, so a fix that undoes a change is no edit to it.
+    let update = match cx.change.as_ref().and_then(|diff| Some((diff.update(object.id)?.old, &diff.before))) {
+        Some((old, before)) => Update::new(old, &fixed, before, cx),
+        None => Update::new(object, &fixed, cx, cx),
+    };
+    let caused = update.breaches.iter().filter(|breach| changed.iter().any(|field| overlaps(breach, field)));
+    let breach = caused.min_by_key(|breach| !breach.is_refused())?;
+
+    let (name, kind) = (&breach.name, object.kind);
+    if update.recreates {
+        return Some(format!(
+            "the fix to `{name}` has the deployer delete a live {kind} and create it again"
+        ));
+    }
+    let how = match object.controller() {
+        Some(Controller::Iam) => "give it a new name too",
+        _ if object.is(KEY) => {
+            "add a key under a new name, and remove this one once nothing reads its Secret"
+        }
+        _ => "add an object under a new name, and then remove this one",
+    };
+    Some(if breach.is_refused() {
+        format!("a live {kind} refuses the fix to `{name}` and must be replaced: {how}")
+    } else {
+        format!("a live {kind} may not take the fix to `{name}`, and must then be replaced: {how}")
+    })
+}
+
+/// Labels and a policy's bindings can always change, and one object can have thousands to fix.
+fn may_be_guarded(object: &Object<'_>, edit: &Edit) -> bool {
+    let is_within = |path: &[&str]| object.node.at(path).is_some_and(|node| node.span.contains(edit.span));
+    match object.controller() {
+        None => false,
+        Some(Controller::Iam) if is_within(&["spec", "bindings"]) => false,
+        Some(_) => !is_within(&["metadata", "labels"]),
+    }
+}
+
+/// Whether `breach` is at the dotted path `field`, above it or below it.
+fn overlaps(breach: &Breach, field: &str) -> bool {
+    let above: &[&str] = if breach.is_annotation { &["metadata", "annotations"] } else { &[] };
+    above.iter().copied().chain(breach.name.split('.')).zip(field.split('.')).all(|(a, b)| a == b)
+}
