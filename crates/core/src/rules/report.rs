@@ -95,7 +95,8 @@ impl Findings {
         &mut self.drafts[at]
     }
 
-    pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
+    pub fn finish(mut self, cx: &Context<'_>) -> Vec<Finding> {
+        self.drafts.iter_mut().for_each(|draft| draft.heed_live_objects(cx));
         let locate = |subject: &Subject, span| match (subject, &cx.change) {
             (Subject::Old(_), Some(diff)) => diff.base.locate(span),
             _ => cx.locate(span),
@@ -160,6 +161,24 @@ impl Findings {
 }
 
 impl Draft {
+    /// A fix that a live object cannot take is not safe, and the help says what to do about that.
+    fn heed_live_objects(&mut self, cx: &Context<'_>) {
+        let Some((safe, edit)) = &mut self.fix else { return };
+        let mut subjects = [&self.subject].into_iter().chain(self.related.iter().map(|related| &related.0));
+        let caveat = subjects.find_map(|subject| match subject {
+            Subject::Object(id) => crate::change::fix_caveat(cx, cx.object(*id), edit),
+            _ => None,
+        });
+        if let Some(caveat) = caveat {
+            *safe = false;
+            self.help = Some(match &self.help {
+                Some(question) if question.ends_with('?') => format!("{question} But {caveat}"),
+                Some(help) => format!("{help}; {caveat}"),
+                None => caveat,
+            });
+        }
+    }
+
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
         self
