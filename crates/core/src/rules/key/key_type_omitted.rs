@@ -30,12 +30,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             )
             .severity(severity)
             .note(note)
-            .help(match cx.is_new(object) {
-                true => format!("set `{field}: {default}`"),
-                false => {
-                    format!("set `{field}: {default}`; a live object refuses the edit and must be recreated")
-                }
-            })
+            .help(format!("set `{field}: {default}`"))
             .unsafe_fix(cx.set(object, &["spec", field], default))
             .safe_if_new(cx, object);
         };
