@@ -202,7 +202,10 @@ mod tests {
     fn a_kind_that_has_become_direct_goes_by_its_descriptions_until_then() {
         let is_guarded = |kind, field, minors: [u32; 3]| minors.map(|it| guard(kind, it, field).is_some());
         assert_eq!(is_guarded("SQLInstance", "region", [122, 129, 130]), [true, true, false]);
-        assert_eq!(is_guarded("CloudIdentityGroup", "parent", [110, 133, 134]), [true, true, false]);
+        assert_eq!(
+            is_guarded("CloudIdentityGroup", "initialGroupConfig", [110, 133, 134]),
+            [true, true, false]
+        );
         assert_eq!(is_guarded("LoggingLogMetric", "metricDescriptor.valueType", [117, 118, 155]), [true; 3]);
     }
 }
