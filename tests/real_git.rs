@@ -103,7 +103,7 @@ fn an_overlays_edit_counts_for_what_it_builds() {
     folder.write("app/prod/kustomization.yaml", folder.read("app/prod/kustomization.yaml") + patch);
     for (within, file) in [("", "app/prod/kustomization.yaml"), ("app/prod", "kustomization.yaml")] {
         let report = iamgate(&folder, within, "check --format json --base main").json();
-        assert_eq!(faults(&report), ["error: immutable-field-changed"]);
+        assert_eq!(faults(&report), ["warning: immutable-field-changed"]);
         assert_eq!(first_fault(&report)["location"]["file"], file);
     }
 
@@ -160,5 +160,5 @@ fn a_charts_values_are_compared_as_rendered() {
     folder.write("chart/values.yaml", "location: EU");
     commit(&folder);
     folder.write("chart/values.yaml", "location: US");
-    assert_eq!(found(&folder, "", "HEAD"), ["error: immutable-field-changed"]);
+    assert_eq!(found(&folder, "", "HEAD"), ["warning: immutable-field-changed"]);
 }
