@@ -212,7 +212,10 @@ fn immutability(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<(&'st
         }
         match facts.guard(&path[..depth]).filter(|_| !in_list) {
             Some(guard) if guard.refuses == Refuses::Value => {
-                return Some((WEBHOOK, guard.only.map(|variant| format!("a change {}", on_variant(variant)))));
+                return Some((
+                    WEBHOOK,
+                    guard.only.map(|variant| format!("a change {}", on_variant(variant))),
+                ));
             }
             Some(guard) if depth == path.len() => {
                 let variant = guard.only.map(|variant| format!(" {}", on_variant(variant)));

@@ -116,6 +116,9 @@ pub struct Related {
 pub struct Fix {
     /// It changes neither who has access nor which cloud resource is managed, and a live object takes it.
     pub safe: bool,
+    /// Why a live object must be replaced to take it, and how. The finding's help ends with the same words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     pub edits: Vec<Replacement>,
 }
 

@@ -129,7 +129,9 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
         let by_unit: Vec<&[Finding]> = same_place.chunk_by(|a, b| unit_of(cx, a) == unit_of(cx, b)).collect();
         for ordinal in 0..by_unit.iter().map(|findings| findings.len()).max().unwrap_or(0) {
             let copies: Vec<&Finding> = by_unit.iter().filter_map(|findings| findings.get(ordinal)).collect();
-            let mut finding = copies[0].clone();
+            // The object may be new in one unit and live in another.
+            let is_live = |copy: &&&Finding| copy.fix.as_ref().is_some_and(|fix| fix.caveat.is_some());
+            let mut finding = Finding::clone(copies.iter().find(is_live).unwrap_or(&copies[0]));
             let units = copies.iter().filter_map(|copy| unit_of(cx, copy)).map(|unit| cx.input.unit(unit));
             let overlays = units.filter(|unit| unit.kind == UnitKind::Kustomization);
             finding.overlays.extend(overlays.map(|unit| unit.path.clone()));

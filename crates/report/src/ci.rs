@@ -4,7 +4,7 @@ use iamgate_core::{Analysis, Finding, Location, Severity};
 use serde_json::{Value, json};
 
 use crate::json::pretty;
-use crate::{printable, prose, shown};
+use crate::{headline, printable, prose, shown};
 
 /// GitHub Actions' workflow commands.
 pub fn github(analysis: &Analysis, notes: bool) -> String {
@@ -38,7 +38,7 @@ pub fn github(analysis: &Analysis, notes: bool) -> String {
 pub fn gitlab(analysis: &Analysis, notes: bool) -> String {
     let issue = |finding: &Finding| {
         json!({
-            "description": printable(&finding.message),
+            "description": printable(&headline(finding)),
             "check_name": finding.rule,
             "fingerprint": finding.fingerprint,
             "severity": by_severity(finding, ["critical", "major", "info"]),
@@ -109,7 +109,7 @@ pub fn policy_report(analysis: &Analysis, notes: bool) -> String {
             "policy": finding.rule,
             "rule": finding.rule,
             "category": finding.family,
-            "message": finding.message,
+            "message": headline(finding),
             "result": by_severity(finding, ["fail", "warn", "warn"]),
             "severity": by_severity(finding, ["high", "medium", "info"]),
             "scored": finding.severity == Severity::Error,

@@ -29,6 +29,14 @@ fn shown(analysis: &iamgate_core::Analysis, notes: bool) -> impl Iterator<Item =
     analysis.findings.iter().filter(move |finding| notes || finding.severity > iamgate_core::Severity::Note)
 }
 
+/// A finding's message for formats that have no place for its help, with the caveat on its fix.
+fn headline(finding: &iamgate_core::Finding) -> String {
+    match finding.fix.as_ref().and_then(|fix| fix.caveat.as_ref()) {
+        Some(caveat) => format!("{} ({caveat})", finding.message),
+        None => finding.message.clone(),
+    }
+}
+
 /// All that a finding says, as lines of plain text, for formats that have no snippets.
 fn prose(finding: &iamgate_core::Finding) -> String {
     let related = finding.related.iter().map(|related| {

@@ -36,7 +36,7 @@ pub fn concise(analysis: &Analysis, notes: bool) -> String {
             printable(&finding.location.source()),
             finding.severity,
             finding.rule,
-            printable(&finding.message)
+            printable(&crate::headline(finding))
         )
     };
     crate::shown(analysis, notes).map(line).collect::<String>() + &footer(analysis, notes)

@@ -44,6 +44,7 @@ pub(super) struct Draft {
     help: Option<String>,
     related: Vec<(Subject, Span, String)>,
     fix: Option<(bool, Edit)>,
+    caveat: Option<String>,
 }
 
 impl Findings {
@@ -91,6 +92,7 @@ impl Findings {
             help,
             related,
             fix,
+            caveat: None,
         });
         &mut self.drafts[at]
     }
@@ -113,8 +115,9 @@ impl Findings {
             location: locate(&subject, span),
             resource: resource(subject),
         };
-        let fix = |(safe, edit): (bool, Edit)| Fix {
+        let fix = |(safe, edit): (bool, Edit), caveat| Fix {
             safe,
+            caveat,
             edits: vec![Replacement { location: cx.locate(edit.span), text: edit.text }],
         };
         let finding = |draft: Draft| Finding {
@@ -129,7 +132,10 @@ impl Findings {
             location: locate(&draft.subject, draft.span),
             resource: resource(draft.subject),
             related: draft.related.into_iter().map(related).collect(),
-            fix: draft.fix.filter(|(_, edit)| !cx.input.is_rendered(edit.span.file)).map(fix),
+            fix: draft
+                .fix
+                .filter(|(_, edit)| !cx.input.is_rendered(edit.span.file))
+                .map(|it| fix(it, draft.caveat)),
             overlays: Vec::new(),
             upgrade: None,
             is_excused: false,
@@ -165,16 +171,16 @@ impl Draft {
     fn heed_live_objects(&mut self, cx: &Context<'_>) {
         let Some((safe, edit)) = &mut self.fix else { return };
         let mut subjects = [&self.subject].into_iter().chain(self.related.iter().map(|related| &related.0));
-        let caveat = subjects.find_map(|subject| match subject {
+        self.caveat = subjects.find_map(|subject| match subject {
             Subject::Object(id) => crate::change::fix_caveat(cx, cx.object(*id), edit),
             _ => None,
         });
-        if let Some(caveat) = caveat {
+        if let Some(caveat) = &self.caveat {
             *safe = false;
             self.help = Some(match &self.help {
                 Some(question) if question.ends_with('?') => format!("{question} But {caveat}"),
                 Some(help) => format!("{help}; {caveat}"),
-                None => caveat,
+                None => caveat.clone(),
             });
         }
     }
