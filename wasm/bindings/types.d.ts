@@ -85,7 +85,7 @@ export interface Finding {
   resource: Resource | null;
   location: Location;
   related: { message: string; resource: Resource | null; location: Location }[];
-  fix: { safe: boolean; edits: Edit[] } | null;
+  fix: { safe: boolean; caveat?: string; edits: Edit[] } | null;
   /** The root kustomizations whose builds have the fault. */
   overlays: string[];
   /** The same in a later run, though lines move. */
@@ -200,6 +200,8 @@ export interface Field {
   required: boolean;
   immutable: boolean;
   enforcedBy: string | null;
+  /** Which changes are refused, if not all are. */
+  only?: string;
   values: string[];
   pattern: string | null;
   default: unknown;

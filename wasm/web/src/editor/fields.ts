@@ -101,7 +101,7 @@ function card(description: Description): HTMLElement {
 function factsOf(field: Field): [string, Child][] {
   return [
     ["Type", `${field.type}, ${field.required ? "required" : "optional"}`],
-    ["Immutable", field.enforcedBy && `enforced by ${field.enforcedBy}`],
+    ["Immutable", field.enforcedBy && `${field.only ?? "any change"} is stopped by ${field.enforcedBy}`],
     ["Values", codes(field.values)],
     ["Pattern", codes(field.pattern ? [field.pattern] : [])],
     ["Default", field.default !== null && JSON.stringify(field.default)],
