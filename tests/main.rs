@@ -5,6 +5,8 @@ mod admission;
 mod changes;
 mod cli;
 mod fixes;
+mod immutable;
+mod installation;
 mod keys;
 mod limits;
 mod manual;
