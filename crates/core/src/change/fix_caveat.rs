@@ -1,6 +1,7 @@
 //! Whether a live object can take a fix, judged as `--base` would judge the fixed files.
 
 use iamgate_catalog::Controller;
+use iamgate_syntax::Node;
 use iamgate_syntax::edit::Edit;
 
 use super::edited::edited;
@@ -50,14 +51,29 @@ pub(crate) fn fix_caveat(cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> 
     })
 }
 
-/// Labels and a policy's bindings can always change, and one object can have thousands to fix.
+/// Judging an edit takes time in proportion to its object, which can have thousands of members or labels
+/// to fix. This tells at once of an edit inside a long list or a map that nothing guards.
 fn may_be_guarded(object: &Object<'_>, edit: &Edit) -> bool {
-    let is_within = |path: &[&str]| object.node.at(path).is_some_and(|node| node.span.contains(edit.span));
-    match object.controller() {
-        None => false,
-        Some(Controller::Iam) if is_within(&["spec", "bindings"]) => false,
-        Some(_) => !is_within(&["metadata", "labels"]),
+    let holds_edit = |node: &Node| node.span.contains(edit.span);
+    let Some(facts) = object.facts else { return false };
+    if object.node.at(&["metadata", "labels"]).is_some_and(holds_edit) {
+        return false;
     }
+    let (mut node, mut schema, mut path) = (object.node.get("spec"), object.spec_schema(), Vec::new());
+    while let (Some(value), Some(field)) = (node, schema) {
+        if field.immutable.is_some() || facts.guard(&path).is_some() {
+            break;
+        }
+        let block = match value.items() {
+            [] if field.values.is_none() => value,
+            [only] => only,
+            _ => return false,
+        };
+        let Some(entry) = block.entries().iter().find(|entry| holds_edit(&entry.value)) else { break };
+        path.push(&entry.key);
+        (node, schema) = (Some(&entry.value), field.element().fields.get(entry.key.as_str()));
+    }
+    true
 }
 
 /// Whether `breach` is at the dotted path `field`, above it or below it.
