@@ -7,6 +7,8 @@ mod cli;
 mod coverage;
 mod downloads;
 mod fixes;
+mod immutable;
+mod installation;
 mod keys;
 mod limits;
 mod loosening;

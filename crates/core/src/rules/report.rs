@@ -47,6 +47,7 @@ pub(super) struct Draft {
     help: Option<String>,
     related: Vec<(Subject, Span, String)>,
     fix: Option<(bool, Edit)>,
+    caveat: Option<String>,
     basis: Basis,
 }
 
@@ -111,12 +112,14 @@ impl Findings {
             help,
             related,
             fix,
+            caveat: None,
             basis: Basis { span, ..Basis::default() },
         });
         &mut self.drafts[at]
     }
 
-    pub fn finish(self, cx: &Context<'_>) -> Vec<Finding> {
+    pub fn finish(mut self, cx: &Context<'_>) -> Vec<Finding> {
+        self.drafts.iter_mut().for_each(|draft| draft.heed_live_objects(cx));
         let locate = |subject: &Subject, span| match (subject, &cx.change) {
             (Subject::Old(_) | Subject::Settings, Some(diff)) => diff.base.locate(span),
             _ => cx.locate(span),
@@ -134,8 +137,9 @@ impl Findings {
             location: locate(&subject, span),
             resource: resource(subject),
         };
-        let fix = |(safe, edit): (bool, Edit)| Fix {
+        let fix = |(safe, edit): (bool, Edit), caveat| Fix {
             safe,
+            caveat,
             edits: vec![Replacement { location: cx.locate(edit.span), text: edit.text }],
         };
         let unit = |draft: &Draft| match (&draft.subject, &cx.change) {
@@ -156,7 +160,10 @@ impl Findings {
             location: locate(&draft.subject, draft.span),
             resource: resource(draft.subject),
             related: draft.related.into_iter().map(related).collect(),
-            fix: draft.fix.filter(|(_, edit)| !cx.input.is_rendered(edit.span.file)).map(fix),
+            fix: draft
+                .fix
+                .filter(|(_, edit)| !cx.input.is_rendered(edit.span.file))
+                .map(|it| fix(it, draft.caveat)),
             overlays: Vec::new(),
             affects: Vec::new(),
             upgrade: None,
@@ -178,6 +185,24 @@ impl Findings {
 }
 
 impl Draft {
+    /// A fix that a live object cannot take is not safe, and the help says what to do about that.
+    fn heed_live_objects(&mut self, cx: &Context<'_>) {
+        let Some((safe, edit)) = &mut self.fix else { return };
+        let mut subjects = [&self.subject].into_iter().chain(self.related.iter().map(|related| &related.0));
+        self.caveat = subjects.find_map(|subject| match subject {
+            Subject::Object(id) => crate::change::fix_caveat(cx, cx.object(*id), edit),
+            _ => None,
+        });
+        if let Some(caveat) = &self.caveat {
+            *safe = false;
+            self.help = Some(match &self.help {
+                Some(question) if question.ends_with('?') => format!("{question} But {caveat}"),
+                Some(help) => format!("{help}; {caveat}"),
+                None => caveat.clone(),
+            });
+        }
+    }
+
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
         self

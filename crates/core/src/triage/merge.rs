@@ -55,6 +55,10 @@ pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding
 
 fn combine(cx: &Context<'_>, copies: &[&Finding], fixes: &mut Fixes<'_, '_>) -> Finding {
     let mut finding = copies[0].clone();
+    // The object may be new in one unit and live in another, where the fix has a caveat.
+    if let Some(live) = copies.iter().find(|copy| copy.fix.as_ref().is_some_and(|fix| fix.caveat.is_some())) {
+        (finding.fix, finding.help) = (live.fix.clone(), live.help.clone());
+    }
     for copy in copies {
         let overlay = super::unit_of(cx, copy).filter(|unit| unit.kind == UnitKind::Kustomization);
         finding.overlays.extend(overlay.map(|unit| unit.path.clone()));
