@@ -79,7 +79,9 @@ impl Baseline {
         let mut lines_left = earlier.line_counts();
         // Writing a baseline of version 1 again gives the same findings other entries.
         let upgraded: FxHashSet<_> = earlier.lines.iter().map(|line| (&line.rule, &line.resource)).collect();
-        let keys = self.entries().filter(|key| !use_up(&mut left, key) && !upgraded.contains(&(&key.rule, &key.resource)));
+        let keys = self
+            .entries()
+            .filter(|key| !use_up(&mut left, key) && !upgraded.contains(&(&key.rule, &key.resource)));
         keys.count() + self.lines.iter().filter(|line| !use_up(&mut lines_left, line)).count()
     }
 

@@ -77,7 +77,9 @@ impl<'a> Context<'a> {
 
     /// What bears on Google Cloud and could not be checked.
     pub fn gaps(&self) -> impl Iterator<Item = &'a Gap> {
-        self.input.gaps.iter().filter(|gap| gap.stake == Stake::Bears || (gap.cause.hides_objects() && self.was_vital(gap.span)))
+        self.input.gaps.iter().filter(|gap| {
+            gap.stake == Stake::Bears || (gap.cause.hides_objects() && self.was_vital(gap.span))
+        })
     }
 
     /// Whether the file at `span` served a unit that bears on Google Cloud in the base, and no longer seems to.

@@ -6,8 +6,8 @@ use iamgate_kustomize::ProblemKind;
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Unchecked, Unit, UnitKind};
 use crate::load::{Fault, FaultKind, Gap, Input, is_kustomization};
+use crate::{Unchecked, Unit, UnitKind};
 
 /// A fault or a gap that both revisions share casts no doubt: it hides the same things in both.
 pub(super) struct Doubts<'a> {
@@ -49,7 +49,9 @@ impl<'a> Doubts<'a> {
         }
         let shared: BTreeSet<Unchecked> = other.gaps.iter().map(Gap::unchecked).collect();
         let mut failing = FxHashMap::<&str, Vec<Option<&str>>>::default();
-        for gap in input.gaps.iter().filter(|gap| gap.cause.hides_objects() && !shared.contains(&gap.unchecked())) {
+        for gap in
+            input.gaps.iter().filter(|gap| gap.cause.hides_objects() && !shared.contains(&gap.unchecked()))
+        {
             failing.entry(&gap.path).or_default().push(gap.deployer.as_deref());
             unread.insert(gap.path.clone());
         }
@@ -67,9 +69,13 @@ impl<'a> Doubts<'a> {
     /// Whether `unit`, of the other revision, could not be read in this one. One release of a chart that fails
     /// says nothing of another.
     pub fn cover_unit(&self, unit: &Unit) -> bool {
-        let failing = self.failing.get(&*unit.path).filter(|_| unit.kind == UnitKind::Chart && unit.deployer().is_some());
+        let failing = self
+            .failing
+            .get(&*unit.path)
+            .filter(|_| unit.kind == UnitKind::Chart && unit.deployer().is_some());
         let Some(failing) = failing else { return self.cover(&unit.path) };
-        let may_be_renamed = |deployer: Option<&str>| deployer.is_some() && !self.releases.contains(&(&*unit.path, deployer));
+        let may_be_renamed =
+            |deployer: Option<&str>| deployer.is_some() && !self.releases.contains(&(&*unit.path, deployer));
         failing.iter().any(|&deployer| deployer == unit.deployer() || may_be_renamed(deployer))
     }
 

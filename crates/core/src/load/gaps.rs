@@ -110,7 +110,10 @@ impl Cause {
 
     /// Whether the file or unit may hold objects that a revision without this gap shows.
     pub fn hides_objects(self) -> bool {
-        !matches!(self, Self::Unrendered | Self::Module | Self::LooseValues | Self::NotFollowed | Self::NoModel)
+        !matches!(
+            self,
+            Self::Unrendered | Self::Module | Self::LooseValues | Self::NotFollowed | Self::NoModel
+        )
     }
 
     pub fn remedy(self) -> &'static str {

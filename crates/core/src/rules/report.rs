@@ -239,7 +239,7 @@ impl Draft {
             Principal::Account(email) => email.to_string(),
             _ => grant.member.value.to_string(),
         };
-        let condition = grant.condition.as_deref().map(|(_, test)| test.text().trim().to_owned());
+        let condition = grant.condition.as_deref().map(|condition| condition.expression.text().trim());
         self.values([grant.role.to_string(), member, cx.graph.policy(grant).target.to_string()])
             .values(condition)
     }

@@ -42,6 +42,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             };
             let finding = out
                 .report(object.id, span, problem)
+                .always_counts()
                 .note(format!("`guardrails.requiredAnnotations` asks for it on `{kind}`"));
             if value.is_some_and(|value| value.templated) {
                 finding

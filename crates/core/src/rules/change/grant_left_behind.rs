@@ -47,6 +47,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             entry.map_or(new.name.span, |entry| entry.key_span),
             format!("{principal} keeps {role} on {on}{qualifier}"),
         )
+        .values([&principal, &role, &on])
         .label("this makes a second grant")
         .related_old(old.id, old.name.span, "and nothing takes back the first")
         .note("from 1.136 the edit is admitted, and the controller knows only the new spec")

@@ -15,7 +15,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     for policy in cx.graph.policies.iter().filter(|policy| policy.authority == Authority::Whole) {
         if matches!(policy.target.kind.as_str(), "Project" | "Folder" | "Organization" | "BillingAccount") {
             let object = cx.object(policy.resource);
-            let finding = out.report(object.id, object.span_of("kind"), format!("{object} replaces every grant on {}", policy.target))
+            let finding = out.report(object.id, object.span_of("kind"), format!("{object} replaces every grant on {}", policy.target)).values([&policy.target])
                 .label("owns the whole policy")
                 .related(object.id, policy.target.value.span, "of this")
                 .note("owners, Google's service agents and Config Connector itself lose any role that is not listed; deleting the object empties the policy")

@@ -14,8 +14,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         matches!(grant.role.text(), "roles/owner" | "roles/editor" | "roles/admin" | "roles/writer")
     }) {
         let target = &cx.graph.policy(grant).target;
-        out.report(
-            cx.graph.owner(grant),
+        out.report_grant(
+            cx,
+            grant,
             grant.role.span,
             format!("{} gets the basic role {} on {target}", grant.member, grant.role),
         )

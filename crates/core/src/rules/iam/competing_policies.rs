@@ -99,6 +99,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 policy.target.value.span,
                 format!("{object} and {owner} both manage {managed} {}", policy.target),
             )
+            .values([owner.to_string(), policy.target.to_string()])
             .related(
                 owner.id,
                 owner.span_of("kind"),

@@ -49,8 +49,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .find(|role| cx.project(role).equals(target) == Answer::Yes && role.resource_id().text() == id);
         let near = || named(id).chain(typos.of(id).into_iter().flat_map(named)).find(in_scope);
         if let Some(role) = misfiled.or_else(near) {
-            out.report(
-                owner,
+            out.report_grant(
+                cx,
+                grant,
                 grant.role.span,
                 format!("`{}` is not the name of the custom role that the input declares", grant.role),
             )
@@ -74,8 +75,9 @@ fn outside_its_project(cx: &Context<'_>, out: &mut Findings, grant: &Grant, proj
         && managed_account;
     if above || elsewhere {
         let owner = cx.graph.owner(grant);
-        out.report(
-            owner,
+        out.report_grant(
+            cx,
+            grant,
             project.span,
             format!("a custom role of the project {project} can be granted only inside it"),
         )

@@ -45,7 +45,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .find(|other| cx.places.coexist(cx.graph.owner(other), object.id))
         {
             let other = cx.object(cx.graph.owner(first));
-            out.report(object.id, grant.member.value.span, format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target))
+            out.report_grant(cx, grant, grant.member.value.span, format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target))
                 .related(other.id, first.member.value.span, format!("{} grants it too", other.qualified()))
                 .note("grants are not counted: deleting either revokes the role until the other is next applied")
                 .help(match object.terraform {

@@ -33,11 +33,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             }
             let value = &grant.member.value;
             let finding = out
-                .report(
-                    cx.graph.owner(grant),
-                    value.span,
-                    format!("{} must not be granted a role", grant.member),
-                )
+                .report_grant(cx, grant, value.span, format!("{} must not be granted a role", grant.member))
                 .label(place.map_or("from everywhere".into(), |place| format!("from {place}")))
                 .note(if allowed.is_empty() {
                     format!("`guardrails.{setting}` is empty")

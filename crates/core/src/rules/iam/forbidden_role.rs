@@ -20,7 +20,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     for grant in &cx.graph.grants {
         let role = Pattern::of(&respelt(&grant.role));
         if let Some(pattern) = forbidden().find(|pattern| role.must_match(pattern)) {
-            out.report(cx.graph.owner(grant), grant.role.span, format!("{} must not be granted", grant.role))
+            out.report_grant(cx, grant, grant.role.span, format!("{} must not be granted", grant.role))
                 .related(cx.graph.owner(grant), grant.member.value.span, "to this member")
                 .note(format!("`guardrails.forbiddenRoles` has `{pattern}`"))
                 .help("grant a narrower role");

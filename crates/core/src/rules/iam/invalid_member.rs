@@ -19,13 +19,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             Principal::Other
                 if value.text().starts_with("deleted:") && cx.object(owner).terraform.is_some() =>
             {
-                out.report(owner, value.span, "the Google provider refuses a `deleted:` member")
+                out.report_grant(cx, grant, value.span, "the Google provider refuses a `deleted:` member")
                     .help("remove it");
             }
             Principal::Invalid(flaw) => {
                 let finding = out
-                    .report(
-                        owner,
+                    .report_grant(
+                        cx,
+                        grant,
                         value.span,
                         format!("{} has a member that Google refuses", cx.object(owner)),
                     )
@@ -48,7 +49,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     continue;
                 };
                 if rest.contains(char::is_uppercase) && !rest.starts_with("//") {
-                    out.report(owner, value.span, format!("the member `{value}` has capitals"))
+                    out.report_grant(cx, grant, value.span, format!("the member `{value}` has capitals"))
                         .severity(Severity::Note)
                         .note("Google may return it in lower case, and an IAMPartialPolicy then never removes it")
                         .suggest(cx, value.text(), Some(format!("{kind}:{}", rest.to_lowercase())));

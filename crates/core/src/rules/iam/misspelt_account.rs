@@ -35,6 +35,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             written.span,
             format!("no account in the input is {email}, but one is very like it"),
         )
+        .values([email])
         .related(meant.resource, meant.email.id.span, format!("this account is {}", meant.email))
         .note("Google refuses an account that does not exist")
         .suggest(cx, written.text(), Some(right.text()));

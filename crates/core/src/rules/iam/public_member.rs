@@ -14,8 +14,9 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context<'_>, out: &mut Findings) {
     for grant in cx.graph.grants.iter().filter(|grant| matches!(grant.member.principal, Principal::Public)) {
         let policy = cx.graph.policy(grant);
-        let finding = out.report(
-            policy.resource,
+        let finding = out.report_grant(
+            cx,
+            grant,
             grant.member.value.span,
             format!("anyone on the internet gets {} on {}", grant.role, policy.target),
         );

@@ -32,8 +32,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let owner = cx.graph.owner(grant);
         // Predefined roles, other than the basic ones, all start with their service.
         let finding = out
-            .report(
-                owner,
+            .report_grant(
+                cx,
+                grant,
                 grant.role.span,
                 format!("`{}` is not a predefined role that iamgate knows", grant.role),
             )

@@ -17,9 +17,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let (owner, value) = (cx.graph.owner(grant), &grant.member.value);
         match &grant.member.principal {
             Principal::People(email) if value.text().ends_with(".gserviceaccount.com") => {
-                out.report(owner, value.span, format!("{email} is a service account, not a user or a group"))
-                    .note(super::refused(cx.object(owner)))
-                    .suggest(cx, value.text(), Some(format!("serviceAccount:{email}")));
+                out.report_grant(
+                    cx,
+                    grant,
+                    value.span,
+                    format!("{email} is a service account, not a user or a group"),
+                )
+                .note(super::refused(cx.object(owner)))
+                .suggest(cx, value.text(), Some(format!("serviceAccount:{email}")));
             }
             Principal::Account(email) if email.declared.is_none() => {
                 let Some(problem) = accounts::domain_problem(email) else { continue };
@@ -27,7 +32,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     .graph
                     .accounts_with_id(email.id.text(), owner)
                     .find_map(|account| account.email.known());
-                out.report(owner, value.span, format!("{email} is not the address of a service account"))
+                out.report_grant(cx, grant, value.span, format!("{email} is not the address of a service account"))
                     .label(problem)
                     .note(super::refused(cx.object(owner)))
                     .help("use `user:` or `group:` for people; an account is `NAME@PROJECT.iam.gserviceaccount.com`")

@@ -32,13 +32,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         if pools.iter().any(|(_, real)| real.equals(pool) != Answer::No) {
             continue;
         }
-        let owner = cx.graph.owner(grant);
         let target = &cx.graph.policy(grant).target.project;
         let typo = pools.iter().find(|(_, real)| words::is_typo(real.text(), pool.text()));
         let Some((cluster, real)) = typo.or(pools.first()) else {
             if let Some(meant) = target.known().filter(|meant| words::is_typo(meant, project)) {
-                out.report(
-                    owner,
+                out.report_grant(
+                    cx,
+                    grant,
                     pool.span,
                     format!("the pool `{pool}` is one slip from that of the project `{meant}`"),
                 )
@@ -47,7 +47,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             }
             continue;
         };
-        out.report(owner, pool.span, format!("no cluster in the input uses the pool `{pool}`"))
+        out.report_grant(cx, grant, pool.span, format!("no cluster in the input uses the pool `{pool}`"))
             .severity(if typo.is_some() || cx.settings.complete { Severity::Warning } else { Severity::Note })
             .related(cluster.id, real.span, format!("{cluster} uses `{real}`"))
             .note("the pool is named after the cluster's project, not the account's")

@@ -40,7 +40,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             };
             let is_sure = other.unit == object.unit && !adopts(object) && !adopts(other);
             let finding = out
-                .report(object.id, object.name.span, format!("{object} and {other} both make the account {email}"))
+                .report(object.id, object.name.span, format!("{object} and {other} both make the account {email}")).values([&email])
                 .severity(if is_sure { Severity::Error } else { Severity::Warning })
                 .note("the second gets a 409, or else adopts the account, and destroying either then deletes it")
                 .help("give one another id, or have it use the existing account; the workload-identity module cuts `name` to 30 characters");
