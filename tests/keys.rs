@@ -1,6 +1,9 @@
 //! `iamgate keys`.
 
+use std::io::Write;
+
 use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 
 use crate::support::{Folder, Run, repository, run};
@@ -22,7 +25,7 @@ fn key(id: &str) -> Value {
 }
 
 fn encoded(text: impl ToString) -> String {
-    base64::engine::general_purpose::STANDARD.encode(text.to_string())
+    STANDARD.encode(text.to_string())
 }
 
 fn key_file(id: &str) -> Value {
@@ -187,4 +190,84 @@ fn the_page_leads_from_the_limit_to_no_keys() {
         transcript += &format!("$ {command}\n{}exit {}\n\n", ran.stdout, ran.status);
     }
     insta::assert_snapshot!(transcript);
+}
+
+const HELD: &str = "3f9a61c07be24d58a0c1e7f2b6d94c835a17e0fb";
+const LOST: &str = "c41d7e09a6b3f852d0e94a17c6b28f35e7a0d1b9";
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn secret(entry: impl AsRef<[u8]>) -> Value {
+    json!({"kind": "Secret", "metadata": {"name": "s"}, "data": {"entry": STANDARD.encode(entry)}})
+}
+
+fn commands_beside(holder: Value) -> Run {
+    keys(&[holder, json!([key(HELD), key(LOST)]), healthy("a")], &["--commands"])
+}
+
+#[test]
+fn a_key_is_spared_in_whatever_form_the_input_holds_its_id() {
+    let file = format!("{:#}", key_file(HELD));
+    let wrapped = |end: &str| {
+        let lines = encoded(&file).into_bytes();
+        Vec::from_iter(lines.chunks(19).map(String::from_utf8_lossy)).join(end)
+    };
+    let escaped = |text: &str| text.bytes().map(|byte| format!("%{byte:02X}")).collect::<String>();
+    let release = json!({"manifest": format!("kind: Secret\ndata:\n  key.json: {}\n", encoded(&file))});
+    let state = |field: &str, value: Value| json!({"terraform_version": "1.9.0", "outputs": {"region": {"value": "eu"}}, field: value});
+    let mut holders = vec![
+        json!({"kind": "ServiceAccountKey", "status": {"atProvider": {"id": key(HELD)["name"]}}}),
+        json!({"kind": "ConfigMap", "metadata": {"annotations": {"rotated-to": HELD.to_uppercase()}}}),
+        json!({"kind": "Inventory", "items": [HELD]}),
+        list(&[json!({"kind": "Pod", "spec": {"env": [{"name": "KEY", "value": encoded(&file)}]}})]),
+        secret(HELD),
+        secret(format!("A=1\nKEY={}\nDEBUG=1\n", encoded(&file))),
+        secret(format!("bigquery://acme?credentials={}&a=1", escaped(&encoded(&file)))),
+        secret(escaped(&file).replace('%', "%25")),
+        secret(escaped(&file).replace('%', "")),
+        secret(wrapped("\r\n    ")),
+        secret(json!({"nested": json!({"key": wrapped("\n")}).to_string()}).to_string()),
+        secret(Vec::from_iter(file.encode_utf16().flat_map(u16::to_le_bytes))),
+        secret((0..6).fold(file.clone(), |text, _| encoded(text))),
+        secret(STANDARD.encode(gzipped(release.to_string().as_bytes()))),
+        state("outputs", json!({"key": {"value": encoded(&file), "sensitive": true}})),
+        state("values", json!({"outputs": {"id": {"value": HELD}}})),
+        state("variables", json!({"key": {"value": file}})),
+        json!({"name": key(HELD)["name"], "privateKeyData": encoded(&file)}),
+    ];
+    for lead in ["", "a", "ab", "abc"] {
+        holders.push(secret(format!("{lead}{}", URL_SAFE_NO_PAD.encode(format!("{lead}???>>>{HELD}")))));
+        holders.push(secret(format!("{lead}{}", URL_SAFE_NO_PAD.encode(gzipped(file.as_bytes())))));
+    }
+    for holder in holders {
+        assert_eq!(proposed(&commands_beside(holder.clone())), [LOST], "{holder}");
+    }
+    assert_eq!(proposed(&commands_beside(secret(&HELD[1..]))), [HELD, LOST]);
+}
+
+#[test]
+fn what_cannot_be_searched_to_its_end_gets_no_commands() {
+    let nested = (0..30).fold(HELD.as_bytes().to_vec(), |bytes, _| gzipped(&bytes));
+    for entry in [nested, gzipped(&vec![0; 65 << 20])] {
+        let ran = commands_beside(secret(entry));
+        assert!(ran.status == 2 && ran.stdout.is_empty(), "{}", ran.stdout);
+        assert!(ran.stderr.contains("Secret s unpacks to more than can be searched"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn an_empty_state_gets_no_commands() {
+    for state in [
+        json!({"format_version": "1.0"}),
+        json!({"format_version": "1.0", "values": {"root_module": {}}}),
+        json!({"version": 4, "terraform_version": "1.9.0", "outputs": {}, "resources": []}),
+        json!({"lineage": "a", "resources": [{"type": "google_project", "name": "a", "instances": []}]}),
+    ] {
+        let ran = commands_beside(state);
+        assert!(ran.status == 2 && ran.stderr.contains("0.json is an empty state"), "{}", ran.stderr);
+    }
 }

@@ -7,6 +7,7 @@ use iamgate_syntax::words::count;
 use serde::Serialize;
 
 use crate::evidence::Listed;
+use crate::held::{self, Held};
 use crate::kubernetes::KeyObject;
 use crate::{Evidence, LIMIT};
 
@@ -109,18 +110,22 @@ impl Evidence {
         self.listed
             .iter()
             .for_each(|(account, keys)| listed.entry(self.email(account)).or_default().extend(keys));
-        let mentioned = self.mentioned();
+        let ids: BTreeSet<&String> = listed.values().flat_map(BTreeMap::keys).copied().collect();
+        let held = held::find(&self.holders, &Vec::from_iter(ids.iter().copied()))?;
+        let mentioned = self.mentioned(&held);
+        // A bare id spares its key, but does not show that the account's other keys would be in the input.
+        let is_tracked = |id: &&String| self.trackers.contains_key(*id) || held.key_files.contains_key(*id);
         let account = |(&email, keys): (&&str, &BTreeMap<&String, &Listed>)| {
-            let is_mentioned =
-                mentioned.contains(email) || keys.keys().any(|id| self.trackers.contains_key(*id));
-            let mut keys: Vec<Key> =
-                keys.iter().map(|(id, key)| self.key(id, key, is_mentioned, now, grace)).collect();
+            let is_mentioned = mentioned.contains(email) || keys.keys().any(is_tracked);
+            let mut keys: Vec<Key> = keys
+                .iter()
+                .map(|(id, key)| judge(id, key, self.tracked_by(id, &held), is_mentioned, now, grace))
+                .collect();
             keys.sort_by_key(|key| std::cmp::Reverse(key.age_seconds));
             let used = keys.iter().filter(|key| key.standing != Standing::System).count();
             Account { email: email.into(), used, room: LIMIT.saturating_sub(used), keys }
         };
 
-        let ids: BTreeSet<&String> = listed.values().flat_map(BTreeMap::keys).copied().collect();
         let is_listed = |object: &KeyObject| {
             let key = object.key.as_ref()?;
             if ids.contains(&key.id) {
@@ -139,7 +144,10 @@ impl Evidence {
             .then(|| format!("no key list covers the account of {}", count(unlisted, "key object")));
 
         let mut doubts = self.doubts.clone();
-        if self.trackers.is_empty() && self.key_objects.is_empty() {
+        if let Some(holder) = &held.unsearched {
+            doubts.push(format!("{holder} unpacks to more than can be searched, so it may hold any key"));
+        }
+        if self.trackers.is_empty() && held.key_files.is_empty() && self.key_objects.is_empty() {
             doubts.push("the input has nothing that tracks a key, so every key looks untracked".into());
         }
         Ok(Audit {
@@ -154,7 +162,7 @@ impl Evidence {
         self.emails.get(account).map_or(account, String::as_str)
     }
 
-    fn mentioned(&self) -> BTreeSet<String> {
+    fn mentioned(&self, held: &Held) -> BTreeSet<String> {
         // An object with no key names its account only by an object's name, which is usually the account's id.
         let given: BTreeSet<_> = self.account_objects.iter().map(|it| (&it.namespace, &it.name)).collect();
         let keyless =
@@ -162,24 +170,44 @@ impl Evidence {
         let guessed = keyless
             .filter(|(namespace, name, _)| !given.contains(&(namespace, name)))
             .map(|(_, name, project)| format!("{name}@{project}.iam.gserviceaccount.com"));
-        self.mentioned.iter().map(|account| self.email(account).into()).chain(guessed).collect()
+        self.mentioned
+            .iter()
+            .chain(&held.emails)
+            .map(|account| self.email(account).into())
+            .chain(guessed)
+            .collect()
     }
 
-    fn key(&self, id: &str, listed: &Listed, is_mentioned: bool, now: SystemTime, grace: Duration) -> Key {
-        let age = listed.created.map(|created| now.duration_since(created).unwrap_or_default());
-        let tracked_by: Vec<String> = self.trackers.get(id).into_iter().flatten().cloned().collect();
-        let (standing, spared) = match (listed.key_type.as_deref(), listed.origin.as_deref(), age) {
-            (Some("SYSTEM_MANAGED"), ..) => (Standing::System, None),
-            _ if !tracked_by.is_empty() => (Standing::Tracked, None),
-            (_, Some("USER_PROVIDED"), _) => (Standing::Uploaded, Some("it was uploaded")),
-            (.., Some(age)) if age < grace => (Standing::Recent, Some("it is inside the grace period")),
-            _ if !is_mentioned => (Standing::Untracked, Some("nothing given mentions its account")),
-            (Some("USER_MANAGED"), Some("GOOGLE_PROVIDED"), Some(_)) => (Standing::Untracked, None),
-            _ => (Standing::Untracked, Some("the list does not give its type, origin and age")),
-        };
-        let (age_seconds, project) = (age.map(|age| age.as_secs()), listed.project.clone());
-        Key { id: id.into(), standing, age_seconds, disabled: listed.disabled, tracked_by, spared, project }
+    fn tracked_by(&self, id: &str, held: &Held) -> Vec<String> {
+        let trackers: BTreeSet<&String> =
+            self.trackers.get(id).into_iter().chain(held.key_files.get(id)).flatten().collect();
+        if trackers.is_empty() {
+            return Vec::from_iter(held.mentions.get(id).cloned());
+        }
+        trackers.into_iter().cloned().collect()
     }
+}
+
+fn judge(
+    id: &str,
+    listed: &Listed,
+    tracked_by: Vec<String>,
+    is_mentioned: bool,
+    now: SystemTime,
+    grace: Duration,
+) -> Key {
+    let age = listed.created.map(|created| now.duration_since(created).unwrap_or_default());
+    let (standing, spared) = match (listed.key_type.as_deref(), listed.origin.as_deref(), age) {
+        (Some("SYSTEM_MANAGED"), ..) => (Standing::System, None),
+        _ if !tracked_by.is_empty() => (Standing::Tracked, None),
+        (_, Some("USER_PROVIDED"), _) => (Standing::Uploaded, Some("it was uploaded")),
+        (.., Some(age)) if age < grace => (Standing::Recent, Some("it is inside the grace period")),
+        _ if !is_mentioned => (Standing::Untracked, Some("nothing given mentions its account")),
+        (Some("USER_MANAGED"), Some("GOOGLE_PROVIDED"), Some(_)) => (Standing::Untracked, None),
+        _ => (Standing::Untracked, Some("the list does not give its type, origin and age")),
+    };
+    let (age_seconds, project) = (age.map(|age| age.as_secs()), listed.project.clone());
+    Key { id: id.into(), standing, age_seconds, disabled: listed.disabled, tracked_by, spared, project }
 }
 
 fn trouble(object: &KeyObject, is_listed: Option<bool>, now: SystemTime) -> Option<Trouble> {

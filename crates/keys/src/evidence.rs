@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use iamgate_syntax::{Dialect, FileId, SourceFile};
 use serde_json::Value;
 
+use crate::held::Holder;
 use crate::kubernetes::{AccountObject, KeyObject};
 
 /// What all the inputs say.
@@ -16,6 +17,8 @@ pub struct Evidence {
     pub(crate) has_key_list: bool,
     /// What tracks each key, by the key's id.
     pub(crate) trackers: BTreeMap<String, BTreeSet<String>>,
+    /// All of the input but the key lists. It is searched once every list has been read.
+    pub(crate) holders: Vec<Holder>,
     /// The emails and unique ids that the tracking input names.
     pub(crate) mentioned: BTreeSet<String>,
     /// Emails, by unique id.
@@ -75,7 +78,8 @@ impl Evidence {
     /// # Errors
     /// If it is not a key list, Kubernetes objects, Terraform state or a key file. The message quotes none of it.
     pub fn read(&mut self, path: &str, content: Vec<u8>) -> Result<(), String> {
-        let documents = documents(&SourceFile::decode(path, content))?;
+        let (documents, comments) = documents(&SourceFile::decode(path, content))?;
+        self.holder(&format!("a comment in {path}"), comments);
         if documents.is_empty() {
             self.doubts.push(format!("{path} is empty, as when the command that wrote it has failed"));
         }
@@ -105,8 +109,10 @@ impl Evidence {
                 return Err("this state is encrypted; give the output of `tofu show -json`");
             }
             _ if has("kind") => self.kubernetes(path, value, ""),
-            _ if has("terraform_version") || has("format_version") || has("lineage") => self.terraform(value),
-            _ if has("private_key_id") => self.holder(&format!("the file {path}"), &value.to_string()),
+            _ if has("terraform_version") || has("format_version") || has("lineage") => {
+                self.terraform(path, value)
+            }
+            _ if has("private_key_id") => self.holder(&format!("the file {path}"), value.to_string()),
             _ if has("name") => return self.listed(value),
             _ => return Err("this is not a key list, Kubernetes objects or Terraform state"),
         }
@@ -121,6 +127,10 @@ impl Evidence {
         let (created, disabled) = (time(&key["validAfterTime"]), key["disabled"] == true);
         let listed =
             Listed { project, key_type: text("keyType"), origin: text("keyOrigin"), created, disabled };
+        // Only the reply to a key's creation has this, and whoever kept that has the key.
+        if key.get("privateKeyData").is_some() {
+            self.holder("a reply with its private key", key.to_string());
+        }
         self.has_key_list = true;
         self.listed.entry(account).or_default().insert(id, listed);
         Ok(())
@@ -131,11 +141,8 @@ impl Evidence {
         self.mentioned.insert(name.account.clone());
     }
 
-    /// Notes the key files in `text`.
-    pub(crate) fn holder(&mut self, holder: &str, text: &str) {
-        let held = crate::held::find(text);
-        held.ids.into_iter().for_each(|id| _ = self.trackers.entry(id).or_default().insert(holder.into()));
-        self.mentioned.extend(held.emails);
+    pub(crate) fn holder(&mut self, label: &str, text: String) {
+        self.holders.push(Holder { label: label.into(), text });
     }
 
     pub(crate) fn account(&mut self, email: &Value, unique_id: &Value) {
@@ -145,8 +152,8 @@ impl Evidence {
     }
 }
 
-/// Each with its first line.
-fn documents(file: &SourceFile) -> Result<Vec<(usize, Value)>, String> {
+/// Each document with its first line, and the text of all the comments.
+fn documents(file: &SourceFile) -> Result<(Vec<(usize, Value)>, String), String> {
     let unreadable = |line: usize, format| {
         format!("{}:{line}: this is not readable {format}; is it cut short?", file.path)
     };
@@ -155,8 +162,10 @@ fn documents(file: &SourceFile) -> Result<Vec<(usize, Value)>, String> {
         if let Some(problem) = read.iter().flat_map(|document| &document.problems).next() {
             return Err(unreadable(file.line_of(problem.span.start), "YAML"));
         }
+        let comments = read.iter().flat_map(|document| &document.comments);
+        let comments = comments.map(|&comment| file.slice(comment).trim_start_matches('#')).collect();
         let roots = read.into_iter().filter_map(|document| document.root);
-        return Ok(roots.map(|root| (file.line_of(root.span.start), root.to_json())).collect());
+        return Ok((roots.map(|root| (file.line_of(root.span.start), root.to_json())).collect(), comments));
     }
     let (mut stream, mut all) = (serde_json::Deserializer::from_str(&file.text).into_iter(), Vec::new());
     loop {
@@ -164,7 +173,7 @@ fn documents(file: &SourceFile) -> Result<Vec<(usize, Value)>, String> {
         match stream.next() {
             Some(value) => all
                 .push((file.line_of(start as u32), value.map_err(|error| unreadable(error.line(), "JSON"))?)),
-            None => return Ok(all),
+            None => return Ok((all, String::new())),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What `kubectl get -o json` prints: keys, accounts and Secrets.
+//! What `kubectl get -o json` prints: keys, accounts, and any other object that may hold a key.
 
 use std::time::SystemTime;
 
@@ -41,18 +41,16 @@ impl Evidence {
         } else {
             format!("{kind} {namespace}/{name}")
         };
+        let fields = object.as_object().into_iter().flatten();
+        // A list's items are holders of their own.
+        let is_list = object["items"].as_array().is_some_and(|items| items.iter().all(Value::is_object));
+        let own = fields.filter(|(field, _)| !(is_list && *field == "items"));
+        self.holder(&label, own.map(|(field, value)| format!("{field}:{value},")).collect());
         match kind {
             "IAMServiceAccountKey" => self.key_object(label, object),
             "IAMServiceAccount" => {
                 self.account(&object["status"]["email"], &object["status"]["uniqueId"]);
                 self.account_objects.push(AccountObject { namespace: namespace.into(), name: name.into() });
-            }
-            "Secret" => {
-                let entries = ["data", "stringData"]
-                    .into_iter()
-                    .filter_map(|field| object[field].as_object())
-                    .flatten();
-                entries.for_each(|(_, entry)| self.holder(&label, text(entry)));
             }
             _ => {
                 if !text(&metadata["continue"]).is_empty()
@@ -72,7 +70,6 @@ impl Evidence {
             (&object["metadata"], &object["status"], &object["spec"]["serviceAccountRef"]);
         let key = KeyName::parse(text(&status["name"]));
         key.iter().for_each(|key| self.track(&label, key));
-        self.holder(&label, text(&status["privateKey"]));
         self.mentioned.extend(
             reference["external"].as_str().and_then(|it| it.rsplit('/').next()).map(str::to_lowercase),
         );

@@ -1,9 +1,10 @@
 //! Compares Google's lists of service account keys with the objects that track keys.
 //!
-//! Only ids, names and times leave [`Evidence::read`], so no result can hold a private key.
+//! Only ids, names and times leave [`Evidence`], so no result can hold a private key.
 
 mod audit;
 mod commands;
+mod encodings;
 mod evidence;
 mod held;
 mod kubernetes;

@@ -6,11 +6,25 @@ use crate::Evidence;
 use crate::evidence::{KeyName, items};
 
 impl Evidence {
-    pub(crate) fn terraform(&mut self, state: &Value) {
-        for module in [state, &state["values"]["root_module"], &state["prior_state"]["values"]["root_module"]]
-        {
-            self.module(module);
+    pub(crate) fn terraform(&mut self, path: &str, state: &Value) {
+        let before = self.holders.len();
+        for values in [state, &state["values"], &state["prior_state"]["values"]] {
+            self.module(values.get("root_module").unwrap_or(values));
+            for (name, output) in values["outputs"].as_object().into_iter().flatten() {
+                self.holder(&format!("output.{name}"), output.to_string());
+            }
         }
+        if self.holders.len() == before {
+            self.doubts.push(format!(
+                "{path} is an empty state, as when Terraform was run in the wrong folder or workspace"
+            ));
+        }
+        // A plan's variables and changes, and whatever else a later format adds.
+        let fields = state.as_object().into_iter().flatten();
+        let rest = fields.filter(|(field, _)| {
+            !matches!(field.as_str(), "outputs" | "resources" | "values" | "prior_state")
+        });
+        self.holder(&format!("the file {path}"), rest.map(|(_, value)| value.to_string()).collect());
     }
 
     fn module(&mut self, module: &Value) {
@@ -33,8 +47,10 @@ impl Evidence {
                     }
                     _ => {}
                 }
-                // A key that was made by hand may be kept in any resource, such as a Kubernetes Secret.
-                self.holder(&address, &attributes.to_string());
+            }
+            // A key that was made by hand may be kept in any resource, such as a Kubernetes Secret.
+            if resource["instances"].as_array().is_none_or(|instances| !instances.is_empty()) {
+                self.holder(&address, resource.to_string());
             }
         }
         items(&module["child_modules"]).iter().for_each(|child| self.module(child));
