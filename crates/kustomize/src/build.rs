@@ -33,6 +33,8 @@ pub struct Build {
     pub problems: Vec<Problem>,
     /// Why the resources may differ from kustomize's.
     pub gaps: Vec<Gap>,
+    /// Where the values are written that a replacement or a patch copies to another field.
+    pub copied: FxHashSet<Span>,
     pub(crate) config: Config,
 }
 
@@ -262,6 +264,7 @@ impl Step<'_, '_> {
 
             self.build.resources.extend(base.resources.iter().cloned());
             self.build.config.merge(&base.config);
+            self.build.copied.extend(&base.copied);
             self.gaps(base.gaps.iter().cloned());
             let known: FxHashSet<Problem> = self.build.problems.iter().cloned().collect();
             self.build

@@ -15,6 +15,13 @@ pub(crate) fn apply(object: &mut Node, operations: &[Node]) -> Result<(), Failur
     })
 }
 
+/// Where the values of `object` are written that `operations` copy.
+pub(crate) fn copied(object: &Node, operations: &[Node]) -> Vec<Span> {
+    let copies = operations.iter().filter(|operation| operation.str_at(&["op"]) == Some("copy"));
+    let sources = copies.filter_map(|copy| Pointer::new(copy.get("from")?).take(&mut object.clone()).ok());
+    sources.map(|value| value.span).collect()
+}
+
 fn apply_one(object: &mut Node, operation: &Node) -> Result<(), Failure> {
     let part = |field: &str| {
         operation

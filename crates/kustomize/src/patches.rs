@@ -111,6 +111,7 @@ impl Step<'_, '_> {
                 return merge::object(resource, patch, entry.field("options"));
             }
             resource.remember();
+            self.build.copied.extend(json_patch::copied(&resource.node, patch.items()));
             if let Err((span, why)) = json_patch::apply(&mut resource.node, patch.items()) {
                 failures.push((
                     span,

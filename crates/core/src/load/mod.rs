@@ -67,6 +67,8 @@ pub(crate) struct Input {
     pub passed_over: Vec<PassedOver>,
     /// The files that had a part in some unit.
     pub used: FxHashSet<FileId>,
+    /// Where the values are written that an overlay copies to another field.
+    pub copied: FxHashSet<Span>,
     /// The objects come from a cluster, so nothing will fill in a placeholder.
     pub live: bool,
     /// Text that a program printed, which must not be edited, and the template that it came from.

@@ -130,6 +130,7 @@ pub(super) fn deploy(
 fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build) -> Vec<Resource> {
     let build = Builder::finish(build);
     files.input.faults.extend(build.problems.iter().map(Fault::of_kustomization));
+    files.input.copied.extend(&build.copied);
     let (mut features, mut remote) = (Vec::new(), Vec::new());
     for gap in &build.gaps {
         match gap {
