@@ -7,7 +7,7 @@ use iamgate_kustomize::{Builder, FILE_NAMES, Loader, ProblemKind};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile};
 
 use crate::support::examples::cases;
-use crate::support::{Folder, run};
+use crate::support::{Folder, faults, run};
 
 #[derive(Default)]
 struct Disk {
@@ -173,4 +173,102 @@ fn without_it_the_unit_is_listed_as_unchecked() {
         "{report}"
     );
     assert_eq!(report["summary"]["resources"], 1);
+}
+
+/// Copies `source` to `path`, where the target has `target`, or no such field if that is `None`.
+fn replacement(source: &str, path: &str, target: Option<&str>, options: &str) -> (String, String) {
+    let field = target.map(|value| format!("z: {value}")).unwrap_or_default();
+    let [spec, labels, annotations] =
+        ["spec", "labels", "annotations"].map(|part| if path.ends_with(part) { &field } else { "" });
+    let objects = format!(
+        "{{apiVersion: a/v1, kind: Source, metadata: {{name: s}}, v: {source}}}\n---\n\
+         apiVersion: a/v1\nkind: Target\nspec:\n  a: b\n  {spec}\nmetadata:\n  name: t\n  \
+         labels:\n    a: b\n    {labels}\n  annotations:\n    a: b\n    {annotations}\n"
+    );
+    let create = target.is_none();
+    let kustomization = format!(
+        "resources: [a.yaml]\nreplacements:\n- source: {{kind: Source, fieldPath: v}}\n  \
+         targets: [{{select: {{kind: Target}}, fieldPaths: [{path}.z], options: {{create: {create}, {options}}}}}]\n"
+    );
+    (objects, kustomization)
+}
+
+#[test]
+#[ignore = "needs kustomize: run `cargo xtask test`"]
+fn replacements_give_the_same_types() {
+    let sources = [
+        "'true'",
+        "true",
+        "'12'",
+        "12",
+        "abc",
+        "'yes'",
+        "1.50",
+        "'007'",
+        "0x10",
+        "''",
+        "'null'",
+        "'2020-01-01'",
+        "'a: b'",
+        "null",
+        "{a: 1}",
+        "[]",
+    ];
+    let targets = ["x", "''", "1", "2.0", "false", "null", "", "{b: 1}"].map(Some);
+    let mut cases = Vec::new();
+    for source in sources {
+        cases.extend(targets.into_iter().chain([None]).map(|target| replacement(source, "spec", target, "")));
+    }
+    for source in ["'true'", "12", "abc"] {
+        for target in [Some("x"), Some("1"), Some(""), None] {
+            cases.push(replacement(source, "spec", target, "delimiter: /"));
+            cases.push(replacement(source, "metadata.labels", target, ""));
+            cases.push(replacement(source, "metadata.annotations", target, ""));
+        }
+    }
+    // A created field stays without a type for the next replacement.
+    let append = "- {sourceValue: b, targets: [{select: {kind: Target}, fieldPaths: [spec.z], options: {delimiter: '-', index: 1}}]}";
+    let (objects, kustomization) = replacement("'12'", "spec", None, "");
+    cases.push((objects, kustomization + append));
+
+    let folder = Folder::empty();
+    for (at, (objects, kustomization)) in cases.iter().enumerate() {
+        folder.write(&format!("{at}/a.yaml"), objects);
+        folder.write(&format!("{at}/kustomization.yaml"), kustomization);
+    }
+    assert_eq!(compare_all(&folder.path("")), cases.len());
+}
+
+#[test]
+fn a_replacement_is_judged_by_the_type_that_it_writes() {
+    let check = |value: &str, field: &str, target: &str| {
+        let topic = crate::changes::object(
+            "PubSubSubscription",
+            "jobs",
+            &format!("spec: {{topicRef: {{external: projects/acme-media/topics/jobs}}, {target}}}"),
+        );
+        let kustomization = format!(
+            "resources: [a.yaml]\nconfigMapGenerator: [{{name: vars, literals: [v={value}]}}]\nreplacements:\n\
+             - source: {{name: vars, fieldPath: data.v}}\n  \
+             targets: [{{select: {{name: jobs}}, fieldPaths: [spec.{field}], options: {{create: true}}}}]"
+        );
+        faults(&Folder::with([("a.yaml", topic), ("kustomization.yaml", kustomization)]).check(&[]))
+    };
+    assert_eq!(check("30", "ackDeadlineSeconds", ""), [""; 0]);
+    assert_eq!(check("30", "ackDeadlineSeconds", "ackDeadlineSeconds: 10"), [""; 0]);
+    assert_eq!(check("30", "ackDeadlineSeconds", "ackDeadlineSeconds: soon"), ["error: wrong-type"]);
+    assert_eq!(check("30", "filter", ""), ["error: wrong-type"]);
+    assert_eq!(check("soon", "ackDeadlineSeconds", "ackDeadlineSeconds: 10"), ["error: unmatched-patch"]);
+}
+
+#[test]
+#[ignore = "needs kustomize: run `cargo xtask test`"]
+fn a_replacement_inside_a_string_goes_to_the_real_one() {
+    let objects = crate::changes::object("ConfigMap", "app", r#"data: {config: '{"account": "unset"}'}"#)
+        + &crate::changes::object("ServiceAccount", "checkout", "");
+    let kustomization = "resources: [a.yaml]\nreplacements:\n- source: {kind: ServiceAccount}\n  \
+        targets: [{select: {name: app}, fieldPaths: [data.config.account]}]";
+    let folder = Folder::with([("a.yaml", &*objects), ("kustomization.yaml", kustomization)]);
+    let report = run(&mut folder.iamgate_with_tools(&["check", "--format", "json"]), "").json();
+    assert_eq!((faults(&report), &report["summary"]["resources"]), (vec![], &2.into()), "{report}");
 }

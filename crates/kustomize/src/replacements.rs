@@ -1,12 +1,13 @@
 //! `replacements`: copies a value from one object into fields of others.
 
-use iamgate_syntax::{Data, Node, Span, limits};
+use iamgate_syntax::{Data, Node, Span, Style, limits};
 
-use crate::ProblemKind;
 use crate::build::Step;
 use crate::kustomization::Fields;
 use crate::resource::retext;
+use crate::scalars;
 use crate::select::Selector;
+use crate::{Gap, Loader, ProblemKind};
 
 type Failure = (Span, String);
 
@@ -33,6 +34,8 @@ impl Step<'_, '_> {
             (_, Some(source)) => self.source_value(source)?,
             _ => return Err((replacement.span, "it has no `source`".into())),
         };
+        self.build.copied.insert(value.span);
+        let loader = &*self.builder.loader;
         let (weight, mut total) = (value.weight().unwrap_or(limits::EXPANDED_BYTES), 0);
         for target in replacement.list("targets") {
             let selector = |node| Selector::new(node, false).map_err(|message| (target.span, message));
@@ -54,12 +57,36 @@ impl Step<'_, '_> {
                     let text = path.as_str().unwrap_or_default();
                     let create = options.is_some_and(|options| options.flag("create")).then_some(path.span);
                     let (mut changed, mut written) = (resource.node.clone(), 0);
-                    visit(&mut changed, &segments(text), Access::Write(create), &mut |field| {
-                        written += weight;
-                        if written <= limits::EXPANDED_BYTES {
-                            put(field, &value, options);
+                    let (segments, mut refusal) = (segments(text), None);
+                    if leads_into_text(&resource.node, &segments) {
+                        let gap = Gap::Feature("replacements inside a string".into());
+                        if !self.build.gaps.contains(&gap) {
+                            self.build.gaps.push(gap);
                         }
+                        continue;
+                    }
+                    let is_annotation = segments.len() == 3 && segments[..2] == ["metadata", "annotations"];
+                    visit(&mut changed, &segments, Access::Write(create), &mut |field| {
+                        written += weight;
+                        if written > limits::EXPANDED_BYTES {
+                            return;
+                        }
+                        // kustomize makes a string of each annotation, whatever it was.
+                        if is_annotation && field.is_null() {
+                            field.data = Data::String("".into());
+                        }
+                        // An empty field is a null, unless a patch has dropped it and it is created anew.
+                        if create.is_none() && field.is_null() {
+                            field.style = Style::Plain;
+                        }
+                        refusal = put(field, &value, options, loader).err().or(refusal.take());
                     });
+                    if let Some(why) = refusal {
+                        return Err((
+                            path.span,
+                            format!("`{text}` of {}/{} {why}", resource.kind(), resource.name()),
+                        ));
+                    }
                     total += written;
                     if total > limits::FILE_BYTES
                         || written > limits::EXPANDED_BYTES
@@ -95,10 +122,14 @@ impl Step<'_, '_> {
         visit(&mut resource.node.clone(), &segments(path), Access::Read, &mut |field| {
             value = Some(field.clone())
         });
+        let is_filled = |value: &Node| {
+            value.scalar_text().is_some() || !value.items().is_empty() || !value.entries().is_empty()
+        };
         let mut value = value
+            .filter(is_filled)
             .ok_or_else(|| failure(format!("{}/{} has no `{path}`", resource.kind(), resource.name())))?;
         if let Some((delimiter, index)) = cut(source.field("options")) {
-            let text = value.scalar_text().unwrap_or_default();
+            let text = scalars::text(&value, &*self.builder.loader);
             let part = usize::try_from(index).ok().and_then(|index| text.split(delimiter).nth(index));
             retext(&mut value, part.ok_or_else(|| failure(format!("the value has no part {index}")))?);
         }
@@ -115,28 +146,45 @@ fn cut(options: Option<&Node>) -> Option<(&str, i64)> {
     Some((options?.text("delimiter")?, index))
 }
 
-fn put(field: &mut Node, value: &Node, options: Option<&Node>) {
-    let (old, new) = (field.scalar_text(), value.scalar_text());
-    if let (Some((delimiter, index)), Some(new)) = (cut(options), &new) {
-        let old = old.unwrap_or_default();
+/// Writes `value` into `field`. The error is the end of a sentence about the field.
+fn put(field: &mut Node, value: &Node, options: Option<&Node>, loader: &dyn Loader) -> Result<(), String> {
+    let is_collection = |node: &Node| node.is_map() || node.is_list();
+    let cut = cut(options);
+    if is_collection(field) || (scalars::is_untyped(field) && is_collection(value)) {
+        if cut.is_some() {
+            return Err("is not a single value, so it cannot be split at a `delimiter`".into());
+        }
+        *field = value.clone();
+        return Ok(());
+    }
+
+    let new = scalars::text(value, loader);
+    let mut written = value.clone();
+    let mut text = new.clone();
+    if let Some((delimiter, index)) = cut {
+        let old = scalars::text(field, loader);
         let mut parts: Vec<&str> = old.split(delimiter).collect();
         match usize::try_from(index) {
-            Ok(at) if at < parts.len() => parts[at] = new,
-            Ok(_) => parts.push(new),
-            Err(_) => parts.insert(0, new),
+            Ok(at) if at < parts.len() => parts[at] = &new,
+            Ok(_) => parts.push(&new),
+            Err(_) => parts.insert(0, &new),
         }
-        retext(field, &parts.join(delimiter));
-        field.templated |= value.templated;
-        return;
+        text = parts.join(delimiter).into();
+        written = Node { templated: field.templated || value.templated, ..field.clone() };
     }
-    // A scalar keeps its type and takes only the text.
-    let data = match (&field.data, new) {
-        (Data::String(_), Some(text)) => Data::String(text),
-        (Data::Int(_), Some(text)) => text.parse().map_or(Data::String(text), Data::Int),
-        (Data::Bool(_), Some(text)) => text.parse().map_or(Data::String(text), Data::Bool),
-        _ => value.data.clone(),
-    };
-    *field = Node { data, ..value.clone() };
+    retext(&mut written, &text);
+    *field = scalars::with_type_of(field, written, loader).ok_or_else(|| {
+        format!("is {}, a replacement keeps that type, and the new value does not fit it", field.describe())
+    })?;
+    Ok(())
+}
+
+/// Whether `path` goes on inside a string that holds JSON or YAML, which kustomize parses and writes anew.
+fn leads_into_text(node: &Node, path: &[String]) -> bool {
+    let Some((segment, rest)) = path.split_first() else { return false };
+    let key = segment.trim_start_matches('[').trim_end_matches(']');
+    node.as_str().is_some_and(|text| text.contains(['{', '[', '\n']) || text.contains(": "))
+        || node.get(key).into_iter().chain(node.items()).any(|child| leads_into_text(child, rest))
 }
 
 /// Splits at dots that are neither escaped nor inside brackets.

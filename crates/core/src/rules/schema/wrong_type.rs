@@ -23,7 +23,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let finding = out.report(violation.object, violation.span, message);
         let quoted = edit::quote(cx.input.source(node.span), node);
         let is_boolean = matches!(node.as_str(), Some("true" | "false"));
+        let is_copy = cx.input.copied.contains(&node.span)
+            && !cx.object(violation.object).node.span.contains(node.span);
         match wanted {
+            _ if is_copy && node.scalar_text().is_some() => finding.help(format!(
+                "an overlay copies this value; a replacement keeps the type of the field that it overwrites, so write {} there first",
+                wanted.describe()
+            )),
             Type::String if quoted.is_some() => finding.help("put it in quotes").safe_fix(quoted),
             Type::Boolean | Type::Integer | Type::Number
                 if edit::unquote(node).is_some() && is_boolean == (wanted == Type::Boolean) =>
