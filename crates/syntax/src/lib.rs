@@ -6,6 +6,7 @@ pub mod limits;
 mod node;
 pub mod path;
 mod read;
+pub mod secrets;
 mod source;
 pub mod words;
 

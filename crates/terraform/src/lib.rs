@@ -6,6 +6,7 @@ mod deferral;
 mod dependencies;
 mod eval;
 mod kinds;
+pub mod literals;
 mod module;
 mod parse;
 pub mod plan;
@@ -23,7 +24,7 @@ pub use module::{FileKind, Library};
 pub use parse::is_readable;
 pub use requirements::{Provider, Requirement, Usage};
 pub use root::{EarlyGrant, Resource, Root, roots};
-pub use secrets::secrets;
+pub use secrets::{secrets, sensitive_variables};
 pub use tree::UnknownInput;
 pub use value::Val;
 

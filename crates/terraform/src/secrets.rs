@@ -1,7 +1,9 @@
 //! Finds what must not be shown of a configuration, a plan or a state.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
+use iamgate_syntax::secrets::{in_text, is_google_name, is_login_name, is_reference_name, is_secret_name};
 use iamgate_syntax::{FileId, SourceFile};
 
 use crate::ast::{Block, Expr, Form};
@@ -19,66 +21,170 @@ const SHOWN: [&str; 8] = [
     "terraform_version",
 ];
 
-/// `None` if the file is not Terraform's. `is_sensitive` judges a name.
-pub fn secrets(source: &SourceFile, is_sensitive: &dyn Fn(&str) -> bool) -> Option<Vec<Range<usize>>> {
+/// The variables that a configuration declares `sensitive`. If it cannot be read, any of them may be.
+pub fn sensitive_variables(source: &SourceFile) -> Vec<String> {
+    if !source.contains("sensitive") && !source.contains("ephemeral") {
+        return Vec::new();
+    }
+    let Ok(file) = parse::file(FileId(0), source, None) else {
+        let headers = source.text.lines().filter_map(|line| line.trim_start().strip_prefix("variable "));
+        return headers
+            .filter_map(|rest| rest.split(['"', ' ', '{']).find(|name| !name.is_empty()))
+            .map(String::from)
+            .collect();
+    };
+    file.nested("variable").filter(|block| is_marked(block)).map(|block| block.label(0).into()).collect()
+}
+
+fn is_marked(block: &Block) -> bool {
+    let mut marks = ["sensitive", "ephemeral"].into_iter().filter_map(|name| block.get(name));
+    marks.any(|mark| !matches!(mark.form, Form::Bool(false)))
+}
+
+/// `None` if the file is not Terraform's. `variables` are those that any file declares `sensitive`.
+pub fn secrets(source: &SourceFile, variables: &BTreeSet<String>) -> Option<Vec<Range<usize>>> {
     if plan::is_output(&source.text) {
         return Some(values(&source.text));
     }
-    FileKind::of(&source.path)?;
-    let is_sensitive = |name: &str| {
-        is_sensitive(name)
-            || name.ends_with("secret")
-            || matches!(name, "data" | "binary_data" | "credentials" | "secret_data_wo")
-    };
-    let mut found = Vec::new();
+    let is_variable_file = FileKind::of(&source.path)? == FileKind::Variables;
+    let mut search = Search { source, variables, found: Vec::new() };
     match parse::file(FileId(0), source, None) {
-        Ok(file) => in_block(&file, false, &is_sensitive, &mut found),
-        Err(_) => {
-            let mut start = 0;
-            for line in source.text.split_inclusive('\n') {
-                let is_secret = |&(name, value): &(&str, &str)| {
-                    is_sensitive(name.trim().trim_matches('"'))
-                        || name.trim() == "default"
-                        || value.contains("PRIVATE KEY")
-                };
-                let is_encoded = line.trim().len() >= 40 && !line.trim().contains([' ', '"']);
-                let from = line
-                    .split_once(['=', ':'])
-                    .filter(is_secret)
-                    .map(|(name, _)| name.len() + 1)
-                    .or(is_encoded.then_some(0));
-                found.extend(from.map(|from| start + from..start + line.len()));
-                start += line.len();
-            }
+        Ok(file) => {
+            search.block(&file, is_variable_file);
+            search.comments();
         }
+        Err(_) => search.lines(is_variable_file),
     }
-    Some(found)
+    Some(search.found)
 }
 
-fn in_block(block: &Block, inside: bool, is_sensitive: &dyn Fn(&str) -> bool, found: &mut Vec<Range<usize>>) {
-    let is_marked = block.get("sensitive").is_some_and(|mark| matches!(mark.form, Form::Bool(true)));
-    let is_named = block.get("name").and_then(Expr::text).is_some_and(is_sensitive)
-        || (block.kind == "variable" && is_sensitive(block.label(0)));
-    for attribute in &block.attributes {
-        let holds = matches!(attribute.name.as_str(), "default" | "value") && (is_marked || is_named);
-        let mut hide =
-            |expr: &Expr| expr.walk(&mut |part| found.extend(part.text().map(|_| part.span.range())));
-        if inside || holds || is_sensitive(&attribute.name) {
-            hide(&attribute.value);
+fn is_data_name(name: &str) -> bool {
+    matches!(name, "data" | "data_wo" | "binary_data" | "string_data" | "stringData")
+}
+
+struct Search<'s> {
+    source: &'s SourceFile,
+    variables: &'s BTreeSet<String>,
+    found: Vec<Range<usize>>,
+}
+
+impl Search<'_> {
+    /// With `sets_variables`, each attribute gives its value to the variable of that name.
+    fn block(&mut self, block: &Block, sets_variables: bool) {
+        let is_declaration = matches!(block.kind.as_str(), "variable" | "output");
+        let label =
+            if is_declaration { Some(block.label(0)) } else { block.get("name").and_then(Expr::text) };
+        for attribute in &block.attributes {
+            let (name, value) = (attribute.name.as_str(), &attribute.value);
+            let is_own_value = matches!(name, "default" | "value");
+            if block.kind == "set_sensitive"
+                || (is_own_value && is_marked(block))
+                || (sets_variables && self.variables.contains(name))
+            {
+                self.all_of(value);
+            } else {
+                self.field(label.filter(|_| is_own_value).unwrap_or(name), value, false);
+            }
         }
-        attribute.value.walk(&mut |part| match &part.form {
-            Form::Object(parts) => parts
-                .chunks(2)
-                .filter(|pair| pair[0].text().is_some_and(is_sensitive))
-                .for_each(|pair| hide(&pair[1])),
-            Form::Text(text, _) if text.contains("PRIVATE KEY") => hide(part),
+        block.blocks.iter().for_each(|nested| self.block(nested, nested.kind == "module"));
+    }
+
+    /// `in_secret` tells that a field above this one is named as a secret.
+    fn field(&mut self, name: &str, value: &Expr, in_secret: bool) {
+        if is_data_name(name) {
+            return self.all_of(value);
+        }
+        let is_login = is_login_name(name) && value.text().is_some();
+        self.expression(value, is_secret_name(name) || is_login || (in_secret && !is_reference_name(name)));
+    }
+
+    fn expression(&mut self, expr: &Expr, in_secret: bool) {
+        match &expr.form {
+            Form::Object(parts) => {
+                let label = expr.entry("name").and_then(Expr::text).filter(|label| is_secret_name(label));
+                for pair in parts.chunks(2) {
+                    let name = pair[0].text().unwrap_or_default();
+                    self.field(label.filter(|_| name == "value").unwrap_or(name), &pair[1], in_secret);
+                }
+            }
+            Form::Call(name, _) if name == "sensitive" => self.all_of(expr),
+            Form::List(parts) | Form::Call(_, parts) | Form::Template(parts) => {
+                // The literal parts of a template all have the span of the whole, which is searched once.
+                let mut searched = None;
+                for part in parts {
+                    if part.text().is_none() || searched.replace(part.span) != Some(part.span) {
+                        self.expression(part, in_secret);
+                    }
+                }
+            }
+            Form::Traversal(start, _) => self.expression(start, in_secret),
+            Form::For(each) => {
+                [&each.collection, &each.value].into_iter().for_each(|part| self.expression(part, in_secret))
+            }
+            Form::Text(text, _) if in_secret && !is_google_name(text) => self.found.push(expr.span.range()),
+            Form::Number(_) if in_secret => self.found.push(expr.span.range()),
+            Form::Text(..) => self.free_text(expr.span.range()),
             _ => {}
+        }
+    }
+
+    fn all_of(&mut self, expr: &Expr) {
+        expr.walk(&mut |part| {
+            if matches!(part.form, Form::Text(..) | Form::Number(_)) {
+                self.found.push(part.span.range());
+            }
         });
     }
-    block
-        .blocks
-        .iter()
-        .for_each(|nested| in_block(nested, inside || nested.kind == "set_sensitive", is_sensitive, found));
+
+    fn free_text(&mut self, range: Range<usize>) {
+        let inside = in_text(self.source.text.get(range.clone()).unwrap_or_default());
+        self.found.extend(inside.into_iter().map(|part| range.start + part.start..range.start + part.end));
+    }
+
+    /// An old value is often kept in a comment, where a variable's name still marks it.
+    fn comments(&mut self) {
+        let (mut start, mut in_block) = (0, false);
+        for line in self.source.text.split_inclusive('\n') {
+            let opens = line.trim_start().starts_with("/*");
+            let mark = ["#", "//", "/*"].into_iter().filter_map(|mark| line.find(mark)).min();
+            if let Some(at) = if in_block { Some(0) } else { mark } {
+                let (comment, end) = (&line[at..], start + line.len());
+                self.free_text(start + at..end);
+                if let Some((name, value)) = comment.split_once('=')
+                    && self.variables.contains(name.trim_matches(['#', '/', '*', ' ', '\t']))
+                {
+                    self.found.push(end - value.len()..end);
+                }
+            }
+            in_block = (in_block || opens) && !line.contains("*/");
+            start += line.len();
+        }
+    }
+
+    /// For a file that cannot be read. In a variable file, any value may then be a sensitive one.
+    fn lines(&mut self, is_variable_file: bool) {
+        self.free_text(0..self.source.text.len());
+        let mut start = 0;
+        for line in self.source.text.split_inclusive('\n') {
+            let assignment =
+                line.split_once(['=', ':']).map(|(name, value)| (name.trim().trim_matches('"'), value));
+            let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+            let is_encoded = line.trim().len() >= 40 && !line.trim().contains([' ', '"']);
+            let secret = match assignment {
+                _ if is_encoded => line,
+                Some((name, value)) if is_variable_file && is_name(name) => value,
+                _ if is_variable_file => line,
+                Some((name, value))
+                    if name == "default" || is_data_name(name) || self.variables.contains(name) =>
+                {
+                    value
+                }
+                _ => "",
+            };
+            start += line.len();
+            self.found.extend((!secret.is_empty()).then(|| start - secret.len()..start));
+        }
+    }
 }
 
 /// Every string and number of JSON text that is a value, except the few that name a change. It need not parse.

@@ -1,0 +1,56 @@
+//! Keeps secrets out of snippets and diffs.
+
+mod manifests;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use iamgate_syntax::{FileId, SourceFile};
+use iamgate_terraform::FileKind;
+
+/// The names of the Terraform variables that some file of the run declares `sensitive`.
+pub(crate) type SensitiveVariables = BTreeSet<String>;
+
+/// The text of a file with `*` for each byte of a secret, or `None` if it has none.
+pub fn mask_secrets(path: &str, content: impl Into<Vec<u8>>) -> Option<String> {
+    masked(&SourceFile::decode(path, content.into()), &SensitiveVariables::new())
+}
+
+/// The file's text with `*` for each byte of a secret, or `None` if it has none.
+pub(crate) fn masked(source: &SourceFile, variables: &SensitiveVariables) -> Option<String> {
+    let secrets = iamgate_terraform::secrets(source, variables).unwrap_or_else(|| manifests::secrets(source));
+    if secrets.is_empty() {
+        return None;
+    }
+    let mut bytes = source.text.clone().into_bytes();
+    for range in secrets {
+        bytes[range].iter_mut().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| *byte = b'*');
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The masked text of each file, worked out when it is first needed.
+#[derive(Debug)]
+pub(crate) struct Masks {
+    texts: Vec<OnceLock<Option<String>>>,
+    pub variables: Arc<SensitiveVariables>,
+}
+
+impl Masks {
+    pub fn new(files: &[SourceFile]) -> Self {
+        let configurations =
+            files.iter().filter(|file| FileKind::of(&file.path) == Some(FileKind::Configuration));
+        let declared = crate::parallel::map(configurations, iamgate_terraform::sensitive_variables);
+        Self {
+            texts: files.iter().map(|_| OnceLock::new()).collect(),
+            variables: Arc::new(declared.into_iter().flatten().collect()),
+        }
+    }
+
+    pub fn text<'a>(&'a self, id: FileId, file: &'a SourceFile) -> &'a str {
+        self.texts[id.0 as usize]
+            .get_or_init(|| masked(file, &self.variables))
+            .as_deref()
+            .unwrap_or(&file.text)
+    }
+}
