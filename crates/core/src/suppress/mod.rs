@@ -1,11 +1,14 @@
 //! Suppressions: the comment `# iamgate: ignore[rule] reason` and the annotation `iamgate/ignore`.
 
+mod strings;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use iamgate_model::ResourceId;
 use iamgate_syntax::{FileId, SourceFile, Span};
 use rustc_hash::FxHashMap;
 
+use self::strings::Strings;
 use crate::Finding;
 use crate::inventory::Inventory;
 
@@ -64,7 +67,8 @@ impl Suppressions {
     }
 
     fn comments(&mut self, id: FileId, file: &SourceFile) {
-        for (at, _) in file.text.match_indices(MARKER) {
+        let strings = Strings::of(file);
+        for (at, _) in file.text.match_indices(MARKER).filter(|&(at, _)| !strings.contain(at)) {
             let number = file.line_of(at as u32);
             let line = file.line_range(number);
             let lead = file.text[line.start..at].trim_end();
