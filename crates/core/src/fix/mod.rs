@@ -1,6 +1,11 @@
 //! Applies fixes until none is left.
 
+mod conceal;
+pub(crate) mod offer;
+mod shared;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use iamgate_syntax::edit::{self, Edit};
 use iamgate_syntax::{Dialect, FileId, SourceFile};
@@ -8,7 +13,8 @@ use iamgate_syntax::{Dialect, FileId, SourceFile};
 use similar::algorithms::{Capture, Compact, Replace, myers};
 use similar::udiff::UnifiedHunkHeader;
 
-use crate::{Analysis, Host, Settings, Source, check_with, mask};
+use crate::mask::{self, SensitiveVariables};
+use crate::{Analysis, Host, Settings, Source, check_with};
 
 /// One fix can call for another, as when moving an object to a later wave strands the next.
 const MAX_ROUNDS: usize = 32;
@@ -26,6 +32,8 @@ pub struct Fixed {
     pub changes: Vec<Change>,
     /// How many fixes were applied.
     pub applied: usize,
+    /// For each file whose encoding rules its fixes out, a sentence that says so.
+    pub obstacles: Vec<String>,
     /// What is found once the changes are made.
     pub analysis: Analysis,
 }
@@ -37,6 +45,9 @@ pub struct Change {
     pub before: Vec<u8>,
     /// In the file's own encoding and line ends.
     pub after: Vec<u8>,
+    /// How many fixes it is made of.
+    pub applied: usize,
+    variables: Arc<SensitiveVariables>,
 }
 
 impl Change {
@@ -44,7 +55,7 @@ impl Change {
     pub fn diff(&self) -> String {
         let [before, after] = [&self.before, &self.after].map(|bytes| {
             let file = SourceFile::decode(&self.path, bytes.clone());
-            mask::masked(&file).unwrap_or(file.text)
+            mask::masked(&file, &self.variables).unwrap_or(file.text)
         });
         let [old, new] = [&before, &after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
 
@@ -70,52 +81,62 @@ pub(crate) fn line_diff(old: &[&str], new: &[&str]) -> Vec<similar::DiffOp> {
 
 /// Works out the fixed content of `sources`. Files that only the host has are never changed.
 pub fn fix(mut sources: Vec<Source>, settings: &Settings, host: &dyn Host, fixes: Fixes) -> Fixed {
-    let (mut originals, mut applied) = (BTreeMap::new(), 0);
     let mut analysis = check_with(sources.clone(), settings, host);
+    let variables = analysis.masks.variables.clone();
+    let mut changes = BTreeMap::<String, Change>::new();
     for _ in 0..MAX_ROUNDS {
-        let mut wanted = BTreeMap::<&str, BTreeSet<Edit>>::new();
-        for fix in analysis
-            .findings
-            .iter()
-            .filter_map(|finding| finding.fix.as_ref())
-            .filter(|fix| fix.safe || fixes == Fixes::All)
-        {
-            for edit in &fix.edits {
-                wanted
-                    .entry(&edit.location.file)
-                    .or_default()
-                    .insert(Edit { span: edit.location.span, text: edit.text.clone() });
-            }
-        }
-        let before = applied;
+        let wanted = wanted(&analysis, fixes);
+        let mut has_changed = false;
         for source in &mut sources {
-            let Some((content, count)) = wanted.get(&*source.path).and_then(|edits| edited(source, edits))
+            let Some((content, count)) = wanted.get(&*source.path).and_then(|fixes| edited(source, fixes))
             else {
                 continue;
             };
-            originals.entry(source.path.clone()).or_insert(std::mem::replace(&mut source.content, content));
-            applied += count;
+            let before = std::mem::replace(&mut source.content, content);
+            let change = changes.entry(source.path.clone()).or_insert_with(|| Change {
+                path: source.path.clone(),
+                before,
+                after: Vec::new(),
+                applied: 0,
+                variables: variables.clone(),
+            });
+            // A file that is given twice gets the same fixes twice.
+            if change.after != source.content {
+                change.after.clone_from(&source.content);
+                change.applied += count;
+            }
+            has_changed = true;
         }
-        if applied == before {
+        if !has_changed {
             break;
         }
         analysis = check_with(sources.clone(), settings, host);
     }
-    let change = |source: Source| {
-        Some(Change { before: originals.remove(&source.path)?, path: source.path, after: source.content })
-    };
-    let mut changes: Vec<Change> =
-        sources.into_iter().filter_map(change).filter(|change| change.before != change.after).collect();
-    changes.sort_by(|a, b| a.path.cmp(&b.path));
-    Fixed { changes, applied, analysis }
+    let changes: Vec<Change> = changes.into_values().filter(|change| change.before != change.after).collect();
+    let applied = changes.iter().map(|change| change.applied).sum();
+    Fixed { changes, applied, obstacles: offer::encoding_obstacles(&analysis), analysis }
 }
 
-/// Makes the edits that do not touch each other and leave the file as readable as it was.
-fn edited(source: &Source, edits: &BTreeSet<Edit>) -> Option<(Vec<u8>, usize)> {
+/// The fixes to make in each file. A fix is a list of edits, in order, that are made together.
+fn wanted(analysis: &Analysis, fixes: Fixes) -> BTreeMap<&str, BTreeSet<Vec<Edit>>> {
+    let mut wanted = BTreeMap::<_, BTreeSet<_>>::new();
+    let offered = analysis.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    for fix in offered.filter(|fix| fix.safe || fixes == Fixes::All) {
+        let edits = fix.edits.iter().map(|edit| Edit { span: edit.location.span, text: edit.text.clone() });
+        wanted.entry(&*fix.edits[0].location.file).or_default().insert(edits.collect());
+    }
+    wanted
+}
+
+/// Makes the fixes that do not touch each other and leave the file as readable as it was.
+fn edited(source: &Source, fixes: &BTreeSet<Vec<Edit>>) -> Option<(Vec<u8>, usize)> {
     let file = SourceFile::decode("", source.content.clone());
-    let mut apart: Vec<&Edit> = Vec::new();
-    for edit in edits {
-        apart.extend(apart.last().is_none_or(|last| last.span.end < edit.span.start).then_some(edit));
+    let mut apart: Vec<&[Edit]> = Vec::new();
+    for fix in fixes {
+        let last = apart.last().and_then(|edits| edits.last());
+        if last.is_none_or(|last| last.span.end < fix[0].span.start) {
+            apart.push(fix);
+        }
     }
     let problems = |text: &str| {
         let file = SourceFile::decode(&source.path, text.into());
@@ -126,9 +147,9 @@ fn edited(source: &Source, edits: &BTreeSet<Edit>) -> Option<(Vec<u8>, usize)> {
         documents.iter().map(|document| document.problems.len()).sum::<usize>()
     };
     let tolerated = problems(&file.text);
-    let attempt = |edits: &[&Edit]| {
-        let text = edit::apply(&file.text, edits.iter().copied());
-        (problems(&text) <= tolerated).then(|| (file.encode(&text), edits.len()))
+    let attempt = |fixes: &[&[Edit]]| {
+        let text = edit::apply(&file.text, fixes.iter().copied().flatten());
+        (problems(&text) <= tolerated).then(|| (file.encode(&text), fixes.len()))
     };
     // Two edits can clash without touching, by adding the same key. The next round makes the other.
     attempt(&apart).or_else(|| apart.chunks(1).find_map(attempt))
