@@ -28,7 +28,7 @@ pub struct Analysis {
     pub passed_over: Vec<PassedOver>,
     /// Its objects are no longer needed, but a host that is about to exit can save freeing them.
     input: Input,
-    masks: Masks,
+    pub(crate) masks: Masks,
     base: Option<Arc<Base>>,
 }
 

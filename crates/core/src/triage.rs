@@ -1,14 +1,12 @@
 //! From what the rules found to what is reported.
 
-use std::ops::Range;
-
 use iamgate_model::UnitId;
-use iamgate_syntax::{FileId, SourceFile, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::baseline::{Identity, digest};
 use crate::change::novelty;
 use crate::context::Context;
+use crate::fix::offer;
 use crate::mask::Masks;
 use crate::{Finding, UnitKind, rules};
 
@@ -37,6 +35,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
     let in_base = merge(cx, novelty::take_old(cx, &mut findings)).len();
 
     let mut findings = merge(cx, findings);
+    offer::review(cx, masks, &mut findings);
     let mut seen = FxHashMap::<Identity, usize>::default();
     for finding in &mut findings {
         let span = finding.location.span;
@@ -108,19 +107,7 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
         }
         same
     });
-    let mut users = FxHashMap::<FileId, FxHashSet<UnitId>>::default();
-    if findings.iter().any(|finding| finding.fix.is_some()) {
-        cx.objects
-            .iter()
-            .for_each(|object| _ = users.entry(object.node.span.file).or_default().insert(object.unit));
-    }
-
-    let mut frozen = FxHashMap::<FileId, Vec<Range<usize>>>::default();
-    let mut is_editable = |span: Span| {
-        let ranges = frozen.entry(span.file).or_insert_with(|| uneditable(cx.input.source(span)));
-        let at = span.start as usize;
-        ranges.get(ranges.partition_point(|range| range.end < at)).is_none_or(|range| at < range.start)
-    };
+    let readers = offer::Readers::count(cx, &findings);
 
     let mut merged = Vec::with_capacity(findings.len());
     for same_place in
@@ -134,32 +121,9 @@ fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
             let overlays = units.filter(|unit| unit.kind == UnitKind::Kustomization);
             finding.overlays.extend(overlays.map(|unit| unit.path.clone()));
             finding.overlays.dedup();
-            // An edit must suit every unit that reads the file.
-            finding.fix = finding.fix.filter(|fix| {
-                let span = fix.edits[0].location.span;
-                let agreed =
-                    copies.iter().all(|copy| copy.fix.as_ref().is_some_and(|other| other.edits == fix.edits));
-                agreed && users.get(&span.file).map_or(0, FxHashSet::len) <= copies.len() && is_editable(span)
-            });
+            finding.fix = readers.agreed_fix(&copies);
             merged.push(finding);
         }
     }
     merged
-}
-
-/// The documents in which an edit could reach further than it shows through an alias, or break a SOPS checksum.
-fn uneditable(file: &SourceFile) -> Vec<Range<usize>> {
-    let is_frozen = |document: &str| {
-        let names = |mark| {
-            document
-                .split(mark)
-                .skip(1)
-                .filter_map(|rest| rest.split([' ', '\n', '\r', ',', ']', '}']).next())
-        };
-        let anchors: FxHashSet<&str> = names(" &").filter(|name| !name.is_empty()).collect();
-        (!anchors.is_empty() && names("*").any(|name| anchors.contains(name))) || document.contains("\nsops:")
-    };
-    let mut documents = iamgate_syntax::split(&file.text);
-    documents.retain(|range| !file.undecodable.is_empty() || is_frozen(&file.text[range.clone()]));
-    documents
 }
