@@ -168,14 +168,15 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
     let Some((fix, edit)) = finding.fix.as_ref().and_then(|fix| Some((fix, fix.edits.first()?))) else {
         return vec![group.element(Level::HELP.message(help))];
     };
-    let excerpt = Excerpt::new(analysis, [&edit.location].into_iter());
+    let excerpt = Excerpt::new(analysis, fix.edits.iter().map(|edit| &edit.location));
     if excerpt.text.len() > LONGEST_PATCH {
         return vec![group.element(Level::HELP.message(help))];
     }
     let title = format!("{help}{}", if fix.safe { "" } else { " (unsafe fix)" });
-    let patch = Patch::new(excerpt.range(&edit.location), edit.text.replace('\r', ""));
+    let patches =
+        fix.edits.iter().map(|edit| Patch::new(excerpt.range(&edit.location), edit.text.replace('\r', "")));
     let path = (edit.location.file != finding.location.file).then(|| printable(&edit.location.file));
-    vec![group, Level::HELP.secondary_title(title).element(excerpt.snippet().path(path).patch(patch))]
+    vec![group, Level::HELP.secondary_title(title).element(excerpt.snippet().path(path).patches(patches))]
 }
 
 /// Places at most this many lines apart are shown together.
