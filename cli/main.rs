@@ -10,10 +10,12 @@ mod graph;
 mod init;
 mod keys;
 mod machine;
+mod mend;
 mod output;
 mod plan;
 mod process;
 mod progress;
+mod redact;
 mod render;
 mod serve;
 mod settings;
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome> {
+    process::time_limit().map_err(Error::msg)?;
     // This thread is one of the pool's, so handing work over never puts it to sleep. The server has its own threads.
     if !matches!(command, Command::Serve(_)) {
         rayon::ThreadPoolBuilder::new().use_current_thread().stack_size(8 << 20).build_global()?;
