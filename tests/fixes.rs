@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use crate::changes::object;
 use crate::support::examples::Example;
 use crate::support::{Folder, documents, faults};
 
@@ -130,4 +131,74 @@ proptest! {
         prop_assert_eq!(comments(&after), comments(&before));
         prop_assert_eq!(after.matches("\r\n").count(), if crlf { after.matches('\n').count() } else { 0 });
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_under_two_paths_is_written_once() {
+    let folder = Folder::with([("shared/a.yaml", BUCKET), ("prod/.keep", "")]);
+    std::os::unix::fs::symlink("../shared/a.yaml", folder.path("prod/a.yaml")).unwrap();
+    std::os::unix::fs::symlink("shared", folder.path("linked")).unwrap();
+    let paths = ["prod", "shared", "linked/a.yaml"];
+
+    let diff = folder.run(&[&["check", "--diff"], &paths[..]].concat()).stdout;
+    assert!(diff.starts_with("--- a/shared/a.yaml") && diff.matches("+++").count() == 1, "{diff}");
+    let ran = folder.run(&[&["check", "--fix"], &paths[..]].concat());
+    assert_eq!((ran.status, &*ran.stderr), (1, "Fixed 1 finding in 1 file\n"));
+    assert_eq!(folder.read("shared/a.yaml"), BUCKET.replace("true", "\"true\""));
+    assert!(folder.path("prod/a.yaml").is_symlink() && folder.path("linked").is_symlink());
+}
+
+#[test]
+fn an_encoding_that_rules_a_fix_out_is_named() {
+    let latin1 = Vec::from_iter(BUCKET.chars().map(|c| c as u8));
+    let folder = Folder::with([("a.yaml", &latin1)]);
+    let ran = folder.run(&["check", "--fix"]);
+    assert!(
+        ran.stderr.contains("Cannot fix a.yaml:7: the file has bytes that are not valid text"),
+        "{}",
+        ran.stderr
+    );
+    assert!(ran.stdout.contains("put it in quotes (no fix is offered: the file has bytes"), "{}", ran.stdout);
+    assert_eq!(std::fs::read(folder.path("a.yaml")).unwrap(), latin1);
+}
+
+#[test]
+fn a_value_that_is_copied_is_not_edited() {
+    let vars =
+        "  annotations: {config.kubernetes.io/local-config: 'true'}\ndata: {flag: 'true', policy: Retain}";
+    let objects = [
+        object("ConfigMap", "vars", vars),
+        object("StorageBucket", "acme-a", "spec: {uniformBucketLevelAccess: unset}"),
+        object("StorageBucket", "acme-b", "  labels: {year: 2030}\nspec: {location: EU}"),
+        object("StorageBucket", "acme-c", "spec: {location: 12}"),
+    ]
+    .concat();
+    let copy = |from: &str, field: &str, to: &str| {
+        format!(
+            "- source: {{name: {from}, fieldPath: {field}}}\n  targets: [{{select: {{name: acme-a}}, fieldPaths: ['{to}'], options: {{create: true}}}}]\n"
+        )
+    };
+    let kustomization = [
+        "resources: [a.yaml]\npatches:\n- target: {name: acme-c}\n  patch: '- {op: copy, from: /spec/location, path: /spec/lifecycleRule}'\nreplacements:\n".into(),
+        copy("vars", "data.flag", "spec.uniformBucketLevelAccess"),
+        copy("vars", "data.policy", "metadata.annotations.[cnrm.cloud.google.com/deletion-policy]"),
+        copy("acme-b", "metadata.labels", "metadata.labels"),
+    ]
+    .concat();
+    let terraform = "locals { role = \"roles/storage.objectVeiwer\" }\noutput \"role\" { value = local.role }\n\
+        resource \"google_project_iam_member\" \"a\" {\n  project = \"acme\"\n  role = local.role\n  member = \"group:a@acme.example\"\n}\n";
+    let folder = Folder::with([
+        ("base/a.yaml", &*objects),
+        ("base/kustomization.yaml", &kustomization),
+        ("prod/kustomization.yaml", "resources: [../base]"),
+        ("twice/main.tf", terraform),
+        ("once/main.tf", &terraform.replace("value = local.role", "value = 1")),
+    ]);
+    let left = faults(&folder.check(&["--fix", "--unsafe-fixes"]));
+    for rule in ["wrong-type", "invalid-annotation-value", "invalid-metadata", "unknown-role"] {
+        assert!(left.iter().any(|fault| fault.ends_with(rule)), "{rule}: {left:?}");
+    }
+    assert_eq!((folder.read("base/a.yaml"), folder.read("twice/main.tf")), (objects, terraform.into()));
+    assert!(folder.read("once/main.tf").contains("objectViewer"));
 }
