@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use iamgate_core::{Analysis, Baseline, Fixed, Fixes, Severity, Version};
+use iamgate_core::{Analysis, Baseline, Fixes, Severity, Version};
 use iamgate_report::{self as report, TextOptions};
 use iamgate_syntax::words::count;
 
 use crate::machine::Machine;
+use crate::mend::Mending;
 use crate::settings::{self, SettingsOptions};
 use crate::{Outcome, base, files, output};
 
@@ -95,16 +96,11 @@ pub fn run(args: &Options) -> Result<Outcome> {
         Some(name) => base::collect_with(name, &args.paths, &mut settings)?,
         None => files::collect(&args.paths)?,
     };
-    let (analysis, changes, applied) = if mends {
-        let Fixed { analysis, changes, applied, .. } = iamgate_core::fix(
-            sources,
-            &settings,
-            &machine,
-            if args.unsafe_fixes { Fixes::All } else { Fixes::Safe },
-        );
-        (analysis, changes, applied)
+    let (analysis, mending) = if mends {
+        let fixes = if args.unsafe_fixes { Fixes::All } else { Fixes::Safe };
+        Mending::of(iamgate_core::fix(sources, &settings, &machine, fixes))?
     } else {
-        (iamgate_core::check_with(sources, &settings, &machine), Vec::new(), 0)
+        (iamgate_core::check_with(sources, &settings, &machine), Mending::default())
     };
     drop(machine);
     if args.verbose {
@@ -122,17 +118,11 @@ pub fn run(args: &Options) -> Result<Outcome> {
     if args.write_baseline {
         return write_baseline(&analysis, baseline.as_deref());
     }
-    let fixes = format!("{} in {}", count(applied, "finding"), count(changes.len(), "file"));
     if args.diff {
-        output::print(&report::inert(&changes.iter().map(iamgate_core::Change::diff).collect::<String>()))?;
-        output::log(&format!("Would fix {fixes}"));
-        return Ok(Outcome::failed_if(!changes.is_empty() || analysis.reaches(settings.threshold())));
+        return Ok(Outcome::failed_if(mending.show()? || analysis.reaches(settings.threshold())));
     }
     if args.fix {
-        changes.iter().try_for_each(|change| {
-            files::replace(Path::new(&change.path), Some(&change.before), &change.after)
-        })?;
-        output::log(&format!("Fixed {fixes}"));
+        mending.write()?;
     }
     output::print(&render(&analysis, args, settings.threshold()))?;
     let outcome = Outcome::failed_if(analysis.reaches(settings.threshold()));
