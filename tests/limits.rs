@@ -212,7 +212,7 @@ fn a_program_that_hangs_fails_or_never_stops_printing() {
         ("exec sleep 600", 1, "no answer in 1 s"),
         ("exec sleep 600 >&- 2>&-", 1, "no answer in 1 s"),
         ("echo 'kind: Half'; echo 'Error: it broke' >&2; exit 3", 50, "kustomize failed: it broke"),
-        ("kill -9 $$", 50, "kustomize failed: signal: 9"),
+        ("kill -9 $$", 50, "kustomize did not finish: signal: 9"),
         ("exec cat /dev/zero", 50, "its output is larger than 256 MiB"),
     ] {
         program(&folder, "kustomize", body);
