@@ -30,7 +30,7 @@ pub struct Analysis {
     pub(crate) keys: Vec<Key>,
     /// Its objects are no longer needed, but a host that is about to exit can save freeing them.
     input: Input,
-    masks: Masks,
+    pub(crate) masks: Masks,
     base: Option<Arc<Base>>,
 }
 

@@ -36,6 +36,8 @@ pub struct Build {
     pub gaps: Vec<Gap>,
     /// Every file that it read.
     pub files: BTreeSet<FileId>,
+    /// Where the values are written that a replacement or a patch copies to another field.
+    pub copied: FxHashSet<Span>,
     pub(crate) config: Config,
 }
 
@@ -270,6 +272,7 @@ impl Step<'_, '_> {
             self.build.resources.extend(base.resources.iter().cloned());
             self.build.config.merge(&base.config);
             self.build.files.extend(&base.files);
+            self.build.copied.extend(&base.copied);
             self.gaps(base.gaps.iter().cloned());
             let known: FxHashSet<Problem> = self.build.problems.iter().cloned().collect();
             self.build

@@ -114,6 +114,7 @@ impl Step<'_, '_> {
             // kustomize keeps an object's earlier names in annotations, and `patches` records the present one first.
             let has_own_annotations = field == "patches" || !resource.earlier.is_empty();
             resource.remember();
+            self.build.copied.extend(json_patch::copied(&resource.node, patch.items()));
             if let Err((span, why)) = apply_json_patch(&mut resource.node, patch, has_own_annotations) {
                 failures.push((
                     span,

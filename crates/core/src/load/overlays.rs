@@ -139,6 +139,7 @@ fn unit(files: &mut Files<'_>, kind: UnitKind, folder: &str, span: Span, build: 
         |problem: &&Problem| problem.kind != ProblemKind::Empty || !files.is_unreadable(problem.span.file);
     let faults: Vec<Fault> = build.problems.iter().filter(is_real).map(Fault::of_kustomization).collect();
     files.input.faults.extend(faults);
+    files.input.copied.extend(&build.copied);
     // A build that was given up has not shown what it holds.
     let bears = build.gaps.contains(&Gap::TooLarge)
         || files.any_bears(&build.files)

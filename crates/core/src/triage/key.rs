@@ -63,8 +63,16 @@ impl<'c, 'a> Keys<'c, 'a> {
     pub fn of(&mut self, finding: &Finding) -> Key {
         let mut values = finding.basis.values.clone();
         if !finding.basis.has_all_values {
-            values.extend(finding.message.split('`').skip(1).step_by(2).map(String::from));
-            values.extend(finding.object.and_then(|object| self.field_at(object, finding.basis.span)));
+            // A digest of a secret would let it be guessed.
+            let is_secret = !finding.location.in_base && self.is_masked(finding.basis.span);
+            values.extend(
+                finding.message.split('`').skip(1).step_by(2).filter(|_| !is_secret).map(String::from),
+            );
+            if let Some(field) = finding.object.and_then(|object| self.field_at(object, finding.basis.span)) {
+                let value =
+                    field.scalar.filter(|_| !is_secret).and_then(Node::scalar_text).unwrap_or_default();
+                values.push(format!("{}={value}", field.path));
+            }
         }
         let (unit, deployer) =
             super::unit_name(self.cx, finding).unwrap_or((super::file_of(self.cx, finding), None));
@@ -79,8 +87,13 @@ impl<'c, 'a> Keys<'c, 'a> {
         }
     }
 
-    /// The field of `object` at `span`, with its value as it is applied. A secret's value is left out.
-    fn field_at(&mut self, object: ResourceId, span: Span) -> Option<String> {
+    fn is_masked(&self, span: Span) -> bool {
+        let file = self.cx.input.source(span);
+        self.masks.text(span.file, file).get(span.range()) != Some(file.slice(span))
+    }
+
+    /// The field of `object` at `span`, as it is applied.
+    fn field_at(&mut self, object: ResourceId, span: Span) -> Option<&Field<'a>> {
         let cx = self.cx;
         let fields = self.fields.entry(object).or_insert_with(|| {
             let mut fields = Fields::new();
@@ -91,11 +104,7 @@ impl<'c, 'a> Keys<'c, 'a> {
             fields
         });
         let (_, field) = fields.range(..=(span.file, span.start)).next_back()?;
-        let file = cx.input.source(span);
-        let is_shown =
-            |_: &&Node| self.masks.text(span.file, file).get(span.range()) == Some(file.slice(span));
-        let value = field.scalar.filter(is_shown).and_then(Node::scalar_text).unwrap_or_default();
-        field.span.contains(span.part(0..0)).then(|| format!("{}={value}", field.path))
+        field.span.contains(span.part(0..0)).then_some(field)
     }
 }
 

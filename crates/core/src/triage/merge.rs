@@ -1,13 +1,11 @@
 //! One line to mend is one finding, however many units and instances have the fault.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
-use iamgate_model::UnitId;
-use iamgate_syntax::{FileId, SourceFile, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::context::Context;
+use crate::fix::offer::Readers;
 use crate::{Finding, Occurrence, Related, UnitKind};
 
 /// How many places a finding shows once those of its other occurrences are added.
@@ -36,7 +34,7 @@ pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding
         }
         is_same
     });
-    let mut fixes = Fixes::new(cx, &findings);
+    let readers = Readers::count(cx, &findings);
     let mut merged = Vec::with_capacity(findings.len());
     for same_place in
         findings.chunk_by(|a, b| (&a.location, a.rule, a.severity) == (&b.location, b.rule, b.severity))
@@ -47,18 +45,19 @@ pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding
             let copies: Vec<&Finding> =
                 by_subject.iter_mut().filter_map(|rest| rest.split_off_first()).collect();
             by_subject.retain(|rest| !rest.is_empty());
-            merged.push(combine(cx, &copies, &mut fixes));
+            merged.push(combine(cx, &copies, &readers));
         }
     }
     fold_causes(merged)
 }
 
-fn combine(cx: &Context<'_>, copies: &[&Finding], fixes: &mut Fixes<'_, '_>) -> Finding {
+fn combine(cx: &Context<'_>, copies: &[&Finding], readers: &Readers) -> Finding {
     let mut finding = copies[0].clone();
     // The object may be new in one unit and live in another, where the fix has a caveat.
     if let Some(live) = copies.iter().find(|copy| copy.fix.as_ref().is_some_and(|fix| fix.caveat.is_some())) {
         (finding.fix, finding.help) = (live.fix.clone(), live.help.clone());
     }
+    finding.fix = finding.fix.filter(|_| readers.agree_on_fix(copies));
     for copy in copies {
         let overlay = super::unit_of(cx, copy).filter(|unit| unit.kind == UnitKind::Kustomization);
         finding.overlays.extend(overlay.map(|unit| unit.path.clone()));
@@ -71,7 +70,6 @@ fn combine(cx: &Context<'_>, copies: &[&Finding], fixes: &mut Fixes<'_, '_>) -> 
         });
     }
     finding.overlays.dedup();
-    finding.fix = finding.fix.take().filter(|_| fixes.suits_all(copies));
     finding
 }
 
@@ -99,54 +97,4 @@ fn show_too(finding: &mut Finding, places: impl IntoIterator<Item = Related>) {
             finding.related.push(place);
         }
     }
-}
-
-struct Fixes<'c, 'a> {
-    cx: &'c Context<'a>,
-    /// The units that read each file.
-    readers: FxHashMap<FileId, FxHashSet<UnitId>>,
-    frozen: FxHashMap<FileId, Vec<Range<usize>>>,
-}
-
-impl<'c, 'a> Fixes<'c, 'a> {
-    fn new(cx: &'c Context<'a>, findings: &[Finding]) -> Self {
-        let mut readers = FxHashMap::<FileId, FxHashSet<UnitId>>::default();
-        if findings.iter().any(|finding| finding.fix.is_some()) {
-            cx.objects
-                .iter()
-                .for_each(|it| _ = readers.entry(it.node.span.file).or_default().insert(it.unit));
-        }
-        Self { cx, readers, frozen: FxHashMap::default() }
-    }
-
-    /// Whether the first copy's edit suits every unit that reads its file.
-    fn suits_all(&mut self, copies: &[&Finding]) -> bool {
-        let Some(fix) = &copies[0].fix else { return false };
-        let span: Span = fix.edits[0].location.span;
-        let agreed =
-            copies.iter().all(|copy| copy.fix.as_ref().is_some_and(|other| other.edits == fix.edits));
-        let units = copies.chunk_by(|a, b| a.basis.unit == b.basis.unit).count();
-        let ranges = self.frozen.entry(span.file).or_insert_with(|| uneditable(self.cx.input.source(span)));
-        let at = span.start as usize;
-        let is_editable =
-            ranges.get(ranges.partition_point(|range| range.end < at)).is_none_or(|range| at < range.start);
-        agreed && self.readers.get(&span.file).map_or(0, FxHashSet::len) <= units && is_editable
-    }
-}
-
-/// The documents in which an edit could reach further than it shows through an alias, or break a SOPS checksum.
-fn uneditable(file: &SourceFile) -> Vec<Range<usize>> {
-    let is_frozen = |document: &str| {
-        let names = |mark| {
-            document
-                .split(mark)
-                .skip(1)
-                .filter_map(|rest| rest.split([' ', '\n', '\r', ',', ']', '}']).next())
-        };
-        let anchors: FxHashSet<&str> = names(" &").filter(|name| !name.is_empty()).collect();
-        (!anchors.is_empty() && names("*").any(|name| anchors.contains(name))) || document.contains("\nsops:")
-    };
-    let mut documents = iamgate_syntax::split(&file.text);
-    documents.retain(|range| !file.undecodable.is_empty() || is_frozen(&file.text[range.clone()]));
-    documents
 }

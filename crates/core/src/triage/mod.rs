@@ -15,6 +15,7 @@ pub(crate) use self::key::{Key, Keys};
 use self::merge::merge;
 use crate::change::novelty;
 use crate::context::Context;
+use crate::fix::offer;
 use crate::mask::Masks;
 use crate::{Finding, Unit, UnitKind, rules};
 
@@ -59,6 +60,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
 
     let (findings, keys) = findings.into_iter().unzip();
     let mut findings = merge(cx, findings);
+    offer::review(cx, masks, &mut findings);
     fingerprint::add(cx, masks, &mut findings);
     let [suppressed, in_base, baselined] = [hidden, in_base, baselined].map(|all| merge(cx, all).len());
     Triage { findings, keys, suppressed, baselined, in_base }
