@@ -71,7 +71,7 @@ fn a_built_dependency_serves_a_base_that_asks_for_the_same() {
     let plan = || iamgate(&folder, "", "plan --base HEAD helm/app").stdout;
     assert!(plan().starts_with("Against HEAD: no object changes; 1 unchanged"), "{}", plan());
     folder.write("helm/app/values.yaml", "store: {location: US}");
-    assert_eq!(found(&folder, "", "HEAD helm/app"), ["error: immutable-field-changed"]);
+    assert_eq!(found(&folder, "", "HEAD helm/app"), ["warning: immutable-field-changed"]);
 
     git(&folder, "checkout -q .");
     folder.write(

@@ -81,7 +81,7 @@ fn a_base_is_not_edited_for_one_overlay_nor_an_anchor_for_one_use() {
     ]);
     assert!(
         faults(&folder.check(&["--fix", "--unsafe-fixes"]))
-            .contains(&"warning: workload-identity-mismatch".into())
+            .contains(&"error: workload-identity-mismatch".into())
     );
     assert_eq!((folder.read("base/a.yaml"), folder.read("aliased.yaml")), (base, aliased));
 }

@@ -13,10 +13,9 @@ fn capped(folder: &Folder, script: &str) -> Run {
     let script = format!(
         "ulimit -v 3000000; ulimit -t 60; PATH=$PWD/bin:$PATH; iamgate() {{ \"$0\" \"$@\"; }}; {script}"
     );
-    run(
-        folder.command("sh", &["-c", &script, env!("CARGO_BIN_EXE_iamgate")]).env("RAYON_NUM_THREADS", "2"),
-        "",
-    )
+    let mut shell = folder.command("sh", &["-c", &script, env!("CARGO_BIN_EXE_iamgate")]);
+    // The cap is on address space, which the allocator would otherwise reserve a gibibyte at a time.
+    run(shell.env("RAYON_NUM_THREADS", "2").env("MIMALLOC_ARENA_RESERVE", "128MiB"), "")
 }
 
 #[track_caller]
@@ -39,8 +38,8 @@ fn program(folder: &Folder, name: &str, body: &str) {
 fn a_file_or_a_stream_that_is_too_large() {
     let folder = Folder::with([("a.yaml", topic())]);
     std::fs::File::create(folder.path("huge.yaml")).unwrap().set_len(40 << 30).unwrap();
-    expect(&folder, "iamgate check", 0, "not checked: huge.yaml: larger than 256 MiB");
-    expect(&folder, "iamgate render", 1, "huge.yaml: larger than 256 MiB");
+    expect(&folder, "iamgate check", 0, "huge.yaml was not checked: it is larger than 256 MiB");
+    expect(&folder, "iamgate render", 1, "it is larger than 256 MiB");
     for script in [
         "check huge.yaml",
         "argocd",
@@ -50,6 +49,22 @@ fn a_file_or_a_stream_that_is_too_large() {
         "fn < /dev/zero",
     ] {
         expect(&folder, &format!("iamgate {script}"), 2, "larger than 256 MiB");
+    }
+}
+
+#[test]
+fn a_file_that_is_too_large_is_an_error_only_if_it_bears_on_google_cloud() {
+    for (text, status, message) in
+        [("kind: Data\n".into(), 0, "No faults"), (topic(), 1, "error[not-checked]")]
+    {
+        let folder = Folder::with([("a.yaml", topic()), ("large.yaml", text)]);
+        std::fs::File::options()
+            .write(true)
+            .open(folder.path("large.yaml"))
+            .unwrap()
+            .set_len(257 << 20)
+            .unwrap();
+        expect(&folder, "iamgate check", status, message);
     }
 }
 
@@ -109,7 +124,7 @@ fn overlays_that_multiply() {
     {
         let folder =
             Folder::with([("a.yaml", map.clone()), ("kustomization.yaml", kustomization.to_string())]);
-        expect(&folder, "iamgate check", 1, "would grow past 16 MiB");
+        expect(&folder, "iamgate check kustomization.yaml", 1, "would grow past 16 MiB");
     }
 }
 
@@ -130,8 +145,13 @@ fn terraform_that_nests_without_end() {
         .iter()
         .chain([&templates])
         .map(|value| format!("resource \"google_service_account\" \"a\" {{\n account_id = ({value})\n}}\n"));
-    for body in bodies.chain([deep("a {\n", "", "}\n")]) {
-        expect(&Folder::with([("a.yaml", topic()), ("main.tf", body)]), "iamgate check", 0, "No faults");
+    for body in bodies.chain(["provider \"google\" {}\n".to_owned() + &deep("a {\n", "", "}\n")]) {
+        expect(
+            &Folder::with([("a.yaml", topic()), ("main.tf", body)]),
+            "iamgate check",
+            1,
+            "error[not-checked]",
+        );
     }
     let json = json!({"locals": {"a": format!("${{{}}}", values[0])}, "resource": {"google_service_account": {"a": {"account_id": "${local.a}"}}}});
     expect(&Folder::with([("main.tf.json", json.to_string())]), "iamgate check", 0, "No faults");
@@ -142,26 +162,21 @@ fn cycles_of_links_kustomizations_and_modules() {
     let folder = Folder::with([("a.yaml", topic())]);
     symlink(".", folder.path("again")).unwrap();
     symlink("loop.yaml", folder.path("loop.yaml")).unwrap();
-    expect(
-        &folder,
-        "iamgate check",
-        0,
-        "not checked: loop.yaml: a link that leads nowhere\nNo faults in 1 resource",
-    );
+    expect(&folder, "iamgate check", 0, "loop.yaml was not checked: it is a link that leads nowhere");
     folder.write("kustomization.yaml", "resources: [again]");
-    expect(&folder, "iamgate check", 1, "no such");
+    expect(&folder, "iamgate check kustomization.yaml", 1, "no such");
 
     let folder = Folder::with([
         ("a/kustomization.yaml", "resources: [../b]"),
         ("b/kustomization.yaml", "resources: [../a]"),
     ]);
-    expect(&folder, "iamgate check", 1, "lists itself");
+    expect(&folder, "iamgate check --notes", 0, "lists itself");
     let call = |to| {
         format!("module \"one\" {{ source = \"../{to}\" }}\nmodule \"two\" {{ source = \"../{to}\" }}\n")
     };
     let folder =
         Folder::with([("root/main.tf", call("a")), ("a/main.tf", call("b")), ("b/main.tf", call("a"))]);
-    expect(&folder, "iamgate check", 1, "calls itself");
+    expect(&folder, "iamgate check --notes", 0, "calls itself");
 }
 
 #[test]
@@ -181,7 +196,7 @@ fn nothing_outside_the_repository_is_read() {
     symlink("../../secret.yaml", folder.path("repo/app/link.yaml")).unwrap();
     let ran = capped(&folder, "cd repo && iamgate check --notes");
     assert!(
-        ran.status == 1
+        ran.stdout.matches("[missing-file]").count() == 3
             && !ran.stdout.contains("outsider")
             && ran.stdout.contains("a link that leaves the repository"),
         "{}",
@@ -192,9 +207,14 @@ fn nothing_outside_the_repository_is_read() {
 #[test]
 fn special_and_unreadable_files() {
     let folder = Folder::with([("a.yaml", topic())]);
-    expect(&folder, "mkfifo pipe.yaml && iamgate check", 0, "not checked: pipe.yaml: not a regular file");
+    expect(
+        &folder,
+        "mkfifo pipe.yaml && iamgate check",
+        0,
+        "pipe.yaml was not checked: it is not a regular file",
+    );
     folder.write("app/kustomization.yaml", "resources: [../pipe.yaml]");
-    expect(&folder, "iamgate check app", 1, "missing-file");
+    expect(&folder, "iamgate check app/kustomization.yaml", 1, "missing-file");
     // Not even root can read this.
     #[cfg(target_os = "linux")]
     expect(

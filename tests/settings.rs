@@ -116,7 +116,7 @@ fn a_base_outside_the_path_is_read_but_nothing_outside_the_repository() {
         ("repo/base/a.yaml", BAD),
         ("repo/prod/kustomization.yaml", "resources: [../base, ../../outside.yaml]"),
     ]);
-    let report = folder.check(&["repo/prod"]);
+    let report = folder.check(&["repo/prod/kustomization.yaml"]);
     assert_eq!(faults(&report), ["error: invalid-metadata", "error: missing-file"]);
     assert_eq!(
         (&report["findings"][0]["location"]["file"], &report["findings"][0]["overlays"][0]),

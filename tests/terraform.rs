@@ -43,12 +43,7 @@ fn modules_are_read_from_outside_the_path_and_from_downloads() {
                 ["module.remote.google_project_iam_member.logs", "prod/main.tf"]
             ])
         );
-        assert!(
-            report["summary"]["notices"][0]
-                .as_str()
-                .unwrap()
-                .starts_with("1 remote Terraform module not checked, such as example.com/x;")
-        );
+        assert_eq!(report["summary"]["unrelated"], 1);
     }
 }
 
@@ -109,7 +104,7 @@ fn runaway_configurations_are_cut_short_and_said_to_be() {
         )]);
         let report = folder.check(&[]);
         assert!(
-            faults(&report).is_empty()
+            faults(&report) == ["error: not-checked"]
                 && report["summary"]["unchecked"].to_string().contains("reached its limits"),
             "{report:#}"
         );

@@ -79,7 +79,7 @@ pub enum Gap {
 
 impl Gap {
     /// Whether both are about the same thing, wherever each is written.
-    fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Feature(a, _), Self::Feature(b, _)) | (Self::Remote(a, _), Self::Remote(b, _)) => a == b,
             _ => self == other,

@@ -59,8 +59,8 @@ impl Step<'_, '_> {
                     let (mut changed, mut written) = (resource.node.clone(), 0);
                     let (segments, mut refusal) = (segments(text), None);
                     if leads_into_text(&resource.node, &segments) {
-                        let gap = Gap::Feature("replacements inside a string".into());
-                        if !self.build.gaps.contains(&gap) {
+                        let gap = Gap::Feature("replacements inside a string".into(), path.span);
+                        if !self.build.gaps.iter().any(|known| known.is_like(&gap)) {
                             self.build.gaps.push(gap);
                         }
                         continue;
