@@ -125,7 +125,12 @@ fn a_fault_in_an_overlay_hides_only_what_it_may_have_cost() {
     folder.write("legacy/kustomization.yaml", "resources: [gone.yaml, scans.yaml]\n");
     folder.write("legacy/scans.yaml", object("StorageBucket", "scans", ""));
     commit(&folder);
-    let deleted = || found(&folder, "", "HEAD").iter().filter(|it| it.ends_with("resource-deleted")).count();
+    let deleted = || {
+        let report = iamgate(&folder, "", "check --base HEAD --format json").json();
+        let findings =
+            report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == "resource-deleted");
+        findings.map(|it| it["affects"].as_array().unwrap().len()).sum::<usize>()
+    };
 
     folder.write("app/base/kustomization.yaml", "resources: [topic.yaml]\n");
     assert_eq!(deleted(), 2);

@@ -187,9 +187,8 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build, bears
             Ok(resources) => return resources,
             Err(why) => why,
         };
-    let needs_more = |(name, _): &(&str, Span)| {
-        name.starts_with("helm") || matches!(*name, "transformers" | "generators")
-    };
+    let needs_more =
+        |(name, _): &(&str, Span)| name.starts_with("helm") || matches!(*name, "transformers" | "generators");
     let has = |kinds: &[ProblemKind]| build.problems.iter().any(|problem| kinds.contains(&problem.kind));
     let cause = match host::is_refusal(&why) {
         false => Cause::Program,
