@@ -20,6 +20,8 @@ pub struct Tool {
 
 pub const NODE: Tool = Tool { program: "node", package: "nodejs=22", any_version: true };
 
+pub const WASM_OPT: Tool = Tool { program: "wasm-opt", package: "binaryen=121", any_version: false };
+
 pub const TOFU: Tool = Tool { program: "tofu", package: "opentofu=1.11", any_version: false };
 
 /// The programs that the `real_*` tests run.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::tools::{Toolchain, WASM_TARGET, path_with};
+use crate::tools::{Toolchain, WASM_OPT, WASM_TARGET, path_with};
 use crate::{command, root, run};
 
 /// Builds `package`, and gives the path of its module.
@@ -49,8 +49,11 @@ pub fn build(toolchain: &Toolchain) -> Result<()> {
         .web(true)?
         .typescript(true)
         .omit_default_module_path(false)
-        .remove_name_section(true)
         .generate(&dist)?;
+    // With similar functions side by side, the module compresses better.
+    let module = dist.join("iamgate_bg.wasm");
+    let mut reorder = command(WASM_OPT.find()?.join(WASM_OPT.program));
+    run(reorder.args(["--reorder-functions-by-name", "--strip-debug"]).arg(&module).arg("-o").arg(&module))?;
     std::fs::copy(root().join("LICENSE"), dist.join("LICENSE"))?;
     Ok(())
 }
