@@ -2,6 +2,8 @@
 #![allow(clippy::disallowed_methods)]
 
 mod admission;
+mod argocd;
+mod argocd_table;
 mod changes;
 mod cli;
 mod coverage;
