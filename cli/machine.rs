@@ -93,9 +93,11 @@ impl Host for Machine {
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
         let mut helm = Command::new("helm");
-        helm.args(["template", "--include-crds"]).arg(files::on_disk(&as_argument(&release.chart)));
+        helm.arg("template").arg(files::on_disk(&as_argument(&release.chart)));
         helm.arg(format!("--name-template={}", release.name));
         helm.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or(UNKNOWN_NAMESPACE)));
+        helm.args((!release.skip_crds).then_some("--include-crds"));
+        helm.args(release.skip_schema_validation.then_some("--skip-schema-validation"));
         helm.args(release.skip_tests.then_some("--skip-tests"));
         helm.args(release.kube_version.iter().map(|version| format!("--kube-version={version}")));
         helm.args(release.api_versions.iter().map(|version| format!("--api-versions={version}")));
@@ -109,6 +111,19 @@ impl Host for Machine {
         helm.args(release.values.as_ref().map(|_| "--values=-"));
         helm.args(release.set.iter().map(|pair| format!("--set={pair}")));
         helm.args(release.set_string.iter().map(|pair| format!("--set-string={pair}")));
+        for (name, file) in &release.set_file {
+            // What follows a `=` in the name would be read as a file too.
+            if name.contains('=') {
+                return Err(format!("the name of the file parameter `{name}` has a `=`"));
+            }
+            if !self.may_read(file) {
+                return Err(format!("there is no file {file} in the repository, for the parameter `{name}`"));
+            }
+            helm.arg(format!(
+                "--set-file={name}={}",
+                as_argument(file).replace('\\', "\\\\").replace(',', "\\,")
+            ));
+        }
         process::output(&mut helm, release.values.as_deref().unwrap_or_default().as_bytes())
             .map_err(|failure| failure.to_string())
     }

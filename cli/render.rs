@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
+use iamgate_core::argocd::Renderer;
 use iamgate_core::{Analysis, Bundle, RenderOptions, Settings, Severity, Unmet};
 use iamgate_report::{self as report, TextOptions};
 use iamgate_syntax::path;
@@ -117,8 +118,11 @@ fn explain(analysis: &Analysis, unmet: &[Unmet], passed: bool, settings: &Settin
 
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-pub fn is_kustomization(folder: &Path) -> bool {
-    KUSTOMIZATIONS.iter().any(|name| folder.join(name).is_file())
+/// The renderer of `folder`, if no option asks for another.
+pub fn renderer_of(folder: &Path) -> Renderer {
+    let entries = folder.read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_dir());
+    let names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+    Renderer::of_folder(names.iter().map(String::as_str))
 }
 
 pub fn is_chart(folder: &Path) -> bool {
@@ -130,8 +134,15 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
     let folder =
         if Bundle::is_definition(&named) && target.is_file() { path::parent(&named) } else { &named };
     let on_disk = &files::on_disk(path::shown(folder));
-    if is_chart(on_disk) {
-        let mut releases = settings.releases_of(folder);
+    let mut releases = settings.releases_of(folder);
+    let asks_for_helm = release_name.is_some() || !releases.is_empty();
+    // A file that is named, or an option of Helm's, decides between a chart and a kustomization.
+    let renderer = match folder == named {
+        false => Renderer::of_folder([path::name(&named)]),
+        true if asks_for_helm && is_chart(on_disk) => Renderer::Helm,
+        true => renderer_of(on_disk),
+    };
+    if renderer == Renderer::Helm {
         ensure!(
             releases.len() < 2,
             "the settings render this chart in {} ways; choose one with --values",
@@ -147,7 +158,7 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
         release.namespace = Some(settings.namespace.clone().unwrap_or("default".into()));
         return Ok(Bundle::Chart(release));
     }
-    if is_kustomization(on_disk) {
+    if renderer == Renderer::Kustomize {
         return Ok(Bundle::Kustomization(folder.into()));
     }
     let sources = files::collect(&[target.into()])?;

@@ -128,6 +128,105 @@ fn overlays_and_charts_go_through_the_real_programs() {
     assert!(generate(&folder, "charts/shop", escaping, &[]).stderr.contains("in the repository"));
 }
 
+#[test]
+fn parameters_that_the_renderer_would_ignore_are_refused() {
+    let folder = Folder::with([("app/a.yaml", BUNDLE)]);
+    for (parameters, cause) in [
+        (&[("recurse", "true"), ("releaseName", "a")][..], "`releaseName` is not for the directory renderer"),
+        (&[("namespace", "other")], "`namespace` is not for the directory renderer"),
+        (&[("releaseName", "a")], "app has no Chart.yaml"),
+        (&[("renderer", "jsonnet")], "must be directory, helm or kustomize"),
+        (&[("recurse", "yes")], "must be true or false"),
+        (&[("patches", "a: b")], "`kustomize.patches` has the wrong type"),
+        (&[("patches", "[")], "must be one YAML document"),
+        (&[("images", "web:2")], "takes `array`"),
+        (&[("kustomizeBuildOptions", "--enable-exec")], "has no parameter"),
+    ] {
+        let refused = generate(&folder, "app", strings(parameters), &[]);
+        assert!(refused.status == 2 && refused.stderr.contains(cause), "{cause}: {}", refused.stderr);
+    }
+    folder.write("app/é.yaml", BUNDLE);
+    assert!(generate(&folder, "app", strings(&[("exclude", "?.yaml")]), &[]).stderr.contains("not ASCII"));
+    for (patch, cause) in
+        [("kustomize: {version: v4}", "`kustomize.version`"), ("a: b\nhelm: [", ".argocd-source.yaml:2")]
+    {
+        folder.write("app/.argocd-source.yaml", patch);
+        let refused = generate(&folder, "app", Value::Null, &[]);
+        assert!(refused.stderr.contains(cause), "{cause}: {}", refused.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize: run `cargo xtask test`"]
+fn kustomizes_options_reach_the_objects_and_findings_stay_on_the_users_lines() {
+    let folder = Folder::with([
+        ("app/kustomization.yaml", "resources: []"),
+        (
+            "part/kustomization.yaml",
+            "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, resources: [a.yaml]}",
+        ),
+        ("part/a.yaml", BUNDLE),
+    ]);
+    let parameters = json!([
+        {"name": "components", "array": ["../part"]},
+        {"name": "nameSuffix", "string": "-eu"},
+        {"name": "replicas", "map": {"checkout": "7"}},
+        {"name": "commonLabels", "map": {"of": "$ARGOCD_APP_NAME"}},
+        {"name": "commonAnnotations", "map": {"as": "$ARGOCD_APP_NAME"}},
+    ]);
+    let mut lenient = parameters.clone();
+    lenient.as_array_mut().unwrap().push(json!({"name": "reportOnly", "string": "true"}));
+    let built = generate(&folder, "app", lenient, &[]);
+    for text in ["name: checkout-eu", "replicas: 7", "of: till", "$ARGOCD_APP_NAME"] {
+        assert!(built.stdout.contains(text), "{text}: {}{}", built.stdout, built.stderr);
+    }
+    folder.write("part/a.yaml", faulty());
+    let refused = generate(&folder, "app", parameters, &[]).stderr;
+    assert!(refused.contains("part/a.yaml:22:") && !refused.contains("kustomization.yaml:"), "{refused}");
+}
+
+#[test]
+#[ignore = "needs helm: run `cargo xtask test`"]
+fn a_file_parameter_is_read_only_from_the_repository_and_is_not_repeated_in_an_error() {
+    let folder = Folder::with([
+        ("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}"),
+        ("app/templates/a.yaml", "{{ mustToDate \"2006\" .Values.token }}"),
+        ("app/token.txt", "Hunter-2-Hunter"),
+    ]);
+    let outside = Folder::with([("a.txt", "a")]);
+    let outside = outside.path("a.txt").display().to_string();
+    for (name, file, cause) in [
+        ("token".into(), "token.txt".into(), "helm failed"),
+        ("token".into(), format!("../../../..{outside}"), "not in the repository"),
+        (format!("token={outside},b"), "token.txt".into(), "has a `=`"),
+    ] {
+        let parameters = json!([{"name": "fileParameters", "map": Value::from_iter([(name, file)])}]);
+        let refused = generate(&folder, "app", parameters, &[]).stderr;
+        assert!(refused.contains(cause) && !refused.contains("Hunter"), "{refused}");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize and helm: run `cargo xtask test`"]
+fn render_chooses_between_a_chart_and_a_kustomization_as_the_plugin_does() {
+    let map = |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\n");
+    let folder = Folder::with([
+        ("Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}".into()),
+        ("templates/a.yaml", map("charted")),
+        ("kustomization.yaml", "resources: [b.yaml]".into()),
+        ("b.yaml", map("listed")),
+    ]);
+    for (args, name) in [
+        (&["render"][..], "listed"),
+        (&["argocd", "generate"], "listed"),
+        (&["render", "Chart.yaml"], "charted"),
+        (&["render", "--release-name", "a"], "charted"),
+    ] {
+        let objects = documents(&run(&mut folder.iamgate_with_tools(args), "").stdout);
+        assert_eq!(objects[0]["metadata"]["name"], name, "{args:?}");
+    }
+}
+
 /// The parts of Argo CD's installation that the component builds on.
 const ARGO_CD: &str = "
 apiVersion: v1

@@ -305,3 +305,42 @@ fn the_plugin_gives_each_cases_objects_or_its_refusal() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+#[ignore = "needs kustomize and helm: run `cargo xtask test`"]
+fn migrate_turns_each_source_into_parameters_that_give_the_same_objects() {
+    for case in CASES.iter().filter(|case| case.generate_paths.is_empty()) {
+        let generated = generate(case);
+        let mut source = case.source();
+        source["path"] = PATH.into();
+        let spec = json!({"source": source, "destination": {"namespace": NAMESPACE}});
+        let folder = Folder::with(case.files());
+        folder.write(
+            "app.json",
+            json!({"kind": "Application", "metadata": {"name": NAME}, "spec": spec}).to_string(),
+        );
+        folder.write("now.yaml", if generated.status == 0 { &generated.stdout } else { map!("a") });
+        let mut migrate =
+            folder.iamgate_with_tools(&["argocd", "migrate", "app.json", "--manifests", "now.yaml"]);
+        migrate.args(["--kustomize-build-options", case.build_options]).env("KUBE_VERSION", "1.34.0");
+        let migrated = run(&mut migrate, "");
+
+        let (status, said) = match case.outcome {
+            Same(_) => (0, "Nothing would be pruned"),
+            Refused(text) => (2, text),
+            RefusedByArgoCd(_) => (2, "Argo CD refuses a source that has both"),
+        };
+        let is_right = migrated.status == status
+            && migrated.stderr.contains(said)
+            && migrated.stderr.lines().count() == 1;
+        assert!(is_right, "{}: {}", case.name, migrated.stderr);
+        if status == 0 {
+            // What it printed is the source of an Application that has already moved.
+            let mut moved = json!({"kind": "Application", "metadata": {"name": NAME}, "spec": spec});
+            moved["spec"]["source"] = documents(&migrated.stdout)[0]["source"].take();
+            folder.write("app.json", moved.to_string());
+            let again = run(&mut migrate, "");
+            assert_eq!((again.stdout, again.stderr), (migrated.stdout, migrated.stderr), "{}", case.name);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 
 mod admission;
 mod argocd;
+mod argocd_applications;
 mod argocd_table;
 mod changes;
 mod cli;

@@ -33,6 +33,8 @@ fn reader_repository() -> Folder {
     folder.write("iam.yaml", crate::changes::grant("ops", "browser"));
     folder.write("kustomization.yaml", "resources: [iam.yaml]");
     folder.write("crds.yaml", crate::support::cluster::open_crd("acme.example", "Widget", "v1"));
+    folder.write("application.yaml", crate::argocd_applications::SHOP);
+    folder.write("manifests.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}");
     let git = "git init -q -b main && git add -A && git -c user.name=Test -c user.email=test@acme.example commit -qm start";
     assert_eq!(run(&mut folder.command("sh", &["-c", git]), "").status, 0);
     folder

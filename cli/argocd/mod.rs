@@ -1,19 +1,28 @@
 //! `iamgate argocd`: the commands of a config management plugin.
 
+mod checkout;
+mod comparison;
 mod directory;
+mod draft;
+mod helm;
+mod kustomize;
+mod migrate;
 mod parameters;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use iamgate_core::{Analysis, Bundle, HelmRelease, Orderer, Settings, Severity};
-use iamgate_syntax::{path, words};
+use iamgate_core::argocd::{self, Renderer, Variables};
+use iamgate_core::{Analysis, Bundle, Orderer, Rendered, Settings, Severity};
+use iamgate_syntax::{Node, path, words};
 
+use self::checkout::Checkout;
+use self::kustomize::Editor;
 use self::parameters::Parameters;
-use crate::machine::Machine;
 use crate::render::{self, SharedOptions};
-use crate::{Outcome, files, output, settings};
+use crate::{Outcome, output, settings};
 
 /// How many findings an Application's condition shows.
 const SHOWN: usize = 8;
@@ -23,6 +32,15 @@ const SHOWN: usize = 8;
 pub struct Options {
     #[arg(default_value = "generate")]
     action: Action,
+    /// For `migrate`: a file with the Application, or - for standard input
+    #[arg(required_if_eq("action", "migrate"))]
+    application: Option<PathBuf>,
+    /// For `migrate`: the output of `argocd app manifests`, to compare with in place of the Application's status
+    #[arg(long, value_name = "FILE", requires = "application")]
+    manifests: Option<PathBuf>,
+    /// Flags for `kustomize build`, as in Argo CD's setting `kustomize.buildOptions`
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    kustomize_build_options: Option<String>,
     /// Ignore the repository's settings, and the parameters that change what is refused
     #[arg(long)]
     enforce: bool,
@@ -36,59 +54,109 @@ enum Action {
     Generate,
     /// Print the parameters that an Application can set
     Parameters,
+    /// In a checkout, print an Application's source for the plugin, and fail if the switch would prune anything
+    Migrate,
 }
 
 pub fn run(args: &Options) -> Result<Outcome> {
-    if matches!(args.action, Action::Parameters) {
-        output::print(&parameters::announcement())?;
-        return Ok(Outcome::Passed);
+    match (args.action, &args.application) {
+        (Action::Migrate, Some(application)) => migrate::run(args, application),
+        (Action::Parameters, None) => output::print(&parameters::announcement()).map(|()| Outcome::Passed),
+        (Action::Generate, None) => generate(args),
+        _ => bail!("only `migrate` takes an Application"),
     }
-    let parameters = Parameters::parse(&variable("ARGOCD_APP_PARAMETERS").unwrap_or("null".into()))?;
-    // Argo CD starts us in the Application's folder, inside a copy of the repository that may have no `.git`.
-    let source_path =
-        path::normalise(variable("ARGOCD_APP_SOURCE_PATH").unwrap_or_default().trim_start_matches('/'));
-    let here = files::absolute(Path::new("."));
-    let top = here.strip_suffix(&source_path).map_or(here.clone(), path::normalise);
+}
 
-    let mut settings = load_settings(args, &parameters, &top)?;
+fn generate(args: &Options) -> Result<Outcome> {
+    let parameters = Parameters::parse(&variable("ARGOCD_APP_PARAMETERS").unwrap_or("null".into()))?;
+    let variables = Variables::new(|name| Some(variable(name).unwrap_or_default()));
+    let operator = args.shared.settings.load_without_search()?;
+    let Some(rendered) = render_here(args, operator, &parameters, &variables)? else {
+        return Ok(Outcome::Failed);
+    };
+    // These reach only the sidecar's log.
+    output::log_report(&iamgate_report::concise(&rendered.analysis, false));
+    rendered.unmet.iter().for_each(|unmet| output::log(&iamgate_report::unmet(unmet)));
+    output::print_whole(&rendered.yaml().unwrap_or_default())?;
+    Ok(Outcome::Passed)
+}
+
+/// Renders the current folder, which is the Application's. If findings refuse it, that is logged.
+fn render_here(
+    args: &Options,
+    operator: Settings,
+    parameters: &Parameters,
+    variables: &Variables,
+) -> Result<Option<Rendered>> {
+    let checkout = Checkout::new(variables.source_path());
+    let mut settings = load_settings(args, parameters, &checkout.on_disk)?;
+    settings.override_with(operator);
     settings.orderer = Some(Orderer::ArgoCd);
-    settings.namespace = variable("ARGOCD_APP_NAMESPACE").or(settings.namespace.take());
+    settings.namespace = variables.namespace().map(String::from).or(settings.namespace.take());
     let mut options = args.shared.render_options();
     options.no_order |= parameters.flag("order")? == Some(false);
     options.report_only |= !args.enforce && parameters.flag("reportOnly")? == Some(true);
     options.annotate_warnings = parameters.flag("annotateWarnings")? == Some(true);
 
-    let bundle = match Path::new(".") {
-        folder if render::is_kustomization(folder) => Bundle::Kustomization(String::new()),
-        folder if render::is_chart(folder) => {
-            Bundle::Chart(release(&parameters, &settings, &path::relative(&here, &top)))
+    let source = source_options(parameters, variables)?;
+    let machine = checkout.machine();
+    let rendered = match source.renderer {
+        Renderer::Directory => {
+            let bundle = Bundle::Files(directory::sources(&source, &checkout.on_disk)?);
+            iamgate_core::render(bundle, &settings, &machine, options)
         }
-        _ => Bundle::Files(directory::sources(&parameters, Path::new(&top))?),
+        Renderer::Helm => {
+            let bundle = Bundle::Chart(helm::release(&source, variables, &checkout)?);
+            iamgate_core::render(bundle, &settings, &machine, options).map_err(helm::with_cause)
+        }
+        Renderer::Kustomize => {
+            let editor = Editor::new(source, args.kustomize_build_options.as_deref(), &checkout, &machine)?;
+            iamgate_core::render(editor.bundle(), &settings, &editor, options)
+        }
     };
-    let rendered = iamgate_core::render(bundle, &settings, &Machine::within(Path::new(&top)), options)
-        .map_err(Error::msg)?;
-    let Some(yaml) = rendered.yaml() else {
-        output::log(&refusal(&rendered.analysis, settings.threshold(), &source_path));
-        return Ok(Outcome::Failed);
+    let rendered = rendered.map_err(Error::msg)?;
+    let Some(objects) = &rendered.objects else {
+        output::log(&refusal(&rendered.analysis, settings.threshold(), &checkout.folder));
+        return Ok(None);
     };
     ensure!(
-        !yaml.is_empty() || parameters.flag("allowEmpty")? == Some(true),
+        !objects.is_empty() || parameters.flag("allowEmpty")? == Some(true),
         "there are no manifests in {}, and Argo CD would prune everything; set the parameter allowEmpty if that is meant",
-        path::shown(&source_path)
+        path::shown(&checkout.folder)
     );
-    // These reach only the sidecar's log.
-    output::log_report(&iamgate_report::concise(&rendered.analysis, false));
-    rendered.unmet.iter().for_each(|unmet| output::log(&iamgate_report::unmet(unmet)));
-    output::print_whole(&yaml)?;
-    Ok(Outcome::Passed)
+    Ok(Some(rendered))
+}
+
+/// The options that Argo CD's own renderer would have, provided that the plugin can honour them all.
+fn source_options(parameters: &Parameters, variables: &Variables) -> Result<argocd::Options> {
+    let overrides: Vec<Node> = overrides(variables)?.into_iter().map(|(_, patch)| patch).collect();
+    let found = render::renderer_of(Path::new("."));
+    let mut options = argocd::Options::read(&parameters.source, &overrides, found).map_err(Error::msg)?;
+    // An option that has no parameter can still come from an override.
+    options.to_parameters(found).map_err(Error::msg)?;
+    options.expand(variables);
+    Ok(options)
+}
+
+/// The name and the content of each file in the current folder that changes the Application's source.
+fn overrides(variables: &Variables) -> Result<Vec<(String, Node)>> {
+    let mut all = Vec::new();
+    for name in argocd::override_files(variables.application()) {
+        if Path::new(&name).is_file() {
+            let Some(patch) = yaml::read(Path::new(&name))?.into_iter().next() else { continue };
+            ensure!(patch.is_map(), "{name} must be a map, but it is {}", patch.describe());
+            all.push((name, patch));
+        }
+    }
+    Ok(all)
 }
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The repository's settings, under the Application's parameters, under the operator's file and flags.
-fn load_settings(args: &Options, parameters: &Parameters, top: &str) -> Result<Settings> {
+/// The repository's settings, under the Application's parameters.
+fn load_settings(args: &Options, parameters: &Parameters, top: &Path) -> Result<Settings> {
     let mut settings = Settings::default();
     if !args.enforce {
         let inside = |file: &PathBuf| {
@@ -101,28 +169,7 @@ fn load_settings(args: &Options, parameters: &Parameters, top: &str) -> Result<S
         }
         settings.override_with(parameters.settings()?);
     }
-    settings.override_with(args.shared.settings.load_without_search()?);
     Ok(settings)
-}
-
-/// As Argo CD's own Helm source runs it. `top` is the way to the repository's top.
-fn release(parameters: &Parameters, settings: &Settings, top: &str) -> HelmRelease {
-    let mut release = HelmRelease::default();
-    // An Application outside Argo CD's own namespace is called `namespace_name`.
-    let application =
-        variable("ARGOCD_APP_NAME").map(|name| name.rsplit('_').next().unwrap_or(&name).to_owned());
-    release.name =
-        parameters.text("releaseName").map(String::from).or(application).unwrap_or("release-name".into());
-    release.namespace = Some(settings.namespace.clone().unwrap_or("default".into()));
-    let file =
-        |file: &String| file.strip_prefix('/').map_or_else(|| file.clone(), |file| path::join(top, file));
-    release.value_files = parameters.list("valueFiles").iter().map(file).collect();
-    release.values = parameters.text("values").map(String::from);
-    release.set = parameters.pairs("helmParameters");
-    release.kube_version = variable("KUBE_VERSION");
-    release.api_versions =
-        variable("KUBE_API_VERSIONS").iter().flat_map(|all| all.split(',')).map(String::from).collect();
-    release
 }
 
 /// One line, since a condition's message is shown without line breaks.

@@ -2,59 +2,74 @@
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use iamgate_core::Settings;
-use iamgate_syntax::words;
-use serde_json::{Map, Value, json};
+use iamgate_core::argocd::PARAMETERS;
+use iamgate_syntax::{Node, words};
+use serde_json::{Value, json};
 
-/// The name, the collection type, and what it is for.
-const ALL: [(&str, &str, &str); 15] = [
-    ("recurse", "string", "Plain files: true to include subfolders"),
-    ("include", "string", "Plain files: a glob of the files to take"),
-    ("exclude", "string", "Plain files: a glob of the files to leave out"),
-    ("releaseName", "string", "Helm: the release's name; by default the Application's"),
-    ("valueFiles", "array", "Helm: value files, from the chart's folder or, after /, the repository's top"),
-    ("values", "string", "Helm: values as YAML"),
-    ("helmParameters", "map", "Helm: single values, as for --set"),
-    ("kccVersion", "string", "The installed Config Connector release"),
-    ("project", "string", "The project of resources whose object and Namespace name none"),
-    ("profile", "string", "default, strict or keyless"),
-    ("failOn", "string", "The least severity that refuses the revision: error, warning or note"),
-    ("order", "string", "false to check without adding sync waves"),
-    ("reportOnly", "string", "true to pass manifests through despite findings"),
-    ("annotateWarnings", "string", "true to show each object's warnings in an annotation"),
-    ("allowEmpty", "string", "true if the Application may have no manifests"),
+use super::yaml;
+
+/// Those that steer the check, and what each is for. All are strings. The others steer the renderer.
+const OF_THE_CHECK: [(&str, &str); 8] = [
+    ("kccVersion", "The installed Config Connector release"),
+    ("project", "The project of resources whose object and Namespace name none"),
+    ("profile", "default, strict or keyless"),
+    ("failOn", "The least severity that refuses the revision: error, warning or note"),
+    ("order", "false to check without adding sync waves"),
+    ("reportOnly", "true to pass manifests through despite findings"),
+    ("annotateWarnings", "true to show each object's warnings in an annotation"),
+    ("allowEmpty", "true if the Application may have no manifests"),
 ];
 
-pub fn announcement() -> String {
-    let announce = |(name, collection, tooltip): (&str, &str, &str)| json!({"name": name, "title": name, "tooltip": tooltip, "collectionType": collection});
-    format!("{:#}\n", Value::from(ALL.map(announce).to_vec()))
+/// Each one's name, its collection type, and what it is for.
+fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    let of_the_renderer = PARAMETERS.iter().map(|it| (it.name, it.shape.collection(), it.help));
+    of_the_renderer.chain(OF_THE_CHECK.map(|(name, help)| (name, "string", help)))
 }
 
-pub struct Parameters(Map<String, Value>);
+pub fn announcement() -> String {
+    let announce = |(name, collection, tooltip)| json!({"name": name, "title": name, "tooltip": tooltip, "collectionType": collection});
+    format!("{:#}\n", all().map(announce).collect::<Value>())
+}
+
+pub struct Parameters {
+    /// An Application's source that has only the plugin and these.
+    pub source: Node,
+}
 
 impl Parameters {
-    /// Reads `ARGOCD_APP_PARAMETERS`. A misspelt `recurse` would prune, so an unknown name is an error.
+    /// Reads `ARGOCD_APP_PARAMETERS`.
     pub fn parse(text: &str) -> Result<Self> {
         let given: Option<Vec<Value>> =
             serde_json::from_str(text).context("ARGOCD_APP_PARAMETERS is not a JSON array")?;
-        let mut values = Map::new();
-        for parameter in given.unwrap_or_default() {
+        Self::new(given.unwrap_or_default())
+    }
+
+    /// A misspelt `recurse` would prune, so an unknown name is an error.
+    pub fn new(given: Vec<Value>) -> Result<Self> {
+        for parameter in &given {
             let name = parameter["name"].as_str().unwrap_or_default();
-            let Some((_, collection, _)) = ALL.iter().find(|known| known.0 == name) else {
-                let meant = words::closest(name, ALL.map(|known| known.0))
+            let Some((_, collection, _)) = all().find(|known| known.0 == name) else {
+                let meant = words::closest(name, all().map(|known| known.0))
                     .map(|meant| format!("; did you mean `{meant}`?"));
                 bail!("the plugin has no parameter `{name}`{}", meant.unwrap_or_default());
             };
             let misplaced = ["string", "array", "map"]
                 .iter()
-                .any(|other| other != collection && !parameter[other].is_null());
+                .any(|other| *other != collection && !parameter[other].is_null());
             ensure!(!misplaced, "the parameter `{name}` takes `{collection}`");
-            values.insert(name.into(), parameter[collection].clone());
         }
-        Ok(Self(values))
+        let source = json!({"plugin": {"name": "iamgate", "parameters": given}});
+        let source = yaml::parse("the parameters", source.to_string().into())?.pop();
+        Ok(Self { source: source.context("the parameters cannot be read")? })
     }
 
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_str().filter(|text| !text.is_empty())
+    fn text(&self, name: &str) -> Option<&str> {
+        let given = self.source.items_at(&["plugin", "parameters"]);
+        given
+            .iter()
+            .rfind(|it| it.str_at(&["name"]) == Some(name))?
+            .str_at(&["string"])
+            .filter(|text| !text.is_empty())
     }
 
     pub fn flag(&self, name: &str) -> Result<Option<bool>> {
@@ -63,30 +78,6 @@ impl Parameters {
                 text.parse().ok().with_context(|| format!("the parameter `{name}` must be true or false"))
             })
             .transpose()
-    }
-
-    pub fn list(&self, name: &str) -> Vec<String> {
-        self.0
-            .get(name)
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-            .map(String::from)
-            .collect()
-    }
-
-    /// `key=value` for each entry of a map. Helm would cut a value at a bare comma, unless it is a list.
-    pub fn pairs(&self, name: &str) -> Vec<String> {
-        let escape = |value: &str| {
-            if value.starts_with('{') && value.ends_with('}') {
-                value.into()
-            } else {
-                value.replace("\\,", ",").replace(',', "\\,")
-            }
-        };
-        let entries = self.0.get(name).and_then(Value::as_object).into_iter().flatten();
-        entries.map(|(key, value)| format!("{key}={}", escape(value.as_str().unwrap_or_default()))).collect()
     }
 
     pub fn settings(&self) -> Result<Settings> {

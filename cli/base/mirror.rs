@@ -94,7 +94,10 @@ impl Host for Mirror<'_> {
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
         let (chart, mut release) = (&release.chart, release.clone());
         // A file that `--values` names may be outside the copy.
-        for file in release.value_files.iter_mut().filter(|file| self.place_of(file).exists()) {
+        let set_files = release.set_file.iter_mut().map(|(_, file)| file);
+        for file in
+            release.value_files.iter_mut().chain(set_files).filter(|file| self.place_of(file).exists())
+        {
             *file = self.text(file);
         }
         if !self.dependencies.are_lent_to(chart) {

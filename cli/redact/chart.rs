@@ -39,6 +39,14 @@ impl Chart {
                     chart.add_source(name);
                     chart.add_value(&value.replace("\\,", ","), is_secret_name(name));
                 }
+                Some(("--set-file", pair)) => {
+                    let (name, file) = pair.split_once('=').unwrap_or(("", pair));
+                    let content = files::read(Path::new(&file.replace("\\,", ","))).unwrap_or_default();
+                    chart.add_source(name);
+                    String::from_utf8_lossy(&content)
+                        .lines()
+                        .for_each(|line| chart.add_value(line, is_secret_name(name)));
+                }
                 Some((_, setting)) => chart.add_source(setting),
                 None if Path::new(&*argument).join("Chart.yaml").is_file() => {
                     chart.folder(Path::new(&*argument))

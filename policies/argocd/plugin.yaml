@@ -5,6 +5,7 @@ metadata:
   name: iamgate
 spec:
   generate:
+    # If argocd-cm has `kustomize.buildOptions`, add `--kustomize-build-options` and the same text.
     command: [iamgate, argocd, generate, --config, /etc/iamgate/settings.yaml]
   parameters:
     dynamic:

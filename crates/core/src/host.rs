@@ -58,9 +58,14 @@ pub struct HelmRelease {
     /// `name=value` pairs, as for `--set` and `--set-string`. They win over all else.
     pub set: Vec<String>,
     pub set_string: Vec<String>,
+    /// Names, each with a file that holds its value, as for `--set-file`.
+    pub set_file: Vec<(String, String)>,
     /// What the chart is told about the cluster.
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,
     /// Leave out the chart's tests.
     pub skip_tests: bool,
+    /// Leave out the chart's `crds` folder.
+    pub skip_crds: bool,
+    pub skip_schema_validation: bool,
 }

@@ -13,6 +13,8 @@
 mod access;
 mod admission;
 mod analysis;
+#[doc(hidden)]
+pub mod argocd;
 mod baseline;
 mod change;
 mod context;

@@ -1,6 +1,6 @@
 //! Loads what is about to be applied. Unlike a check, this must not leave anything out.
 
-use iamgate_kustomize::{Builder, Loader, ProblemKind, Resource};
+use iamgate_kustomize::{Build, Builder, Loader, ProblemKind, Resource};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, path};
 
 use super::assemble::assemble;
@@ -11,7 +11,7 @@ use super::scope::by_path;
 use super::source::Origin;
 use super::units::{Group, decode};
 use super::{Fault, Input, Source, UnitKind, faults, overlays, rendered};
-use crate::{HelmRelease, Host, Settings};
+use crate::{HelmRelease, Host, Settings, argocd};
 
 /// What is applied together.
 #[derive(Clone, Debug)]
@@ -21,6 +21,9 @@ pub enum Bundle {
     Files(Vec<Source>),
     /// A folder for the real kustomize to build.
     Kustomization(String),
+    /// The same, for a host that first applies these `kustomize` options of an Argo CD Application.
+    #[doc(hidden)]
+    EditedKustomization { folder: String, options: Node },
     /// A chart for the real Helm to render.
     Chart(HelmRelease),
     /// A kustomization among `sources`, built by our own evaluation. It is for hosts that can run no
@@ -90,7 +93,11 @@ pub(crate) fn load(
         }
         Bundle::Kustomization(folder) => {
             let folder = path::normalise(&folder);
-            (UnitKind::Kustomization, folder.clone(), kustomize(&mut files, &folder)?)
+            (UnitKind::Kustomization, folder.clone(), kustomize(&mut files, &folder, None)?)
+        }
+        Bundle::EditedKustomization { folder, options } => {
+            let folder = path::normalise(&folder);
+            (UnitKind::Kustomization, folder.clone(), kustomize(&mut files, &folder, Some(&options))?)
         }
         Bundle::Preview { folder, .. } => {
             let folder = path::normalise(&folder);
@@ -162,14 +169,18 @@ fn preview(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, String>
 }
 
 /// The real kustomize's objects, at the places that our own evaluation gives them.
-fn kustomize(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, String> {
+fn kustomize(files: &mut Files<'_>, folder: &str, options: Option<&Node>) -> Result<Vec<Resource>, String> {
     let output = SourceFile::decode("", files.host.kustomize(folder)?);
     let mut builder = Builder::new(files);
-    let span = builder
+    let mut kustomization = builder
         .kustomization(folder)
-        .ok_or_else(|| format!("there is no kustomization in {}", path::shown(folder)))?
-        .span;
-    let ours = Builder::finish((*builder.accumulate(folder)).clone());
+        .ok_or_else(|| format!("there is no kustomization in {}", path::shown(folder)))?;
+    if let Some(options) = options {
+        kustomization = argocd::edited(kustomization, options);
+    }
+    let mut build = Build::default();
+    builder.run(folder, &kustomization, &mut build);
+    let ours = Builder::finish(build);
     // It has succeeded, so only what it lets pass in silence is still a fault.
     files.input.faults = ours
         .problems
@@ -178,5 +189,5 @@ fn kustomize(files: &mut Files<'_>, folder: &str) -> Result<Vec<Resource>, Strin
         .map(Fault::of_kustomization)
         .collect();
     files.input.gaps.clear();
-    overlays::graft_all(&output, &ours.resources, span)
+    overlays::graft_all(&output, &ours.resources, kustomization.span)
 }

@@ -12,7 +12,8 @@ use super::gaps::{self, Cause, Stake};
 use super::scope::Reason;
 use super::units::Group;
 use super::{Fault, UnitKind, bearing, below, neighbours};
-use crate::host;
+use crate::argocd::{self, Renderer};
+use crate::{Orderer, host};
 
 pub(crate) fn is_kustomization(path: &str) -> bool {
     FILE_NAMES.contains(&path::name(path))
@@ -94,12 +95,27 @@ pub(super) fn deploy(
         read.map(|&file| (files.source(file).path.clone(), file)).collect();
     plain_files.sort();
 
+    let is_built = |deployment: &Deployment| {
+        deployment.options.renderer == Renderer::Kustomize && kustomizations.contains(&deployment.folder)
+    };
+    let deployments: Vec<&Deployment> =
+        deployments.iter().filter(|deployment| deployment.options.renderer != Renderer::Helm).collect();
+    let unbuilt: Vec<Build> = deployments
+        .iter()
+        .map(|&it| {
+            if is_built(it) {
+                Build::default()
+            } else {
+                without_kustomization(files, &groups, it, kustomizations)
+            }
+        })
+        .collect();
+
     let (mut builder, mut taken, mut builds) = (Builder::new(files), FxHashSet::default(), Vec::new());
-    for deployment in deployments {
-        let (kind, mut build) = if kustomizations.contains(&deployment.folder) {
+    for (&deployment, mut build) in deployments.iter().zip(unbuilt) {
+        let (kind, mut build) = if is_built(deployment) {
             (UnitKind::Kustomization, (*builder.accumulate(&deployment.folder)).clone())
         } else {
-            let mut build = Build::default();
             let inside = below(&plain_files, &deployment.folder, |(path, _)| path);
             for (_, file) in inside.iter().filter(|(path, _)| deployment.takes(path)) {
                 taken.insert(*file);
@@ -129,6 +145,32 @@ pub(super) fn deploy(
         groups.push(Group { deployment: Some(deployment.clone()), ..group });
     }
     groups
+}
+
+/// The files that kustomizations list, for an Application that takes them as they stand although
+/// its folder has a kustomization.
+fn without_kustomization(
+    files: &mut Files<'_>,
+    groups: &[Group],
+    deployment: &Deployment,
+    kustomizations: &BTreeSet<String>,
+) -> Build {
+    let mut build = Build::default();
+    if deployment.orderer != Orderer::ArgoCd || !kustomizations.contains(&deployment.folder) {
+        return build;
+    }
+    let built = groups.iter().filter(|group| group.kind == UnitKind::Kustomization);
+    for &id in built.flat_map(|group| &group.files) {
+        let file = files.source(id);
+        if deployment.takes(&file.path)
+            && !is_kustomization(&file.path)
+            && argocd::is_manifest(file)
+            && build.files.insert(id)
+        {
+            build.resources.extend(files.objects(id).into_iter().map(Resource::new));
+        }
+    }
+    build
 }
 
 /// Finishes a build. `span` is in its kustomization, or in its deployer.

@@ -137,7 +137,7 @@ pub(crate) fn load(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -
         groups.iter().flat_map(|group| &group.resources).map(overlays::original_identity).collect();
     groups.extend(plain_groups(&mut files, &candidates, &kustomizations, &overlaid));
 
-    let deployments = Deployment::all(&files, &groups, &kustomizations, &folders_of(&charts));
+    let deployments = Deployment::all(&mut files, &groups, &kustomizations, &folders_of(&charts));
     let mut groups = overlays::deploy(&mut files, groups, &deployments, &kustomizations);
     for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {
         group.is_strict = named.contains(&group.path);

@@ -32,15 +32,15 @@ pub(super) fn render(files: &mut Files<'_>, definitions: &[Given], deployments: 
     for definition in definitions {
         let chart = Chart::read(files, definition.id, &all);
         if !chart.is_library {
-            let releases = Release::all(files, &chart.folder, deployments);
+            let releases = Release::all(files, &chart.folder, deployments, &all);
             charts.push((chart, releases, definition.origin == Origin::Named));
         }
     }
     let host = files.host;
     let mut outputs = parallel::map(charts.iter().flat_map(|(_, releases, _)| releases), |release| {
         host.progress(&format!("running Helm on {}", path::shown(&release.helm.chart)));
-        match &release.absent_file {
-            Some(file) => Err(format!("its value file {file} is not in the repository")),
+        match &release.lacks {
+            Some(why) => Err(why.clone()),
             None => host.helm(&release.helm),
         }
     })
@@ -96,7 +96,7 @@ fn gap(chart: &Chart, cause: Cause, reason: String) -> Gap {
 
 /// The gap that a release leaves for which Helm printed nothing.
 fn failure(files: &mut Files<'_>, chart: &Chart, release: &Release<'_>, why: String, is_named: bool) -> Gap {
-    let (cause, reason) = match release.absent_file {
+    let (cause, reason) = match release.lacks {
         Some(_) => (Cause::MissingValues, why),
         None if !host::is_refusal(&why) => (Cause::Program, why),
         None if !chart.absent.is_empty() => (

@@ -1,12 +1,15 @@
 //! The ways in which a chart is deployed.
 
+use std::collections::BTreeSet;
+
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{FileId, Node, path};
+use iamgate_syntax::{FileId, path};
 
 use crate::HelmRelease;
-use crate::load::bearing;
+use crate::argocd::{self, Renderer, Tree};
 use crate::load::deployments::Deployment;
 use crate::load::files::Files;
+use crate::load::{bearing, below};
 
 /// The name that Helm is given for a release that nobody has named.
 pub(super) const UNKNOWN_NAME: &str = "release-name";
@@ -16,23 +19,46 @@ pub(super) struct Release<'d> {
     pub deployment: Option<&'d Deployment>,
     /// The value files that were found.
     pub value_files: Vec<FileId>,
-    /// A value file that its deployer names, and the repository does not have.
-    pub absent_file: Option<String>,
+    /// Why the value files that its deployer names cannot all be read.
+    pub lacks: Option<String>,
 }
 
 impl<'d> Release<'d> {
     /// Those that the settings give, else one for each deployer, else one with the chart's defaults.
-    pub fn all(files: &mut Files<'_>, chart: &str, deployments: &'d [Deployment]) -> Vec<Self> {
+    /// `sorted` are the files that were handed over.
+    pub fn all(
+        files: &mut Files<'_>,
+        chart: &str,
+        deployments: &'d [Deployment],
+        sorted: &[(String, FileId)],
+    ) -> Vec<Self> {
         let mut all: Vec<_> =
-            files.settings.releases_of(chart).into_iter().map(|helm| (helm, None)).collect();
+            files.settings.releases_of(chart).into_iter().map(|helm| Self::new(files, helm, None)).collect();
         if all.is_empty() {
-            let deployed = deployments.iter().filter(|deployment| deployment.folder == chart);
-            all.extend(deployed.map(|deployment| (deployed_release(deployment), Some(deployment))));
+            let deployed =
+                deployments.iter().filter(|it| it.folder == chart && it.options.renderer == Renderer::Helm);
+            all.extend(deployed.map(|deployment| Self::deployed(files, deployment, sorted)));
         }
         if all.is_empty() {
-            all.push((HelmRelease { chart: chart.into(), ..HelmRelease::default() }, None));
+            all.push(Self::new(files, HelmRelease { chart: chart.into(), ..HelmRelease::default() }, None));
         }
-        all.into_iter().map(|(helm, deployment)| Self::new(files, helm, deployment)).collect()
+        all
+    }
+
+    fn deployed(files: &mut Files<'_>, deployment: &'d Deployment, sorted: &[(String, FileId)]) -> Self {
+        let Deployment { options, folder, repository, .. } = deployment;
+        let described = argocd::release(options, folder, repository, &mut Known { files, sorted });
+        let mut helm =
+            described.clone().unwrap_or(HelmRelease { chart: folder.clone(), ..HelmRelease::default() });
+        if helm.name.is_empty() {
+            helm.name = path::name(&deployment.name).into();
+        }
+        helm.namespace = helm.namespace.or(deployment.namespace.as_ref().map(|(name, _)| name.to_string()));
+        let mut needed = helm.value_files.iter().chain(helm.set_file.iter().map(|(_, file)| file));
+        let absent = needed.find(|file| files.find(file).is_none());
+        let lacks =
+            described.err().or(absent.map(|file| format!("its value file {file} is not in the repository")));
+        Self { lacks, ..Self::new(files, helm, Some(deployment)) }
     }
 
     fn new(files: &mut Files<'_>, mut helm: HelmRelease, deployment: Option<&'d Deployment>) -> Self {
@@ -43,37 +69,30 @@ impl<'d> Release<'d> {
         if helm.name.is_empty() {
             helm.name = UNKNOWN_NAME.into();
         }
-        let options = deployment.and_then(|deployment| deployment.helm.as_ref());
-        if options.and_then(|options| options.get("ignoreMissingValueFiles")).is_some_and(Node::is_true) {
-            helm.value_files.retain(|file| files.find(file).is_some());
-        }
         let value_files = helm.value_files.iter().filter_map(|file| files.open(file)).collect();
-        let absent_file =
-            deployment.and(helm.value_files.iter().find(|file| files.find(file).is_none())).cloned();
-        Self { helm, deployment, value_files, absent_file }
+        Self { helm, deployment, value_files, lacks: None }
     }
 
     pub fn has_only_defaults(&self) -> bool {
-        let HelmRelease { value_files, values, set, set_string, .. } = &self.helm;
-        value_files.is_empty() && values.is_none() && set.is_empty() && set_string.is_empty()
+        let HelmRelease { value_files, values, set, set_string, set_file, .. } = &self.helm;
+        value_files.is_empty()
+            && values.is_none()
+            && set.is_empty()
+            && set_string.is_empty()
+            && set_file.is_empty()
     }
 
     /// Whether something says what the chart is deployed with, and all of that was read.
     pub fn has_all_values(&self) -> bool {
         let Some(deployment) = self.deployment else { return !self.has_only_defaults() };
-        let is_open = |options: &Node| {
-            options.get("fileParameters").is_some() || options.to_json().to_string().contains("ARGOCD_")
-        };
-        self.absent_file.is_none() && !deployment.has_plugin && !deployment.helm.as_ref().is_some_and(is_open)
+        let has_unknown_variable = deployment.options.block.to_json().to_string().contains("ARGOCD_");
+        self.lacks.is_none() && !deployment.has_plugin && !has_unknown_variable
     }
 
     /// Whether its values bear on Google Cloud.
     pub fn bears(&self, files: &mut Files<'_>) -> bool {
         files.any_bears(&self.value_files)
-            || self
-                .deployment
-                .and_then(|deployment| deployment.helm.as_ref())
-                .is_some_and(bearing::node_bears)
+            || self.deployment.is_some_and(|deployment| bearing::node_bears(&deployment.options.block))
     }
 
     /// What tells it from the chart's other releases: its deployer, or else what the settings say of it.
@@ -88,39 +107,22 @@ impl<'d> Release<'d> {
     }
 }
 
-fn deployed_release(deployment: &Deployment) -> HelmRelease {
-    let helm = deployment.helm.as_ref();
-    let list = |field| helm.map_or(&[][..], |helm| helm.items_at(&[field]));
-    let value_file = |file: &str| match file.strip_prefix('$').and_then(|file| file.split_once('/')) {
-        // `$name/` is the top of another source, which is usually the same repository.
-        Some((_, file)) => path::join(&deployment.repository, file),
-        None => file.strip_prefix('/').map_or_else(
-            || path::join(&deployment.folder, file),
-            |file| path::join(&deployment.repository, file),
-        ),
-    };
-    let parameters = |forced: bool| {
-        let chosen = list("parameters")
-            .iter()
-            .filter(|parameter| parameter.get("forceString").is_some_and(Node::is_true) == forced);
-        chosen
-            .filter_map(|parameter| {
-                Some(format!("{}={}", parameter.str_at(&["name"])?, parameter.get("value")?.scalar_text()?))
-            })
-            .collect()
-    };
-    let object = helm.and_then(|helm| helm.get("valuesObject")).map(|values| values.to_json().to_string());
-    HelmRelease {
-        chart: deployment.folder.clone(),
-        name: helm
-            .and_then(|helm| helm.str_at(&["releaseName"]))
-            .unwrap_or(path::name(&deployment.name))
-            .into(),
-        namespace: deployment.namespace.as_ref().map(|(name, _)| name.to_string()),
-        value_files: list("valueFiles").iter().filter_map(Node::as_str).map(value_file).collect(),
-        values: object.or_else(|| Some(helm?.str_at(&["values"])?.into())),
-        set: parameters(false),
-        set_string: parameters(true),
-        ..HelmRelease::default()
+/// The files that were handed over, sorted by path, and those that the host has beside them.
+struct Known<'k, 'f> {
+    files: &'k mut Files<'f>,
+    sorted: &'k [(String, FileId)],
+}
+
+impl Tree for Known<'_, '_> {
+    fn names(&mut self, folder: &str) -> Result<Vec<String>, String> {
+        let own = self.files.in_folder(folder);
+        let all = own.iter().chain(below(self.sorted, folder, |(file, _)| file).iter().map(|(file, _)| file));
+        let names: BTreeSet<&str> =
+            all.filter_map(|file| path::below(folder, file)?.split('/').next()).collect();
+        Ok(names.into_iter().filter(|name| !name.is_empty()).map(String::from).collect())
+    }
+
+    fn find(&mut self, path: &str) -> Result<Option<String>, String> {
+        Ok(self.files.find(path).map(|_| path.into()))
     }
 }

@@ -1,0 +1,21 @@
+//! How Argo CD turns a folder and an Application's options into objects.
+//!
+//! `check`, `render` and the plugin all ask here. It is not part of the public API.
+
+mod directory;
+mod glob;
+mod helm;
+mod kustomize;
+mod options;
+mod parameters;
+mod renderer;
+mod variables;
+
+pub use directory::{Directory, is_manifest};
+pub use helm::{Tree, release};
+pub use kustomize::append;
+pub(crate) use kustomize::edited;
+pub use options::{Options, override_files};
+pub use parameters::{PARAMETERS, Parameter, Shape, is_our_plugin};
+pub use renderer::Renderer;
+pub use variables::Variables;
