@@ -1,6 +1,5 @@
 //! The KRM function: a ResourceList in, and the same list out with its order and our results.
 
-use iamgate_syntax::edit::{self, Edit};
 use iamgate_syntax::{Data, Dialect, Node, SourceFile, Style, emit};
 use serde_json::{Value, json};
 
@@ -107,24 +106,7 @@ fn splice(file: &SourceFile, items: &[Node], outputs: &[Output]) -> Option<Strin
     for output in outputs {
         let at = items.partition_point(|item| item.span.start < output.node.span.start);
         let (start, end) = (*bounds.get(at)?, *bounds.get(at + 1)?);
-        let shift = |edit: Edit| {
-            Some(Edit {
-                span: iamgate_syntax::Span::new(
-                    edit.span.file,
-                    (edit.span.start as usize).checked_sub(start)?..edit.span.end as usize - start,
-                ),
-                ..edit
-            })
-        };
-        let edits: Option<Vec<Edit>> = output
-            .annotations
-            .iter()
-            .map(|(key, value)| shift(text::annotation(file, &output.node, key, value)?))
-            .collect();
-        let mut edits =
-            edits.filter(|edits| edits.iter().all(|edit| edit.span.end as usize <= end - start))?;
-        edits.sort();
-        text += &edit::apply(file.text.get(start..end)?, &edits);
+        text += &text::splice(file.text.get(start..end)?.to_owned(), output, Dialect::Kustomize)?;
         text += if text.ends_with('\n') { "" } else { "\n" };
     }
     Some(text + &file.text[*bounds.last()?..] + if file.text.ends_with('\n') { "" } else { "\n" })

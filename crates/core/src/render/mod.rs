@@ -10,7 +10,7 @@ pub use stages::{Reason, Stage, Staged, UnitOrder, stages};
 
 use crate::analysis::{analyse, examine};
 use crate::load::{self, Bundle, FaultKind, Input, Item};
-use crate::order::plan::{self, Links, Plan};
+use crate::order::plan::{self, Annotation, Links, Plan};
 use crate::{Analysis, Host, Location, Orderer, Settings, Severity};
 
 /// The annotation that can carry an object's warnings to where they are seen.
@@ -56,7 +56,7 @@ pub struct Unmet {
 /// An object of the bundle, and the annotations that it is given.
 struct Output {
     node: Node,
-    annotations: Vec<(&'static str, String)>,
+    annotations: Vec<Annotation>,
 }
 
 /// # Errors
@@ -89,20 +89,22 @@ fn process(
     let (mut order, mut unmet): (Vec<usize>, _) = ((0..outputs.len()).collect(), Vec::new());
 
     if !options.no_order && whole && !positions.is_empty() {
-        let (plan, orderer) = examine(&input, settings, |cx| {
-            let plan = Plan::new(cx, &Links::new(cx));
+        let (plan, links, orderer) = examine(&input, settings, |cx| {
+            let links = Links::new(cx);
+            let plan = Plan::new(cx, &links);
             unmet.extend(plan.unmet.iter().map(|(id, message)| Unmet {
                 message: message.clone(),
                 location: cx.locate(cx.object(*id).name.span),
             }));
-            (plan, plan::orderer(cx, cx.objects[0].unit))
+            (plan, links, plan::orderer(cx, cx.objects[0].unit))
         });
-        for (id, key, value) in plan.annotations {
-            annotate(&mut input.manifests[id.index()].node, key, &value);
-            outputs[positions[id.index()]].annotations.push((key, value));
+        for (id, annotation) in plan.annotations {
+            annotate(&mut input.manifests[id.index()].node, &annotation);
+            outputs[positions[id.index()]].annotations.push(annotation);
         }
         if matches!(orderer, Orderer::Flux | Orderer::Kubectl) {
-            positions.iter().zip(plan.sequence).for_each(|(&place, id)| order[place] = positions[id.index()]);
+            let objects = links.sequence.iter().filter(|&&id| !links.is_group(id));
+            positions.iter().zip(objects).for_each(|(&place, id)| order[place] = positions[id.index()]);
         }
     }
 
@@ -126,7 +128,7 @@ fn process(
             .filter(|(at, _)| outputs[*at].node.str_at(&["kind"]) != Some(crate::graph::KEY))
             .collect::<Vec<_>>()
         {
-            outputs[at].annotations.push((WARNINGS, lines[..lines.len().min(10)].join("\n")));
+            outputs[at].annotations.push((WARNINGS, Some(lines[..lines.len().min(10)].join("\n"))));
         }
     }
     let passes = whole && (options.report_only || !analysis.reaches(settings.threshold()));
@@ -144,17 +146,25 @@ impl Rendered {
 impl Output {
     fn annotated(&self) -> Node {
         let mut node = self.node.clone();
-        self.annotations.iter().for_each(|(key, value)| annotate(&mut node, key, value));
+        self.annotations.iter().for_each(|annotation| annotate(&mut node, annotation));
         node
     }
 }
 
-fn annotate(object: &mut Node, key: &str, value: &str) {
+fn annotate(object: &mut Node, (key, value): &Annotation) {
     let span = object.at(&["metadata", "name"]).map_or(object.span, |name| name.span);
     let Some(metadata) = object.get_mut("metadata") else { return };
     let mut annotations = metadata.get("annotations").cloned().unwrap_or_else(|| Node::empty_map(span));
-    if annotations.is_map() {
-        annotations.set(key, span, Node::derived(value, span));
+    if !annotations.is_map() {
+        return;
+    }
+    match value {
+        Some(value) => annotations.set(key, span, Node::derived(value.as_str(), span)),
+        None => drop(annotations.remove(key)),
+    }
+    if annotations.entries().is_empty() {
+        metadata.remove("annotations");
+    } else {
         metadata.set("annotations", span, annotations);
     }
 }

@@ -1,5 +1,7 @@
 //! The order that `render` would give, and the reasons for it.
 
+use iamgate_model::ResourceId;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Unmet;
@@ -48,41 +50,53 @@ pub fn stages(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Vec
     examine(&load::load(sources, settings, host), settings, |cx| {
         let links = Links::new(cx);
         let plan = Plan::new(cx, &links);
+        // A group is shown as its last member, since all of them for every object would be quadratic.
+        let last_member = |group| {
+            let members = links.of(group).iter().map(|link| link.to);
+            Some((group, members.max_by_key(|member| plan.turns[member.index()])?))
+        };
+        let last_members = links.groups().filter_map(last_member).collect();
         cx.objects
             .chunk_by(|a, b| a.unit == b.unit)
             .filter(|members| members[0].terraform.is_none())
-            .map(|members| unit_order(cx, &links, &plan, members))
+            .map(|members| unit_order(cx, &links, &plan, &last_members, members))
             .collect()
     })
 }
 
-fn unit_order(cx: &Context<'_>, links: &Links, plan: &Plan, members: &[Object<'_>]) -> UnitOrder {
-    let (unit, stage) = (members[0].unit, |object: &Object<'_>| &plan.stages[object.id.index()]);
+fn unit_order(
+    cx: &Context<'_>,
+    links: &Links,
+    plan: &Plan,
+    last_members: &FxHashMap<ResourceId, ResourceId>,
+    members: &[Object<'_>],
+) -> UnitOrder {
+    let (unit, turn) = (members[0].unit, |id: ResourceId| plan.turns[id.index()]);
     let staged = |object: &&Object<'_>| {
-        let counted = links
-            .of(object.id)
-            .iter()
-            .filter(|link| link.strength != Strength::Possible || stage(cx.object(link.to)) < stage(object));
+        let (mut needs, mut shown) = (Vec::new(), FxHashSet::default());
+        for link in links.of(object.id) {
+            let to = last_members.get(&link.to).copied().unwrap_or(link.to);
+            if (link.strength != Strength::Possible || turn(to) < turn(object.id)) && shown.insert(to) {
+                needs.push(Reason { resource: cx.object(to).resource(), why: link.why });
+            }
+        }
         Staged {
             resource: object.resource(),
             location: cx.locate(object.name.span),
-            needs: counted
-                .map(|link| Reason { resource: cx.object(link.to).resource(), why: link.why })
-                .collect(),
+            needs,
             unsettled: links.unsettled(object.id).map(String::from),
         }
     };
     let mut sorted: Vec<&Object<'_>> = members.iter().collect();
-    sorted.sort_by_key(|object| stage(object));
-    let stages = sorted.chunk_by(|a, b| stage(a) == stage(b)).map(|objects| Stage {
-        name: stage(objects[0]).1.clone(),
+    sorted.sort_by_key(|object| turn(object.id));
+    let stages = sorted.chunk_by(|a, b| turn(a.id) == turn(b.id)).map(|objects| Stage {
+        name: turn(objects[0].id).to_string(),
         objects: objects.iter().map(staged).collect(),
     });
-    let unmet = plan
-        .unmet
+    let unmet = plan.unmet[plan.unmet.partition_point(|(id, _)| *id < members[0].id)..]
         .iter()
         .map(|(id, message)| (cx.object(*id), message))
-        .filter(|(object, _)| object.unit == unit);
+        .take_while(|(object, _)| object.unit == unit);
     UnitOrder {
         unit: cx.input.unit(unit).path.clone(),
         orderer: plan::orderer(cx, unit),

@@ -11,7 +11,7 @@ pub(super) fn documents(analysis: &Analysis, outputs: &[Output]) -> Vec<Rendered
         let node = output.annotated();
         let json = node.to_json();
         let spliced = own_text(analysis.file(output.node.span.file), &output.node)
-            .and_then(|text| splice(text, output));
+            .and_then(|text| splice(text, output, Dialect::Kubectl));
         let yaml =
             spliced.filter(|text| root_of(text, Dialect::Kubectl).is_some_and(|root| root.to_json() == json));
         RenderedObject { json, yaml: yaml.unwrap_or_else(|| emit::yaml(&node)) }
@@ -33,19 +33,40 @@ fn own_text(file: &SourceFile, node: &Node) -> Option<String> {
     (!text.contains("\n...")).then(|| if text.ends_with('\n') { text } else { text + "\n" })
 }
 
-fn splice(text: String, output: &Output) -> Option<String> {
+/// `text` with the annotations of `output`. It holds that object, or a list of that object alone.
+pub(super) fn splice(text: String, output: &Output, dialect: Dialect) -> Option<String> {
     output.annotations.iter().try_fold(text, |text, (key, value)| {
         let file = SourceFile::decode("", text.into());
-        let edit = annotation(&file, &root_of(&file.text, Dialect::Kubectl)?, key, value)?;
+        let root = root_of(&file.text, dialect)?;
+        let object = root.items().first().unwrap_or(&root);
+        let path = ["metadata", "annotations", key];
+        let edit = match (object.at(&path), value) {
+            (Some(present), Some(value)) => Edit { span: present.span, text: edit::scalar(value) },
+            (None, Some(value)) => edit::set(&file, object, &path, value)?,
+            (_, None) => match object.at(&path[..2])? {
+                annotations if annotations.entries().len() > 1 => removal(&file, annotations, key)?,
+                _ => removal(&file, object.get("metadata")?, "annotations")?,
+            },
+        };
         Some(edit::apply(&file.text, [&edit]))
     })
 }
 
-pub(super) fn annotation(file: &SourceFile, object: &Node, key: &str, value: &str) -> Option<Edit> {
-    match object.at(&["metadata", "annotations", key]) {
-        Some(present) => Some(Edit { span: present.span, text: edit::scalar(value) }),
-        None => edit::set(file, object, &["metadata", "annotations", key], value),
-    }
+/// An edit that takes `key` out of `map`, which has other entries too.
+fn removal(file: &SourceFile, map: &Node, key: &str) -> Option<Edit> {
+    let entries = map.entries();
+    let at = entries.iter().position(|entry| entry.key == key)?;
+    let (start, end) = (entries[at].key_span.start, entries[at].value.span.end);
+    let range = if map.style == Style::Block {
+        let line_start = |line| file.line_range(line).start;
+        line_start(file.line_of(start))..line_start(file.line_of(end.saturating_sub(1)) + 1)
+    } else if let Some(next) = entries.get(at + 1) {
+        start as usize..next.key_span.start as usize
+    } else {
+        entries.get(at.checked_sub(1)?)?.value.span.end as usize..end as usize
+    };
+    // Entries that a merge key brought in lie elsewhere in the text.
+    (range.start < range.end).then(|| Edit { span: Span::new(map.span.file, range), text: String::new() })
 }
 
 /// The one value that `text` holds, if it can be read without any problem.

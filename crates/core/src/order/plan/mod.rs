@@ -2,8 +2,14 @@
 //!
 //! An order makes the deployer wait, and waiting for something that cannot become healthy hangs an
 //! application that worked. So only what is certain to settle is ever put before anything else.
+//!
+//! A write to a key while it is being created loses the key. So a key's text never depends on any
+//! object but its account.
 
 mod links;
+mod needs;
+mod ranks;
+mod record;
 mod rounds;
 mod waves;
 
@@ -13,16 +19,40 @@ pub(crate) use links::{Link, Links, Strength};
 use super::argo;
 use crate::Orderer;
 use crate::context::Context;
+use crate::graph::KEY;
+use crate::object::Object;
 
-#[derive(Default)]
+const ACCOUNT: &str = "IAMServiceAccount";
+
+/// An annotation to set, or to remove if it has no value.
+pub(crate) type Annotation = (&'static str, Option<String>);
+
+/// When an object is applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Turn {
+    Wave(argo::Stage),
+    Round(usize),
+    Step(usize),
+    /// A sync does not apply the object, or a placeholder decides when.
+    Never,
+}
+
+impl std::fmt::Display for Turn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Wave(stage) => stage.fmt(f),
+            Self::Round(round) => write!(f, "round {}", round + 1),
+            Self::Step(step) => write!(f, "step {}", step + 1),
+            Self::Never => f.write_str("not in a sync"),
+        }
+    }
+}
+
 pub(crate) struct Plan {
-    /// The annotations to set: the object, the key and the value.
-    pub annotations: Vec<(ResourceId, &'static str, String)>,
-    /// Every object, after those that it needs, and otherwise in the order of the input.
-    pub sequence: Vec<ResourceId>,
-    /// For each object, when it is applied: something to sort by, and its name.
-    pub stages: Vec<((u8, i64), String)>,
-    /// What could not be put in order: the object, and why.
+    pub annotations: Vec<(ResourceId, Annotation)>,
+    /// For each object.
+    pub turns: Vec<Turn>,
+    /// What could not be put in order: the object, and why. Sorted.
     pub unmet: Vec<(ResourceId, String)>,
 }
 
@@ -35,46 +65,65 @@ pub(crate) fn orderer(cx: &Context<'_>, unit: UnitId) -> Orderer {
     })
 }
 
+/// The objects of one unit. No link leaves a unit.
+struct Scope<'s, 'a> {
+    cx: &'s Context<'a>,
+    links: &'s Links,
+    objects: &'s [Object<'a>],
+    /// The objects and their groups, each after those that it links to.
+    sequence: &'s [ResourceId],
+}
+
 impl Plan {
     pub fn new(cx: &Context<'_>, links: &Links) -> Self {
-        let mut plan = Self {
-            sequence: links.sequence.clone(),
-            stages: vec![Default::default(); cx.objects.len()],
-            ..Self::default()
-        };
-        for members in cx.objects.chunk_by(|a, b| a.unit == b.unit) {
-            match orderer(cx, members[0].unit) {
-                Orderer::ArgoCd => waves::assign(cx, links, members, &mut plan),
-                Orderer::ConfigSync | Orderer::Kpt => rounds::assign(cx, links, members, &mut plan),
-                Orderer::Flux | Orderer::Kubectl => {
-                    let mut steps = vec![0; members.len()];
-                    let at = |id: ResourceId| id.index() - members[0].id.index();
-                    for id in links.sequence_of(members) {
-                        steps[at(id)] =
-                            links.of(id).iter().map(|link| steps[at(link.to)] + 1).max().unwrap_or(0);
-                        plan.stages[id.index()] = ((0, steps[at(id)]), format!("step {}", steps[at(id)] + 1));
-                    }
-                }
+        let mut sequences = vec![Vec::new(); cx.input.units.len()];
+        for &id in &links.sequence {
+            let object = if links.is_group(id) { links.of(id)[0].to } else { id };
+            sequences[cx.object(object).unit.0 as usize].push(id);
+        }
+        let ranks = ranks::Ranks::new(cx);
+        let turns = vec![Turn::Never; cx.objects.len()];
+        let mut plan = Self { annotations: Vec::new(), turns, unmet: Vec::new() };
+        for objects in cx.objects.chunk_by(|a, b| a.unit == b.unit) {
+            let unit = objects[0].unit;
+            let scope = Scope { cx, links, objects, sequence: &sequences[unit.0 as usize] };
+            match orderer(cx, unit) {
+                Orderer::ArgoCd => waves::assign(&scope, &ranks, &mut plan),
+                Orderer::ConfigSync | Orderer::Kpt => rounds::assign(&scope, &mut plan),
+                Orderer::Flux | Orderer::Kubectl => plan.count_steps(&scope),
             }
         }
+        plan.unmet.sort();
         plan
     }
 
-    /// Says so if pruning may delete the account before `link`'s key.
-    fn check_pruning(&mut self, cx: &Context<'_>, links: &Links, link: &Link) {
-        let (key, account) = (cx.object(link.from), cx.object(link.to));
-        let later = self.stages[key.id.index()].0 > self.stages[account.id.index()].0;
-        let why = match [key, account].map(|object| argo::has_option(object, "PruneLast=true")) {
-            [true, _] => "the key has `PruneLast=true`".into(),
-            [false, last] if last || later => return,
-            _ if argo::is_placed(key) || argo::is_placed(account) => {
-                "the waves that are set leave no safe place after the account".into()
+    /// Puts each object one step after the last of those that it needs.
+    fn count_steps(&mut self, scope: &Scope<'_, '_>) {
+        // The first step that is open to what needs an object or a group.
+        let mut next = Table::<usize>::default();
+        for &id in scope.sequence {
+            let step = scope.links.of(id).iter().map(|link| next[&link.to]).max().unwrap_or(0);
+            next.insert(id, step + usize::from(!scope.links.is_group(id)));
+            if let Some(turn) = self.turns.get_mut(id.index()) {
+                *turn = Turn::Step(step);
             }
-            _ => format!(
-                "the account cannot go first: {}",
-                links.unsettled(account.id).unwrap_or("something that it needs has a wave of its own")
-            ),
-        };
-        self.unmet.push((key.id, format!("a prune may delete {account} before {key}, which leaves the key valid if the account is abandoned: {why}")));
+        }
+    }
+}
+
+/// A value for each object and group of a unit.
+type Table<T> = rustc_hash::FxHashMap<ResourceId, T>;
+
+impl<'a> Scope<'_, 'a> {
+    /// `None` for a group.
+    fn object(&self, id: ResourceId) -> Option<&'a Object<'a>> {
+        self.cx.objects.get(id.index())
+    }
+
+    /// The account that `object` names, if `object` is a key and the unit holds that account.
+    fn account_of(&self, object: &Object<'_>) -> Option<&'a Object<'a>> {
+        let named = |link: &&Link| matches!(link.strength, Strength::Hard | Strength::Implied);
+        let links = if object.is(KEY) { self.links.of(object.id) } else { &[] };
+        links.iter().filter(named).map(|link| self.cx.object(link.to)).find(|to| to.is(ACCOUNT))
     }
 }

@@ -1,152 +1,214 @@
 //! `depends-on` for Config Sync and kpt.
 //!
-//! They apply in rounds and wait for each. So nothing is made to depend on an object that may not
-//! settle, and all such objects are put in the last round together.
-
-use std::collections::BTreeMap;
+//! They apply in rounds and wait for each. So only a key is made to depend on an object that may not
+//! settle, and all such objects are put in the last round together. A key depends on its account
+//! whatever else the unit holds, and on nothing more.
 
 use iamgate_model::ResourceId;
 use rustc_hash::FxHashSet;
 
-use super::{Links, Plan, Strength};
+use super::{Plan, Scope, Strength, Table, Turn, record};
 use crate::context::Context;
 use crate::graph::{KEY, pod_template};
 use crate::inventory::Address;
 use crate::object::Object;
-use crate::order::depends_on::{ANNOTATION, item_for};
+use crate::order::depends_on::item_for;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Slot {
     round: usize,
+    /// An object of the round before, on which this one depends.
+    after: Option<ResourceId>,
     /// What the object is made to depend on.
     added: Vec<ResourceId>,
 }
 
 struct Rounds<'r, 'a> {
-    links: &'r Links,
-    members: &'r [Object<'a>],
-    slots: Vec<Slot>,
+    scope: &'r Scope<'r, 'a>,
+    /// The objects that the user's own `depends-on` puts before others, and all that they need.
+    pinned: FxHashSet<ResourceId>,
+    slots: Table<Slot>,
 }
 
-pub(super) fn assign(cx: &Context<'_>, links: &Links, members: &[Object<'_>], plan: &mut Plan) {
-    let mut rounds = Rounds { links, members, slots: vec![Slot::default(); members.len()] };
-    let needed = members.iter().flat_map(|object| links.of(object.id)).map(|link| cx.object(link.to));
-    // Half an order is worse than none: it puts referents behind the objects that wait for them.
-    match needed.into_iter().find(|to| item_for(to).is_none()) {
-        Some(nameless) => {
-            rounds.link(cx, false);
-            let why = "whose namespace is not known; give --namespace";
-            let message = format!("nothing was ordered: `depends-on` cannot name {nameless}, {why}");
-            plan.unmet.push((nameless.id, message));
-        }
-        None => {
-            rounds.link(cx, true);
-            rounds.postpone(cx);
-        }
-    }
+/// How much to order.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// Each object comes after what it needs, and what may not settle comes after this object too.
+    Whole(Option<ResourceId>),
+    /// Keys come after their accounts, and nothing is left in a round before what it needs.
+    Keys,
+}
 
-    for (object, slot) in members.iter().zip(&rounds.slots) {
-        plan.stages[object.id.index()] = ((0, slot.round as i64), format!("round {}", slot.round + 1));
-        let added = slot.added.iter().filter_map(|&to| item_for(cx.object(to)));
-        plan.annotations.extend(extended(object, added.collect()).map(|text| (object.id, ANNOTATION, text)));
-        for link in links.of(object.id).iter().filter(|link| link.strength != Strength::Stated) {
-            let account = cx.object(link.to);
-            if let Some(why) = links.unsettled(link.to)
-                && object.is(KEY)
-                && account.is("IAMServiceAccount")
-            {
-                let risk = "so a prune may delete the account first";
-                let message = format!("{object} was not made to depend on {account}, {risk}: {why}");
-                plan.unmet.push((object.id, message));
-            }
-        }
+pub(super) fn assign(scope: &Scope<'_, '_>, plan: &mut Plan) {
+    let mut rounds = Rounds { scope, pinned: pinned(scope), slots: Table::default() };
+    rounds.link(Extent::Whole(None));
+    let anchor = rounds.last_awaited();
+    rounds.link(Extent::Whole(anchor));
+    // Half an order is worse than none: it puts referents behind the objects that wait for them.
+    if let Some((id, why)) = nameless(scope).or_else(|| rounds.stranded_key(anchor)) {
+        plan.unmet.push((id, why));
+        rounds.link(Extent::Keys);
+    }
+    rounds.place_claims();
+
+    for object in scope.objects {
+        let slot = &rounds.slots[&object.id];
+        plan.turns[object.id.index()] = Turn::Round(slot.round);
+        let items: Vec<String> = slot.added.iter().filter_map(|&to| item_for(scope.cx.object(to))).collect();
+        plan.annotations
+            .extend(record::changes(object, &items).into_iter().map(|change| (object.id, change)));
     }
 }
 
 impl Rounds<'_, '_> {
-    fn at(&self, id: ResourceId) -> usize {
-        id.index() - self.members[0].id.index()
-    }
-
     fn round(&self, id: ResourceId) -> usize {
-        self.slots[self.at(id)].round
+        self.slots[&id].round
     }
 
-    /// Puts each object after what it already depends on and, if `may_add`, after what it needs.
-    fn link(&mut self, cx: &Context<'_>, may_add: bool) {
-        for id in self.links.sequence_of(self.members) {
-            let mut links = self.links.of(id).to_vec();
-            links.sort_by_key(|link| (link.strength == Strength::Possible, link.to));
+    /// Notes that `slot` comes after `to`.
+    fn follow(&self, slot: &mut Slot, to: ResourceId) {
+        if self.round(to) >= slot.round {
+            (slot.round, slot.after) = (self.round(to) + 1, Some(to));
+        }
+    }
+
+    fn add(&self, slot: &mut Slot, to: ResourceId) {
+        if item_for(self.scope.cx.object(to)).is_some() {
+            self.follow(slot, to);
+            slot.added.push(to);
+        }
+    }
+
+    /// Moves `slot` up to the round of `other`, without waiting for it.
+    fn join(&self, slot: &mut Slot, other: ResourceId) {
+        if let Some(after) = self.slots[&other].after.filter(|_| self.round(other) > slot.round) {
+            self.add(slot, after);
+        }
+    }
+
+    fn link(&mut self, extent: Extent) {
+        let Scope { cx, links, .. } = self.scope;
+        // A Namespace that has no link comes no earlier in the sequence than what is in it.
+        self.slots = self.scope.sequence.iter().map(|&id| (id, Slot::default())).collect();
+        // Each group stands for its last member.
+        let mut last_members = Table::<ResourceId>::default();
+        for &id in self.scope.sequence {
+            let Some(object) = self.scope.object(id) else {
+                let last = links.of(id).iter().map(|link| link.to).max_by_key(|&member| self.round(member));
+                last_members.extend(last.map(|last| (id, last)));
+                continue;
+            };
             let mut slot = Slot::default();
-            for link in links {
-                let given = matches!(link.strength, Strength::Stated | Strength::Namespace);
-                // What is merely possible is named only if it would otherwise come later.
-                let wanted = link.strength != Strength::Possible || self.round(link.to) > slot.round;
-                let add = !given && wanted && may_add && self.links.unsettled(link.to).is_none();
-                if given || add {
-                    slot.round = slot.round.max(self.round(link.to) + 1);
-                    slot.added.extend(add.then_some(link.to));
+            // The deployer puts an object after its Namespace by itself.
+            let namespace = cx.namespace_of(object).filter(|namespace| namespace.unit == object.unit);
+            let stated = links.of(id).iter().filter(|link| link.strength == Strength::Stated);
+            for to in stated.map(|link| link.to).chain(namespace.map(|namespace| namespace.id)) {
+                self.follow(&mut slot, to);
+            }
+            if !object.is(KEY) {
+                self.add_needs(&mut slot, id, extent, &last_members);
+            } else if let Some(account) = self.scope.account_of(object) {
+                self.add(&mut slot, account.id);
+            }
+            self.slots.insert(id, slot);
+        }
+    }
+
+    fn add_needs(&self, slot: &mut Slot, id: ResourceId, extent: Extent, last_members: &Table<ResourceId>) {
+        let links = self.scope.links;
+        let may_await = |to| extent != Extent::Keys && links.unsettled(to).is_none();
+        for link in links.of(id) {
+            if matches!(link.strength, Strength::Hard | Strength::Implied) && may_await(link.to) {
+                self.add(slot, link.to);
+            }
+        }
+        if let Extent::Whole(Some(anchor)) = extent
+            && links.unsettled(id).is_some()
+            && !self.pinned.contains(&id)
+            && slot.round <= self.round(anchor)
+        {
+            self.add(slot, anchor);
+        }
+        // Whatever else it needs, or may need, must not be left for a later round.
+        for link in links.of(id) {
+            let to = last_members.get(&link.to).copied().unwrap_or(link.to);
+            if !may_await(to) {
+                self.join(slot, to);
+            } else if self.round(to) > slot.round {
+                self.add(slot, to);
+            }
+        }
+    }
+
+    /// Of the objects that are certain to settle and that others come after, one in the latest round.
+    fn last_awaited(&self) -> Option<ResourceId> {
+        let awaited = self.scope.objects.iter().filter_map(|object| self.slots[&object.id].after);
+        awaited
+            .filter(|&id| self.scope.links.unsettled(id).is_none())
+            .max_by_key(|&id| (self.round(id), std::cmp::Reverse(id)))
+    }
+
+    /// A key that would hold up a round, since it cannot be moved to the one where it belongs.
+    fn stranded_key(&self, anchor: Option<ResourceId>) -> Option<(ResourceId, String)> {
+        let links = self.scope.links;
+        let mut rounds = Table::<usize>::default();
+        for &id in self.scope.sequence {
+            let last_need = links.of(id).iter().map(|link| rounds[&link.to]).max().unwrap_or(0);
+            let Some(object) = self.scope.object(id) else {
+                rounds.insert(id, last_need);
+                continue;
+            };
+            let round = self.round(id);
+            rounds.insert(id, round);
+            let is_awaited = anchor.is_some_and(|anchor| round <= self.round(anchor));
+            let why = match links.unsettled(id) {
+                _ if !object.is(KEY) || self.pinned.contains(&id) => continue,
+                Some(why) if is_awaited => why,
+                _ if last_need > round => "it needs more than its account",
+                _ => continue,
+            };
+            return Some((
+                id,
+                format!("only keys were ordered, since {object} could hold up the rest: {why}"),
+            ));
+        }
+        None
+    }
+
+    /// Moves each volume claim to the round of its first pod, without which it may never be bound.
+    fn place_claims(&mut self) {
+        let mut pods: Vec<&Object<'_>> = self.scope.objects.iter().collect();
+        pods.sort_by_key(|pod| self.round(pod.id));
+        let mut placed = self.pinned.clone();
+        for pod in pods {
+            for claim in claims(self.scope.cx, pod).filter(|claim| claim.unit == pod.unit) {
+                if placed.insert(claim.id) {
+                    let mut slot = self.slots.remove(&claim.id).unwrap_or_default();
+                    self.join(&mut slot, pod.id);
+                    self.slots.insert(claim.id, slot);
                 }
             }
-            let at = self.at(id);
-            self.slots[at] = slot;
         }
-        // The deployer also puts objects that have no part in the order after their Namespace.
-        for (at, object) in self.members.iter().enumerate() {
-            let namespace = cx.namespace_of(object).filter(|namespace| namespace.unit == object.unit);
-            if let Some(namespace) = namespace.filter(|_| self.links.of(object.id).is_empty()) {
-                self.slots[at].round = self.round(namespace.id) + 1;
-            }
-        }
-    }
-
-    /// Moves what may not settle to the last round, and each claim to the round of its first pod,
-    /// without which it may never be bound. Either is done by naming an object of the round before.
-    fn postpone(&mut self, cx: &Context<'_>) {
-        let last = self.slots.iter().map(|slot| slot.round).max().unwrap_or(0);
-        let links = || self.members.iter().flat_map(|object| self.links.of(object.id));
-        let needed: FxHashSet<ResourceId> = links().map(|link| link.to).collect();
-        let pinned: FxHashSet<ResourceId> =
-            links().filter(|link| link.strength == Strength::Stated).map(|link| link.to).collect();
-        let mut anchors = vec![None; last + 1];
-        for object in self.members.iter().rev() {
-            if needed.contains(&object.id) && self.links.unsettled(object.id).is_none() {
-                anchors[self.round(object.id)] = Some(object.id);
-            }
-        }
-        let delay = |this: &mut Self, id: ResourceId, round: usize| {
-            let at = this.at(id);
-            if this.slots[at].round < round
-                && !pinned.contains(&id)
-                && let Some(anchor) = anchors[round - 1]
-            {
-                this.slots[at].round = round;
-                this.slots[at].added.push(anchor);
-            }
-        };
-
-        let mut first_uses = BTreeMap::<ResourceId, usize>::new();
-        for object in self.members {
-            if self.links.unsettled(object.id).is_some() {
-                delay(self, object.id, last);
-            }
-            for claim in claims(cx, object).filter(|claim| claim.unit == object.unit) {
-                let first = first_uses.entry(claim.id).or_insert(last);
-                *first = self.round(object.id).min(*first);
-            }
-        }
-        first_uses.into_iter().for_each(|(claim, round)| delay(self, claim, round));
     }
 }
 
-/// `object`'s annotation with those of `items` that it lacks, if there are any.
-fn extended(object: &Object<'_>, mut items: Vec<String>) -> Option<String> {
-    let present = object.annotation_text(ANNOTATION).unwrap_or_default().trim();
-    items.retain(|item| !present.split(',').any(|stated| stated.trim() == item));
-    items.sort();
-    items.dedup();
-    let separator = if present.is_empty() { "" } else { "," };
-    (!items.is_empty()).then(|| format!("{present}{separator}{}", items.join(",")))
+fn pinned(scope: &Scope<'_, '_>) -> FxHashSet<ResourceId> {
+    let mut pinned = FxHashSet::default();
+    for &id in scope.sequence.iter().rev() {
+        let is_pinned = pinned.contains(&id);
+        let links = scope.links.of(id).iter().filter(|link| is_pinned || link.strength == Strength::Stated);
+        pinned.extend(links.map(|link| link.to));
+    }
+    pinned
+}
+
+/// An object that another needs, and that `depends-on` has no way to name.
+fn nameless(scope: &Scope<'_, '_>) -> Option<(ResourceId, String)> {
+    let links = scope.sequence.iter().flat_map(|&id| scope.links.of(id));
+    let needed = links.filter_map(|link| scope.object(link.to));
+    let object = needed.into_iter().find(|object| item_for(object).is_none())?;
+    let why = "whose namespace is not known; give --namespace";
+    Some((object.id, format!("the order is incomplete: `depends-on` cannot name {object}, {why}")))
 }
 
 fn claims<'a>(cx: &Context<'a>, workload: &Object<'_>) -> impl Iterator<Item = &'a Object<'a>> {
