@@ -7,15 +7,19 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-const WAVE: &str = "argocd.argoproj.io/sync-wave";
+pub const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HOOK: &str = "argocd.argoproj.io/hook";
 const OPTIONS: &str = "argocd.argoproj.io/sync-options";
-const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
+pub const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
+const ADDED: &str = "iamgate/added-depends-on";
 
-/// The objects that bundles are drawn from: a name, the type, the spec, and what the object truly needs.
+/// A name, the type, the spec, and what the object truly needs.
+pub type Part = (&'static str, &'static str, Value, &'static str);
+
+/// The objects that bundles are drawn from.
 /// `!x` is waited for by name, and never comes if the bundle lacks it. Any other need is taken to
 /// exist already if the bundle lacks it. `+x` needs only that x is applied.
-fn parts() -> Vec<(&'static str, &'static str, Value, &'static str)> {
+pub fn parts() -> Vec<Part> {
     let on = |kind: &str, name: &str| json!({"kind": kind, "name": name});
     let key = |account: Value| json!({"serviceAccountRef": account, "publicKeyType": "TYPE_X509_PEM_FILE", "privateKeyType": "TYPE_PKCS12_FILE"});
     let pods = |account: &str, volumes: Value| json!({"template": {"spec": {"serviceAccountName": account, "containers": [{"name": "a"}], "volumes": volumes}}});
@@ -94,30 +98,31 @@ fn parts() -> Vec<(&'static str, &'static str, Value, &'static str)> {
     ]
 }
 
+pub fn object((name, ty, spec, _): Part, wave: Option<i8>, hook: Option<&str>, last: bool) -> Value {
+    let (group, kind) = ty.rsplit_once('/').unwrap();
+    let mut object =
+        json!({"apiVersion": group, "kind": kind, "metadata": {"name": name, "namespace": "shop"}});
+    let mut annotations = BTreeMap::new();
+    if !group.ends_with("v1") {
+        object["apiVersion"] = json!(format!("{group}.cnrm.cloud.google.com/v1beta1"));
+        annotations.insert("cnrm.cloud.google.com/project-id", "acme-prod".to_owned());
+    }
+    if name == "pods" {
+        annotations
+            .insert("iam.gke.io/gcp-service-account", "checkout@acme-prod.iam.gserviceaccount.com".into());
+    }
+    annotations.extend(wave.map(|wave| (WAVE, wave.to_string())));
+    annotations.extend(hook.map(|hook| (HOOK, hook.into())));
+    annotations.extend(last.then(|| (OPTIONS, "PruneLast=true".into())));
+    (!annotations.is_empty()).then(|| object["metadata"]["annotations"] = json!(annotations));
+    (!spec.is_null()).then(|| object["spec"] = spec);
+    object
+}
+
 fn bundle() -> impl Strategy<Value = Vec<Value>> {
     let hook = prop::sample::select(vec!["PreSync", "Sync", "PostSync"]);
     let choices =
         (0.0..1.0, 0.0..1.0, -2..3_i8, prop::option::weighted(0.02, hook), prop::bool::weighted(0.03));
-    let object =
-        |(name, ty, spec, _): (&str, &str, Value, &str), wave: Option<i8>, hook: Option<&str>, last: bool| {
-            let (group, kind) = ty.rsplit_once('/').unwrap();
-            let mut object =
-                json!({"apiVersion": group, "kind": kind, "metadata": {"name": name, "namespace": "shop"}});
-            let mut annotations = BTreeMap::new();
-            if !group.ends_with("v1") {
-                object["apiVersion"] = json!(format!("{group}.cnrm.cloud.google.com/v1beta1"));
-                annotations.insert("cnrm.cloud.google.com/project-id", "acme-prod".to_owned());
-            }
-            annotations.extend((name == "pods").then(|| {
-                ("iam.gke.io/gcp-service-account", "checkout@acme-prod.iam.gserviceaccount.com".into())
-            }));
-            annotations.extend(wave.map(|wave| (WAVE, wave.to_string())));
-            annotations.extend(hook.map(|hook| (HOOK, hook.into())));
-            annotations.extend(last.then(|| (OPTIONS, "PruneLast=true".into())));
-            (!annotations.is_empty()).then(|| object["metadata"]["annotations"] = json!(annotations));
-            (!spec.is_null()).then(|| object["spec"] = spec);
-            object
-        };
     let densities = (0.2..1.0, prop::sample::select(vec![0.0, 0.1, 0.3]));
     (densities, prop::collection::vec(choices, parts().len()))
         .prop_map(move |((full, placed), choices)| {
@@ -131,26 +136,30 @@ fn bundle() -> impl Strategy<Value = Vec<Value>> {
         .prop_shuffle()
 }
 
-fn name(object: &Value) -> &str {
+pub fn name(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
 }
 
-fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
     object["metadata"]["annotations"][key].as_str()
 }
 
-fn stage(object: &Value) -> (usize, i64) {
+pub fn stage(object: &Value) -> (usize, i64) {
     let phase = ["PreSync", "Sync", "PostSync"]
         .iter()
         .position(|phase| *phase == annotation(object, HOOK).unwrap_or("Sync"));
     (phase.unwrap(), annotation(object, WAVE).map_or(0, |wave| wave.parse().unwrap()))
 }
 
-fn needs(object: &Value) -> Vec<&'static str> {
+pub fn needs(object: &Value) -> Vec<&'static str> {
     parts().into_iter().find(|part| part.0 == name(object)).unwrap().3.split_whitespace().collect()
 }
 
-/// The objects that become healthy once `applied` are.
+pub fn is_key(object: &Value) -> bool {
+    object["kind"] == "IAMServiceAccountKey"
+}
+
+/// The objects that become healthy once `applied` are. One with a `status` never does.
 fn healthy<'a>(all: &'a [Value], applied: &[&'a Value]) -> BTreeSet<&'a str> {
     let absent = |wanted: &str| all.iter().all(|object| name(object) != wanted);
     let (mut healthy, needs) =
@@ -164,7 +173,7 @@ fn healthy<'a>(all: &'a [Value], applied: &[&'a Value]) -> BTreeSet<&'a str> {
         let now: BTreeSet<&str> = applied
             .iter()
             .zip(&needs)
-            .filter(|(_, needs)| needs.iter().all(met))
+            .filter(|(object, needs)| object["status"].is_null() && needs.iter().all(met))
             .map(|(object, _)| name(object))
             .collect();
         if now == std::mem::replace(&mut healthy, now.clone()) {
@@ -204,7 +213,7 @@ fn sync(all: &[Value], checks_every_kind: bool) -> Option<BTreeSet<&str>> {
     Some(races)
 }
 
-fn render(text: &str, orderer: Orderer) -> (Vec<Value>, String, Rendered) {
+pub fn render(text: &str, orderer: Orderer) -> (Vec<Value>, String, Rendered) {
     let (mut settings, mut options) = (Settings::default(), RenderOptions::default());
     (settings.orderer, options.report_only) = (Some(orderer), true);
     let rendered =
@@ -213,11 +222,11 @@ fn render(text: &str, orderer: Orderer) -> (Vec<Value>, String, Rendered) {
     (crate::support::documents(&text), text, rendered)
 }
 
-fn as_text(objects: &[Value]) -> String {
+pub fn as_text(objects: &[Value]) -> String {
     objects.iter().map(|object| format!("{object}\n")).collect()
 }
 
-fn picture(objects: &[Value]) -> Vec<(&str, (usize, i64))> {
+pub fn picture(objects: &[Value]) -> Vec<(&str, (usize, i64))> {
     objects.iter().map(|object| (name(object), stage(object))).collect()
 }
 
@@ -235,12 +244,25 @@ proptest! {
     }
 
     #[test]
+    fn a_key_that_cannot_be_created_stops_no_sync_that_it_did_not_stop_before(before in bundle()) {
+        let (after, ..) = render(&as_text(&before), Orderer::ArgoCd);
+        let [before, after] = [before, after].map(|mut objects| {
+            objects.iter_mut().filter(|object| is_key(object)).for_each(|key| key["status"] = json!("refused"));
+            objects
+        });
+        for checks_every_kind in [false, true] {
+            let harmed = sync(&before, checks_every_kind).is_some() && sync(&after, checks_every_kind).is_none();
+            prop_assert!(!harmed, "3.3: {checks_every_kind}\n{:?}\n{:?}", picture(&before), picture(&after));
+        }
+    }
+
+    #[test]
     fn each_key_is_pruned_before_its_account_or_that_is_reported(before in bundle()) {
         let (after, _, rendered) = render(&as_text(&before), Orderer::ArgoCd);
         let Some(account) = after.iter().find(|object| name(object) == "checkout") else { return Ok(()) };
         // The greatest goes first.
         let turn = |object: &Value| if annotation(object, OPTIONS).is_some() { None } else { Some(stage(object)) };
-        for key in after.iter().filter(|object| object["kind"] == "IAMServiceAccountKey") {
+        for key in after.iter().filter(|object| is_key(object)) {
             let reported = rendered.unmet.iter().any(|unmet| unmet.message.contains(&format!("before IAMServiceAccountKey/{},", name(key))));
             prop_assert_eq!(turn(key) <= turn(account), reported, "{:?}", picture(&after));
             let constrained = before.iter().any(|object| [WAVE, HOOK, OPTIONS].iter().any(|key| annotation(object, key).is_some()));
@@ -258,7 +280,7 @@ proptest! {
         let without_order = |objects: &[Value]| -> BTreeSet<String> {
             let strip = |mut object: Value| {
                 let stated = before.iter().any(|other| name(other) == name(&object) && annotation(other, WAVE).is_some());
-                [DEPENDS_ON].into_iter().chain((!stated).then_some(WAVE)).for_each(|key| object["metadata"]["annotations"][key] = Value::Null);
+                [DEPENDS_ON, ADDED].into_iter().chain((!stated).then_some(WAVE)).for_each(|key| object["metadata"]["annotations"][key] = Value::Null);
                 object.to_string()
             };
             objects.iter().cloned().map(strip).collect()
@@ -269,12 +291,18 @@ proptest! {
     }
 
     /// kpt waits for every round, so an object that never settles must not keep others from being applied.
+    /// The exception is a key whose account never settles, and what needs that key: neither could work.
     #[test]
     fn under_kpt_everything_is_still_applied(before in bundle()) {
         let (after, ..) = render(&as_text(&before), Orderer::Kpt);
         let mut applied: Vec<&Value> = Vec::new();
         while applied.len() < after.len() {
             let healthy = healthy(&after, &applied);
+            let left: Vec<&Value> = after.iter().filter(|object| !applied.contains(object)).collect();
+            let account_is_stuck = applied.iter().any(|object| name(object) == "checkout") && !healthy.contains("checkout");
+            if account_is_stuck && left.iter().all(|object| is_key(object) || needs(object).contains(&"key")) {
+                break;
+            }
             prop_assert!(applied.iter().all(|object| healthy.contains(name(object))), "stuck at {:?} of {:?}", picture(&after), applied.iter().map(|object| name(object)).collect::<Vec<_>>());
             let is_ready = |object: &&Value| {
                 let stated = annotation(object, DEPENDS_ON).into_iter().flat_map(|items| items.split(',')).filter_map(|item| item.rsplit('/').next());

@@ -28,7 +28,7 @@ fn waves(objects: &[Value]) -> String {
 }
 
 const ORDERED: &str =
-    "ConfigMap Deployment IAMPolicyMember=-1 IAMServiceAccount=-2 Namespace=-3 ServiceAccount=-1";
+    "ConfigMap Deployment IAMPolicyMember=-1 IAMServiceAccount=-2 Namespace=-10 ServiceAccount=-1";
 
 #[test]
 fn each_deployer_gets_its_own_kind_of_order() {

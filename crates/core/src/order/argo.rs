@@ -109,7 +109,8 @@ pub(crate) fn has_option(object: &Object<'_>, option: &str) -> bool {
     object.annotation(OPTIONS).is_some_and(|options| items(options).any(|item| item == option))
 }
 
-/// Whether a prune deletes `first` before `second`: later waves go first, and `PruneLast` last.
+/// Whether a prune deletes `first` before `second`: later waves go first, and all objects that are
+/// annotated with `PruneLast` go last, together. The Application's option of that name is not seen here.
 pub(crate) fn prunes_first(first: &Object<'_>, second: &Object<'_>) -> bool {
     let later = stage(first).zip(stage(second)).is_none_or(|(first, second)| first > second);
     !has_option(first, "PruneLast=true") && (later || has_option(second, "PruneLast=true"))

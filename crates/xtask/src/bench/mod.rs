@@ -92,16 +92,19 @@ impl Bench<'_> {
 
     fn growth(&self) -> Result<()> {
         println!(
-            "\n| Input | Times the size | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|"
+            "\n| Input | Command | Times the size | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|---|"
         );
-        let shapes = shapes::SHAPES.iter().map(|shape| (shape.title, shape.name, shape.size, shapes::FACTOR));
-        for (title, name, size, factor) in
-            [("500,000 objects", "fleet", 50_000, 10)].into_iter().chain(shapes)
-        {
-            if title.contains(&self.options.only) {
-                let jobs = [size, size * factor].map(|size| self.check(&format!("{name}-{size}")));
+        let fleet = ("500,000 objects", "fleet", 50_000, 10, &["check"][..]);
+        let shapes = shapes::SHAPES
+            .iter()
+            .map(|shape| (shape.title, shape.name, shape.size, shape.factor, shape.commands));
+        for (title, name, size, factor, commands) in [fleet].into_iter().chain(shapes) {
+            for command in commands.iter().filter(|_| title.contains(&self.options.only)) {
+                let args: Vec<&str> = command.split(' ').collect();
+                let jobs = [size, size * factor]
+                    .map(|size| self.job(&self.iamgate, &args, &format!("{name}-{size}")));
                 let [small, large]: [Figures; 2] = medians(&jobs, self.options.runs)?[..].try_into()?;
-                println!("| {title} | {factor} | {large} | {} |", large.over(&small));
+                println!("| {title} | `{command}` | {factor} | {large} | {} |", large.over(&small));
             }
         }
         Ok(())

@@ -6,50 +6,95 @@ use anyhow::Result;
 
 use super::reference::write;
 
-/// Each shape is measured at its size, and at this many times that.
-pub const FACTOR: usize = 4;
-
 pub struct Shape {
     /// At the larger size.
     pub title: &'static str,
     pub name: &'static str,
+    /// It is measured at `size`, and at `factor` times that.
     pub size: usize,
+    pub factor: usize,
+    pub commands: &'static [&'static str],
     files: fn(usize) -> Vec<(String, String)>,
 }
 
-pub const SHAPES: [Shape; 7] = [
+const CHECK: &[&str] = &["check"];
+const ORDER: &[&str] = &[
+    "render --orderer argocd",
+    "render --orderer kpt",
+    "render --orderer kubectl",
+    "graph --order --orderer argocd",
+];
+
+pub const SHAPES: [Shape; 8] = [
     Shape {
         title: "40,000 objects, each faulty",
         name: "faulty",
         size: 10_000,
+        factor: 4,
+        commands: CHECK,
         files: |size| one_file(size, faulty),
     },
-    Shape { title: "The same as one line of JSON", name: "minified", size: 10_000, files: minified },
+    Shape {
+        title: "The same as one line of JSON",
+        name: "minified",
+        size: 10_000,
+        factor: 4,
+        commands: CHECK,
+        files: minified,
+    },
     Shape {
         title: "20,000 references, each a near miss",
         name: "near",
         size: 5000,
+        factor: 4,
+        commands: CHECK,
         files: |size| one_file(size, near_miss),
     },
-    Shape { title: "One account with 10,000 grants", name: "grants", size: 2500, files: grants },
-    Shape { title: "500 overlays on a base of 60 objects", name: "overlays", size: 125, files: overlays },
+    Shape {
+        title: "One account with 10,000 grants",
+        name: "grants",
+        size: 2500,
+        factor: 4,
+        commands: CHECK,
+        files: grants,
+    },
+    Shape {
+        title: "500 overlays on a base of 60 objects",
+        name: "overlays",
+        size: 125,
+        factor: 4,
+        commands: CHECK,
+        files: overlays,
+    },
     Shape {
         title: "A chain of 40,000 references",
         name: "chain",
         size: 10_000,
+        factor: 4,
+        commands: CHECK,
         files: |size| one_file(size, link),
     },
     Shape {
         title: "40,000 suppressions in one file",
         name: "suppressed",
         size: 10_000,
+        factor: 4,
+        commands: CHECK,
         files: |size| one_file(size, suppressed),
+    },
+    Shape {
+        title: "10,000 objects to order, with 2,500 APIs and agents",
+        name: "services",
+        size: 250,
+        factor: 10,
+        commands: ORDER,
+        files: |size| one_file(size, service),
     },
 ];
 
 pub fn prepare(folder: &Path) -> Result<()> {
     for shape in &SHAPES {
-        for size in [shape.size, shape.size * FACTOR] {
+        for size in [shape.size, shape.size * shape.factor] {
             let top = folder.join(format!("{}-{size}", shape.name));
             (shape.files)(size).iter().try_for_each(|(path, text)| write(&top.join(path), text))?;
         }
@@ -140,6 +185,19 @@ fn overlays(size: usize) -> Vec<(String, String)> {
         ("base/kustomization.yaml".into(), "resources: [all.yaml]\n".into()),
     ];
     files.into_iter().chain((0..size).map(overlay)).collect()
+}
+
+/// Each subscription may need every API of its project, and every grant to one of Google's agents there.
+fn service(number: usize) -> String {
+    let topic = format!("events-{number}");
+    let grant = format!(
+        "\n  member: serviceAccount:service-{number:012}@gcp-sa-pubsub.iam.gserviceaccount.com\n  \
+         role: roles/pubsub.subscriber\n  resourceRef: {{kind: Project, external: projects/acme-apps}}"
+    );
+    object("serviceusage", "Service", &format!("api-{number}.googleapis.com"), "{}")
+        + &object("iam", "IAMPolicyMember", &format!("agent-{number}"), &grant)
+        + &object("pubsub", "PubSubTopic", &topic, "{}")
+        + &object("pubsub", "PubSubSubscription", &topic, &format!("{{topicRef: {{name: {topic}}}}}"))
 }
 
 fn link(number: usize) -> String {

@@ -189,15 +189,25 @@ impl Finder<'_, '_> {
     /// The custom roles that are granted.
     fn roles(&mut self) {
         let cx = self.cx;
-        let mut roles = FxHashMap::<_, Vec<_>>::default();
+        let mut by_id = FxHashMap::<_, Vec<_>>::default();
+        let mut by_project = FxHashMap::<_, Vec<_>>::default();
         for role in cx.of_kind("IAMCustomRole") {
-            roles.entry((role.unit, role.resource_id().to_string())).or_default().push(role);
+            let id = (role.unit, role.resource_id().to_string());
+            let project = cx.project(role).known().map(String::from);
+            by_project.entry((id.clone(), project)).or_default().push(role);
+            by_id.entry(id).or_default().push(role);
         }
         for grant in &cx.graph.grants {
             let owner = cx.object(cx.graph.owner(grant));
             let Some(custom) = CustomRole::parse(&grant.role) else { continue };
-            let named = roles.get(&(owner.unit, custom.id.to_string())).into_iter().flatten();
-            for role in named.filter(|role| custom.may_hold(cx, role)) {
+            let id = (owner.unit, custom.id.to_string());
+            let candidates = match custom.project.as_ref().and_then(|project| project.known()) {
+                Some(project) => {
+                    [by_project.get(&(id.clone(), Some(project.into()))), by_project.get(&(id, None))]
+                }
+                None => [by_id.get(&id), None],
+            };
+            for role in candidates.into_iter().flatten().flatten().filter(|role| custom.may_hold(cx, role)) {
                 self.link(owner.id, role.id, Strength::Implied, "the role that it grants");
             }
         }

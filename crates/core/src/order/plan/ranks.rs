@@ -5,7 +5,7 @@
 //!
 //! Argo CD waits for every wave but the last, so each kind listed here can hold back a release. The
 //! list has what keys and grants hang on, and what that lives in. It leaves out kinds that have needs
-//! which no reference shows, or that cannot be deleted while in use, such as databases and networks.
+//! which no reference shows, or that cannot be deleted while others refer to them, such as databases and networks.
 
 use iamgate_model::ResourceId;
 use rustc_hash::FxHashMap;
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::ACCOUNT;
 use super::needs::is_container;
 use crate::context::Context;
+use crate::graph::ACCOUNT_ANNOTATION;
 use crate::inventory::{CONTEXT, INSTALLATION};
 use crate::object::Object;
 
@@ -37,14 +38,14 @@ impl Ranks {
         if object.is_core("Namespace") {
             return -10;
         }
-        if object.is_core("ServiceAccount") && object.annotation("iam.gke.io/gcp-service-account").is_some() {
+        if object.is_core("ServiceAccount") && object.annotation(ACCOUNT_ANNOTATION).is_some() {
             return IDENTITY;
         }
         if !object.is_config_connector() {
             return 0;
         }
         let references = cx.references.from(object.id);
-        if self.grants_to_pods.get(&object.id) == Some(&true) {
+        if self.is_binding(object) {
             let on_account = matches!(references, [on] if on.kind == Some(ACCOUNT) && on.name().is_some());
             return if on_account { IDENTITY } else { 0 };
         }

@@ -40,7 +40,9 @@ enum Extent {
 }
 
 pub(super) fn assign(scope: &Scope<'_, '_>, plan: &mut Plan) {
-    let mut rounds = Rounds { scope, pinned: pinned(scope), slots: Table::default() };
+    let slots = scope.sequence.iter().map(|&id| (id, Slot::default())).collect();
+    let mut rounds = Rounds { scope, pinned: pinned(scope), slots };
+    // The first pass finds the last round. What is certain to settle keeps its round in the second.
     rounds.link(Extent::Whole(None));
     let anchor = rounds.last_awaited();
     rounds.link(Extent::Whole(anchor));
@@ -88,8 +90,6 @@ impl Rounds<'_, '_> {
 
     fn link(&mut self, extent: Extent) {
         let Scope { cx, links, .. } = self.scope;
-        // A Namespace that has no link comes no earlier in the sequence than what is in it.
-        self.slots = self.scope.sequence.iter().map(|&id| (id, Slot::default())).collect();
         // Each group stands for its last member.
         let mut last_members = Table::<ResourceId>::default();
         for &id in self.scope.sequence {

@@ -1,4 +1,5 @@
 use crate::Orderer;
+use crate::inventory::{CONTEXT, INSTALLATION};
 use crate::order::{argo, depends_on};
 use crate::rules::prelude::*;
 
@@ -34,13 +35,12 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         match (stages, item) {
             _ if object.unit != account.unit => finding.severity(Severity::Note).help("delete the key's unit first"),
             _ if pruned_last => finding.help("remove `PruneLast=true` from the key, and put it in a later wave than the account"),
-            (Some((key, account)), _) if uses_argo => {
-                let wave = account.wave.saturating_add(1).to_string();
-                let edit = cx.annotate(object, argo::WAVE, &wave).filter(|_| key.phase == account.phase);
-                // A later wave can strand whatever waits for the key's Secret.
-                let awaited = cx.order.edges.iter().any(|edge| edge.to == object.id);
-                let finding = finding.help(format!("put the key in wave {wave}: Argo CD prunes later waves first"));
-                if awaited { finding.unsafe_fix(edit) } else { finding.safe_fix(edit) }
+            (Some((key, stage)), _) if uses_argo => {
+                // The account moves, since a write to a key while it is being created loses the key.
+                let wave = key.wave.saturating_sub(1).to_string();
+                let edit = cx.annotate(account, argo::WAVE, &wave).filter(|_| key.phase == stage.phase);
+                let finding = finding.help(format!("put the account in wave {wave}: Argo CD prunes later waves first"));
+                if can_go_first(cx, account) { finding.safe_fix(edit) } else { finding.unsafe_fix(edit) }
             }
             (_, Some(item)) => finding
                 .help(format!("add `{item}` to the key's `{}`", depends_on::ANNOTATION))
@@ -51,4 +51,10 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             _ => finding.help("order the key after the account, with a sync wave or `depends-on`, or name the account by `external`"),
         };
     }
+}
+
+/// Whether `account` has no wave of its own, and nothing in the files could make what it needs.
+fn can_go_first(cx: &Context<'_>, account: &Object<'_>) -> bool {
+    let set_up = ["Project", "Service", CONTEXT, INSTALLATION];
+    !argo::is_placed(account) && set_up.iter().all(|kind| cx.of_kind(kind).next().is_none())
 }
