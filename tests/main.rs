@@ -19,6 +19,7 @@ mod outputs;
 mod programs;
 mod real_admission;
 mod real_apiserver;
+mod real_argocd;
 mod real_git;
 mod real_helm;
 mod real_kustomize;

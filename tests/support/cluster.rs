@@ -1,23 +1,32 @@
 //! A real kube-apiserver on loopback, with no controllers.
 
 use std::net::TcpListener;
-use std::process::{Child, Stdio};
 use std::time::Duration;
 
+use super::daemon::Daemon;
 use super::{Folder, Run, run};
 
 pub struct Cluster {
-    processes: Vec<Child>,
-    folder: Folder,
+    /// The API server and etcd, in the order in which they end.
+    pub daemons: Vec<Daemon>,
+    /// Holds `kubeconfig` and the API server's certificate.
+    pub folder: Folder,
+    pub url: String,
 }
 
 impl Cluster {
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// With more flags for the API server.
+    pub fn start_with(flags: &[&str]) -> Self {
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [client, peer, api] = listeners.map(|listener| listener.local_addr().unwrap().port());
+        let url = format!("https://127.0.0.1:{api}");
         let config = format!(
             "{{apiVersion: v1, kind: Config, current-context: test,
-              clusters: [{{name: test, cluster: {{server: 'https://127.0.0.1:{api}', certificate-authority: certs/apiserver.crt}}}}],
+              clusters: [{{name: test, cluster: {{server: '{url}', certificate-authority: certs/apiserver.crt}}}}],
               users: [{{name: test, user: {{token: test}}}}],
               contexts: [{{name: test, context: {{cluster: test, user: test}}}}]}}"
         );
@@ -36,17 +45,12 @@ impl Cluster {
              --endpoint-reconciler-type none --cert-dir certs --token-auth-file tokens.csv --service-account-issuer https://127.0.0.1 \
              --service-account-key-file sa.key --service-account-signing-key-file sa.key"
         );
-        let mut cluster = Self { processes: Vec::new(), folder };
-        for line in [etcd, server] {
+        let start = |line: &str, flags: &[&str]| {
             let words: Vec<&str> = line.split_whitespace().collect();
-            let child = cluster
-                .folder
-                .command(words[0], &words[1..])
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn();
-            cluster.processes.push(child.unwrap_or_else(|error| panic!("cannot run {}: {error}", words[0])));
-        }
+            Daemon::start(words[0], folder.command(words[0], &words[1..]).args(flags))
+        };
+        let etcd = start(&etcd, &[]);
+        let cluster = Self { daemons: vec![start(&server, flags), etcd], folder, url };
         cluster.eventually(&["get", "namespace", "default"]);
         cluster
     }
@@ -74,16 +78,8 @@ impl Cluster {
             }
             std::thread::sleep(Duration::from_millis(300));
         }
-        panic!("kubectl {args:?} keeps failing: {}", self.kubectl(args, "").stderr);
-    }
-}
-
-impl Drop for Cluster {
-    fn drop(&mut self) {
-        for process in self.processes.iter_mut().rev() {
-            _ = process.kill();
-            _ = process.wait();
-        }
+        let logs: String = self.daemons.iter().map(|daemon| daemon.last_lines("")).collect();
+        panic!("kubectl {args:?} keeps failing: {}{logs}", self.kubectl(args, "").stderr);
     }
 }
 

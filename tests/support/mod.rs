@@ -1,6 +1,7 @@
 //! A scratch folder to run iamgate in.
 
 pub mod cluster;
+pub mod daemon;
 pub mod examples;
 pub mod expressions;
 pub mod server;
