@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::connector::Fault;
-use super::http::{KUBERNETES, wait_for};
+use super::http::{ARGOCD, KUBERNETES, wait_for};
 use super::installation::{Installation, object};
 use super::journal::Journal;
 use super::repository::Repository;
@@ -135,6 +135,8 @@ impl<'a> Application<'a> {
     pub fn wait_for_health(&self, object: &str, health: &str, words: &str) {
         let (kind, name) = object.split_once('/').unwrap();
         self.wait_for_status(&format!("{object} to be {health}"), |status| {
+            // Unasked, Argo CD takes minutes to notice a new message under the same health.
+            _ = ARGOCD.get(&format!("/api/v1/applications/{}?refresh=normal", self.name));
             let mut resources = status["resources"].as_array().into_iter().flatten();
             resources.any(|resource| {
                 let message = resource["health"]["message"].as_str().unwrap_or_default();

@@ -25,8 +25,8 @@ impl Api {
         self.ask("GET", path, "")
     }
 
-    pub fn create(&self, path: &str, object: &Value) {
-        self.ask("POST", path, &object.to_string()).unwrap();
+    pub fn create(&self, path: &str, object: &Value) -> Value {
+        self.ask("POST", path, &object.to_string()).unwrap()
     }
 
     /// Sends a JSON merge patch.

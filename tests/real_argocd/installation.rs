@@ -89,10 +89,6 @@ impl Installation {
     }
 
     fn start_argocd(&mut self) {
-        // In the sidecar, the settings are mounted in /etc/iamgate.
-        let settings_folder = repository().join("policies/argocd");
-        let plugin = shipped("plugin.yaml").replace("/etc/iamgate", settings_folder.to_str().unwrap());
-        self.folder.write("plugin/plugin.yaml", plugin);
         for name in ["sockets", "tmp"] {
             fs::create_dir(self.folder.path(name)).unwrap();
         }
@@ -102,7 +98,6 @@ impl Installation {
         self.wait_for_port(REDIS_PORT);
 
         let redis = format!("--redis 127.0.0.1:{REDIS_PORT}");
-        self.start_component("argocd-cmp-server", "--config-dir-path plugin");
         self.start_component(
             "argocd-repo-server",
             &format!(
@@ -111,8 +106,7 @@ impl Installation {
             ),
         );
         self.wait_for_port(REPO_SERVER_PORT);
-        let socket = self.folder.path("sockets/iamgate.sock");
-        wait_for("the plugin's socket", || fs::metadata(&socket).map_err(|_| self.logs("")));
+        self.daemons.push(self.plugin_server("iamgate", &[]));
 
         let client = format!(
             "{redis} --namespace argocd --repo-server 127.0.0.1:{REPO_SERVER_PORT} --repo-server-plaintext"
@@ -128,8 +122,29 @@ impl Installation {
         wait_for("Argo CD's API", || ARGOCD.get("/api/v1/applications").map_err(|_| self.logs("")));
     }
 
-    /// One program is all of Argo CD's components.
+    /// Serves the shipped plugin under this name, with more arguments for its command.
+    pub fn plugin_server(&self, name: &str, arguments: &[&str]) -> Daemon {
+        // In the sidecar, the settings are mounted in /etc/iamgate.
+        let settings_folder = repository().join("policies/argocd");
+        let text = shipped("plugin.yaml").replace("/etc/iamgate", settings_folder.to_str().unwrap());
+        let mut plugin = documents(&text).remove(0);
+        plugin["metadata"]["name"] = json!(name);
+        let command = plugin["spec"]["generate"]["command"].as_array_mut().unwrap();
+        command.extend(arguments.iter().map(|argument| json!(argument)));
+        self.folder.write(&format!("{name}/plugin.yaml"), plugin.to_string());
+
+        let server = self.component("argocd-cmp-server", &format!("--config-dir-path {name}"));
+        let socket = self.folder.path(&format!("sockets/{name}.sock"));
+        wait_for("the plugin's socket", || fs::metadata(&socket).map_err(|_| server.last_lines("")));
+        server
+    }
+
     fn start_component(&mut self, name: &str, flags: &str) {
+        self.daemons.push(self.component(name, flags));
+    }
+
+    /// One program is all of Argo CD's components.
+    fn component(&self, name: &str, flags: &str) -> Daemon {
         let mut command = Command::new("argocd");
         command
             .args(flags.split_whitespace())
@@ -143,7 +158,7 @@ impl Installation {
             .env("ARGOCD_BINARY_NAME", name)
             .env("ARGOCD_PLUGINSOCKFILEPATH", self.folder.path("sockets"))
             .env("ARGOCD_GPG_ENABLED", "false");
-        self.daemons.push(Daemon::start(name, &mut command));
+        Daemon::start(name, &mut command)
     }
 
     fn wait_for_port(&self, port: u16) {

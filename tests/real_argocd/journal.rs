@@ -41,6 +41,7 @@ impl Journal {
         requests.sort_by_key(|request| request["requestReceivedTimestamp"].as_str().unwrap().to_owned());
 
         let mut versions = HashSet::new();
+        let mut deleted = HashSet::new();
         let mut entries = Vec::new();
         for request in &requests {
             let succeeded = request["responseStatus"]["code"].as_u64().unwrap() < 300;
@@ -49,6 +50,11 @@ impl Journal {
             }
             let is_new_version =
                 versions.insert(request["responseObject"]["metadata"]["resourceVersion"].as_str());
+            // Argo CD may ask again for a deletion that is under way.
+            let uid = request["responseObject"]["metadata"]["uid"].as_str();
+            if request["verb"] == "delete" && uid.is_some_and(|uid| !deleted.insert(uid)) {
+                continue;
+            }
             if let Some(action) = action(request, is_new_version) {
                 entries.push(format!("{action} {}", subject(request)));
             }

@@ -1,7 +1,7 @@
 //! The shipped plugin under a whole Argo CD, against a real API server.
 //!
 //! Starting Argo CD is slow, so one test runs all scenarios side by side, each with an Application of its own.
-//! `IAMGATE_SCENARIO=word` runs only those with that word in their name.
+//! `IAMGATE_SCENARIO=word` runs only the scenarios, and the folders of the table, with that word in their name.
 #![cfg(target_os = "linux")]
 #![allow(clippy::print_stderr)]
 
@@ -13,6 +13,7 @@ mod isolation;
 mod journal;
 mod manifests;
 mod premises;
+mod renderers;
 mod repository;
 mod syncs;
 
@@ -39,18 +40,21 @@ use scenarios;
 fn the_plugin_under_a_whole_argo_cd() {
     isolation::run(|| {
         let installation = Installation::start();
-        let failed = run_scenarios(&installation);
+        let wanted = env::var("IAMGATE_SCENARIO").unwrap_or_default();
+        let failed = thread::scope(|scope| {
+            let differing = scope.spawn(|| renderers::compare(&installation, &wanted));
+            [run_scenarios(&installation, &wanted), differing.join().unwrap()].concat()
+        });
         assert!(failed.is_empty(), "failed: {failed:#?}\n{}", installation.logs("level=error"));
     });
 }
 
 /// Returns the names of those that fail.
-fn run_scenarios(installation: &Installation) -> Vec<String> {
-    let wanted = env::var("IAMGATE_SCENARIO").unwrap_or_default();
+fn run_scenarios(installation: &Installation, wanted: &str) -> Vec<String> {
     let scenarios = syncs::SCENARIOS.iter().chain(premises::SCENARIOS);
     thread::scope(|scope| {
         let mut running = Vec::new();
-        for scenario in scenarios.filter(|scenario| scenario.name.contains(&wanted)) {
+        for scenario in scenarios.filter(|scenario| scenario.name.contains(wanted)) {
             let name = scenario.name.replace('_', "-");
             let application = name.clone();
             let run = move || (scenario.run)(&Application::create(installation, &application));

@@ -1,12 +1,16 @@
 //! The test driver.
 
 use std::path::PathBuf;
+use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::tools::{self, NODE, REAL};
+use crate::tools::{self, ARGO_CD, NODE, REAL};
 use crate::web::Npm;
 use crate::{command, run as execute, target, wasm};
+
+/// The test under a whole Argo CD. It keeps two cores busy, so it runs alone.
+const ARGO_CD_TEST: &str = "real_argocd";
 
 pub fn run() -> Result<()> {
     let mut skipped = Vec::new();
@@ -15,7 +19,7 @@ pub fn run() -> Result<()> {
     // Tests that need other programs are `#[ignore]`d, so that plain `cargo test` needs only Rust.
     let mut cargo = command("cargo");
     cargo.args(["test", "--locked"]);
-    cargo.args(["--", "--include-ignored"]);
+    cargo.args(["--", "--include-ignored", "--skip", ARGO_CD_TEST]);
     let programs = REAL.iter().map(tools::Tool::find).collect::<Result<Vec<PathBuf>>>();
     match programs.and_then(|folders| Ok((folders, tools::google_provider()?))) {
         Ok((folders, provider)) => {
@@ -37,6 +41,10 @@ pub fn run() -> Result<()> {
         Err(_) => _ = cargo.args(["--skip", "kubewarden"]),
     }
     execute(&mut cargo)?;
+    match argocd_test() {
+        Ok(mut test) => execute(&mut test)?,
+        Err(why) => skip("the test under a whole Argo CD", why),
+    }
     crate::docs::run(true)?;
 
     match toolchain.and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
@@ -60,4 +68,16 @@ pub fn run() -> Result<()> {
         "under CI=true nothing may be skipped"
     );
     Ok(())
+}
+
+/// The command for the test under a whole Argo CD, or why this machine cannot run it.
+fn argocd_test() -> Result<Command> {
+    let isolated = "--user --map-root-user --net --pid --fork --mount-proc ip link set lo up";
+    execute(command("unshare").args(isolated.split(' ')))
+        .context("it needs Linux with user namespaces, `unshare` and `ip`")?;
+    let folders = REAL.iter().chain(&ARGO_CD).map(tools::Tool::find).collect::<Result<Vec<PathBuf>>>()?;
+    let mut cargo = command("cargo");
+    cargo.args(["test", "--locked", "--test", "integration", "--", "--include-ignored", ARGO_CD_TEST]);
+    cargo.env("PATH", tools::path_with(&folders)?).env("IAMGATE_ARGOCD_HELM", tools::argocd_helm()?);
+    Ok(cargo)
 }

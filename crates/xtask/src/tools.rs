@@ -32,6 +32,12 @@ pub const REAL: [Tool; 6] = [
     Tool { program: "helm", package: "kubernetes-helm=4", any_version: false },
 ];
 
+/// What the test under a whole Argo CD runs besides those.
+pub const ARGO_CD: [Tool; 2] = [
+    Tool { program: "argocd", package: "argocd-cli=3.4.3", any_version: false },
+    Tool { program: "redis-server", package: "redis-server", any_version: false },
+];
+
 impl Tool {
     /// The folder that holds the program.
     pub fn find(&self) -> Result<PathBuf> {
@@ -54,6 +60,15 @@ pub fn google_provider() -> Result<PathBuf> {
         install("google-provider", &["terraform-provider-google=7.33.0"])?;
     }
     Ok(plugins)
+}
+
+/// A folder with the Helm that Argo CD ships with. It stays off PATH, where the other tests find Helm 4.
+pub fn argocd_helm() -> Result<PathBuf> {
+    let folder = bin("argocd-helm");
+    if !folder.join("helm").exists() {
+        install("argocd-helm", &["kubernetes-helm=3.19"])?;
+    }
+    Ok(folder)
 }
 
 /// `$CHROMIUM`, or one on PATH. conda-forge has none, so in a container it is installed from Debian.
