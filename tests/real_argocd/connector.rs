@@ -21,7 +21,7 @@ const LATENCY: Duration = Duration::from_millis(2500);
 pub enum Fault {
     /// Google refuses the resource.
     Refused,
-    /// Its creation does not end.
+    /// Its creation or deletion does not end.
     Unfinished,
     /// A key is reported Ready, but its id was lost.
     Lost,
@@ -101,7 +101,7 @@ impl State {
     fn patches(&self) -> Vec<(String, Value)> {
         let mut patches = Vec::new();
         for (id, seen) in &self.objects {
-            let (subresource, mut patch) = match (finalizers_due(id, seen), self.status_due(id, seen)) {
+            let (subresource, mut patch) = match (self.finalizers_due(id, seen), self.status_due(id, seen)) {
                 (Some(finalizers), _) => ("", json!({"metadata": {"finalizers": finalizers}})),
                 (None, Some(status)) => ("/status", json!({"status": status})),
                 (None, None) => continue,
@@ -113,6 +113,18 @@ impl State {
             patches.push((path, patch));
         }
         patches
+    }
+
+    fn finalizers_due(&self, id: &Id, Seen { object, since }: &Seen) -> Option<Vec<Value>> {
+        let is_stuck = matches!(self.faults.get(id), Some(Fault::Unfinished));
+        let is_deleted = is_leaving(object) && since.elapsed() >= LATENCY && !is_stuck;
+        let mut finalizers = object["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
+        match finalizers.iter().position(|finalizer| finalizer == FINALIZER) {
+            None if id.kind != "Deployment" && !is_leaving(object) => finalizers.push(json!(FINALIZER)),
+            Some(held) if is_deleted => _ = finalizers.remove(held),
+            _ => return None,
+        }
+        Some(finalizers)
     }
 
     fn status_due(&self, id: &Id, Seen { object, since }: &Seen) -> Option<Value> {
@@ -166,16 +178,6 @@ impl State {
         let other = Id { namespace: id.namespace.clone(), kind: kind.into(), name: name.into() };
         Some(&self.objects.get(&other)?.object)
     }
-}
-
-fn finalizers_due(id: &Id, Seen { object, since }: &Seen) -> Option<Vec<Value>> {
-    let mut finalizers = object["metadata"]["finalizers"].as_array().cloned().unwrap_or_default();
-    match finalizers.iter().position(|finalizer| finalizer == FINALIZER) {
-        None if id.kind != "Deployment" && !is_leaving(object) => finalizers.push(json!(FINALIZER)),
-        Some(held) if is_leaving(object) && since.elapsed() >= LATENCY => _ = finalizers.remove(held),
-        _ => return None,
-    }
-    Some(finalizers)
 }
 
 pub fn is_leaving(object: &Value) -> bool {

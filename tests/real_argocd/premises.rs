@@ -31,8 +31,12 @@ fn prune(app: &Application, account: &str, key: &str) -> Journal {
 
 fn prune_last_as_an_option_undoes_waves(app: &Application) {
     app.edit(json!({"syncPolicy": {"syncOptions": ["PruneLast=true"]}}));
-    prune(app, &annotated(ACCOUNT, EARLY), &key("blue"))
-        .assert_order(&["delete IAMServiceAccount/orders", "release IAMServiceAccountKey/blue"]);
+    app.commit(&[BYSTANDER, &annotated(ACCOUNT, EARLY), &key("blue")]);
+    app.deploy();
+    app.set_fault("IAMServiceAccountKey/blue", Some(Fault::Unfinished));
+    app.commit(&[BYSTANDER]);
+    let prune = app.sync().journal;
+    assert!(prune.has("delete IAMServiceAccount/orders") && !prune.has("release IAMServiceAccountKey/blue"));
 }
 
 fn prune_last_on_the_account_keeps_it_for_the_key(app: &Application) {

@@ -71,7 +71,8 @@ fn render(case: &Case, source: &Value) -> Rendered {
         "argocd.argoproj.io/manifest-generate-paths": case.generate_paths,
     });
     application["spec"] = json!({"project": "default", "source": source, "destination": {"name": "test", "namespace": NAMESPACE}});
-    let created = KUBERNETES.create(APPLICATIONS, &application);
+    // Argo CD's API drops empty options, as its controller would.
+    let created = ARGOCD.create("/api/v1/applications?validate=false", &application);
     // Argo CD's API answers from a cache, which may still hold the previous Application of this name.
     wait_for("Argo CD to see the Application", || {
         let cached = ARGOCD.get(&format!("/api/v1/applications?name={NAME}"))?;
