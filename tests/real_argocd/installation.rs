@@ -157,6 +157,7 @@ impl Installation {
             .env("KUBECONFIG", self.cluster.folder.path("kubeconfig"))
             .env("ARGOCD_BINARY_NAME", name)
             .env("ARGOCD_PLUGINSOCKFILEPATH", self.folder.path("sockets"))
+            .env("ARGOCD_ASK_PASS_SOCK", self.folder.path("ask-pass.sock"))
             .env("ARGOCD_GPG_ENABLED", "false");
         Daemon::start(name, &mut command)
     }
@@ -176,7 +177,8 @@ fn path_with_iamgate() -> std::ffi::OsString {
     env::join_paths([iamgate, helm.into()].into_iter().chain(env::split_paths(&rest))).unwrap()
 }
 
-fn shipped(name: &str) -> String {
+/// A file of `policies/argocd`.
+pub fn shipped(name: &str) -> String {
     fs::read_to_string(repository().join("policies/argocd").join(name)).unwrap()
 }
 

@@ -45,7 +45,8 @@ fn the_plugin_under_a_whole_argo_cd() {
             let differing = scope.spawn(|| renderers::compare(&installation, &wanted));
             [run_scenarios(&installation, &wanted), differing.join().unwrap()].concat()
         });
-        assert!(failed.is_empty(), "failed: {failed:#?}\n{}", installation.logs("level=error"));
+        let errors = installation.logs("level=error") + &installation.logs("level=fatal");
+        assert!(failed.is_empty(), "{errors}failed: {failed:#?}");
     });
 }
 

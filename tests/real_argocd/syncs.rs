@@ -4,11 +4,14 @@ use serde_json::json;
 
 use super::application::Application;
 use super::connector::Fault;
+use super::installation::shipped;
 use super::manifests::{ACCOUNT, BYSTANDER, Identity, KUBERNETES_ACCOUNT, binding, key, workload};
 use super::{Scenario, scenarios};
+use crate::support::documents;
 
 pub const SCENARIOS: &[Scenario] = scenarios![
     a_first_install_and_its_prune_keep_order,
+    the_examples_sync_options_keep_order,
     a_faulty_revision_changes_nothing,
     a_key_without_an_id_is_not_healthy,
     mounting_a_key_does_not_write_to_it,
@@ -124,12 +127,24 @@ fn a_refused_key_does_not_hold_back_the_workload(app: &Application) {
     assert_eq!(app.journal().writes_to_keys(), ["create blue"]);
 }
 
+/// The sync options of the shipped example Application.
+fn use_the_examples_sync_options(app: &Application) {
+    let example = documents(&shipped("example/application.yaml")).remove(0);
+    app.edit(json!({"syncPolicy": {"syncOptions": example["spec"]["syncPolicy"]["syncOptions"]}}));
+}
+
+fn the_examples_sync_options_keep_order(app: &Application) {
+    use_the_examples_sync_options(app);
+    a_first_install_and_its_prune_keep_order(app);
+}
+
+/// Without the example's options it does stop one, as any wave would.
 fn a_degraded_account_does_not_stop_a_new_image(app: &Application) {
+    use_the_examples_sync_options(app);
     install_with_a_key(app);
     app.set_fault("IAMServiceAccount/orders", Some(Fault::Refused));
     app.wait_for_health("IAMServiceAccount/orders", "Degraded", "");
 
-    app.edit(json!({"syncPolicy": {"syncOptions": ["ApplyOutOfSyncOnly=true"]}}));
     app.commit(&[ACCOUNT, &key("blue"), &workload("2", Identity::Key("blue"))]);
     let sync = app.sync();
     assert!(sync.succeeded, "{}", sync.message);
@@ -143,7 +158,12 @@ fn a_key_is_rotated_in_one_commit(app: &Application) {
     assert_eq!(rotation.all("create"), ["IAMServiceAccountKey/green"]);
     assert_eq!(rotation.all("change"), ["Deployment/orders"]);
     assert_eq!(rotation.all("delete"), ["IAMServiceAccountKey/blue"]);
-    rotation.assert_order(&["ready IAMServiceAccountKey/green", "ready Deployment/orders"]);
+    // Argo CD prunes first within a wave, with or without the plugin. So the old pods lose their key early.
+    rotation.assert_order(&[
+        "delete IAMServiceAccountKey/blue",
+        "change Deployment/orders",
+        "ready Deployment/orders",
+    ]);
 }
 
 fn a_key_is_rotated_in_three_commits(app: &Application) {
