@@ -5,6 +5,7 @@ use std::fmt;
 use iamgate_catalog::{Controller, Facts, GROUP_SUFFIX, Schema, annotations};
 use iamgate_model::{ResourceId, UnitId, Value};
 use iamgate_syntax::{Entry, Node, Span};
+use rustc_hash::FxHashMap;
 
 use crate::inventory::Kinds;
 use crate::load::{Input, Manifest};
@@ -23,6 +24,10 @@ pub(crate) struct Object<'a> {
     pub namespace: Value,
     pub cluster_scoped: bool,
     pub annotations: &'a [Entry],
+    /// Only for an object with many annotations, since rules can ask for one at each of its values.
+    annotation_index: Option<Box<AnnotationIndex<'a>>>,
+    /// What to call an object that has no name.
+    generated_name: &'a str,
     /// Most rules ask for these, and following pointers to them is what a check spends its time on.
     labels: &'a [Entry],
     spec: &'a [Entry],
@@ -32,6 +37,8 @@ pub(crate) struct Object<'a> {
     /// The resource that it stands for, if Terraform makes it.
     pub terraform: Option<&'a iamgate_terraform::Resource>,
 }
+
+type AnnotationIndex<'a> = FxHashMap<&'a str, &'a Entry>;
 
 impl<'a> Object<'a> {
     pub fn all(input: &'a Input, kinds: &'a Kinds<'a>) -> Vec<Self> {
@@ -65,6 +72,9 @@ impl<'a> Object<'a> {
             _ => facts.and_then(|facts| facts.definition.schema(version)),
         };
         let annotations = node.entries_at(&["metadata", "annotations"]);
+        let index = || annotations.iter().rev().map(|entry| (entry.key.as_str(), entry)).collect();
+        let generated_name =
+            (!name.is_stated()).then(|| node.str_at(&["metadata", "generateName"])).flatten();
         Self {
             id,
             unit: manifest.unit,
@@ -76,6 +86,8 @@ impl<'a> Object<'a> {
             namespace,
             cluster_scoped,
             annotations,
+            annotation_index: (annotations.len() > 32).then(|| Box::new(index())),
+            generated_name: generated_name.unwrap_or("(unnamed)"),
             labels: node.entries_at(&["metadata", "labels"]),
             spec: node.entries_at(&["spec"]),
             facts,
@@ -91,6 +103,7 @@ impl<'a> Object<'a> {
             name: self.name.clone(),
             namespace: self.namespace.clone(),
             annotations: node.entries_at(&["metadata", "annotations"]),
+            annotation_index: None,
             labels: node.entries_at(&["metadata", "labels"]),
             spec: node.entries_at(&["spec"]),
             ..*self
@@ -129,7 +142,10 @@ impl<'a> Object<'a> {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&'a Entry> {
-        self.annotations.iter().find(|entry| entry.key == key)
+        match &self.annotation_index {
+            Some(index) => index.get(key).copied(),
+            None => self.annotations.iter().find(|entry| entry.key == key),
+        }
     }
 
     pub fn annotation_text(&self, key: &str) -> Option<&'a str> {
@@ -192,7 +208,11 @@ impl fmt::Display for Object<'_> {
         if let Some(resource) = self.terraform {
             return f.write_str(&resource.place.address);
         }
-        let generated = || self.node.str_at(&["metadata", "generateName"]).unwrap_or("(unnamed)");
-        write!(f, "{}/{}", self.kind, if self.name.is_stated() { self.name.text() } else { generated() })
+        write!(
+            f,
+            "{}/{}",
+            self.kind,
+            if self.name.is_stated() { self.name.text() } else { self.generated_name }
+        )
     }
 }

@@ -1,7 +1,10 @@
 //! The references that Config Connector objects make, and what they resolve to.
 
+use std::sync::OnceLock;
+
 use iamgate_model::{ResourceId, Value};
 use iamgate_syntax::Node;
+use rustc_hash::FxHashMap;
 
 use crate::inventory::{Address, Inventory};
 use crate::object::Object;
@@ -44,11 +47,15 @@ impl<'a> Reference<'a> {
 
 /// Every reference, in the order of the objects that make them.
 #[derive(Debug)]
-pub(crate) struct References<'a>(Vec<Reference<'a>>);
+pub(crate) struct References<'a> {
+    all: Vec<Reference<'a>>,
+    /// Positions in `all`, by the object and the address of the node. Only an object with many needs it.
+    positions: OnceLock<FxHashMap<(ResourceId, usize), usize>>,
+}
 
 impl<'a> References<'a> {
     pub fn resolve(inventory: &Inventory<'a>) -> Self {
-        Self(parallel::gather(inventory.objects, |object, found| {
+        let all = parallel::gather(inventory.objects, |object, found| {
             if object.managed().is_none() {
                 return;
             }
@@ -70,20 +77,29 @@ impl<'a> References<'a> {
                     found.push(reference);
                 }
             });
-        }))
+        });
+        Self { all, positions: OnceLock::new() }
     }
 
     pub fn all(&self) -> &[Reference<'a>] {
-        &self.0
+        &self.all
     }
 
     pub fn from(&self, object: ResourceId) -> &[Reference<'a>] {
-        let rest = &self.0[self.0.partition_point(|reference| reference.from < object)..];
+        let rest = &self.all[self.all.partition_point(|reference| reference.from < object)..];
         &rest[..rest.partition_point(|reference| reference.from == object)]
     }
 
     /// The reference that `object` makes at `node`.
     pub fn at(&self, object: ResourceId, node: &Node) -> Option<&Reference<'a>> {
-        self.from(object).iter().find(|reference| std::ptr::eq(reference.node, node))
+        let own = self.from(object);
+        if own.len() < 64 {
+            return own.iter().find(|reference| std::ptr::eq(reference.node, node));
+        }
+        let key = |object, node: &Node| (object, std::ptr::from_ref(node).addr());
+        let positions = self.positions.get_or_init(|| {
+            self.all.iter().map(|reference| key(reference.from, reference.node)).zip(0..).collect()
+        });
+        Some(&self.all[*positions.get(&key(object, node))?])
     }
 }

@@ -72,7 +72,7 @@ pub struct Grant {
     pub condition: Option<Box<Condition>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Condition {
     pub title: Value,
     pub description: Value,

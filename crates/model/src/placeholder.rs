@@ -77,11 +77,12 @@ pub fn filled<'a>(text: &'a str, with: &str) -> Cow<'a, str> {
 }
 
 pub(crate) fn fill<'a>(text: &'a str, forms: Forms, with: &str) -> Cow<'a, str> {
-    let mut filled = Cow::Borrowed(text);
-    for range in find(text, forms).collect::<Vec<_>>().into_iter().rev() {
-        filled.to_mut().replace_range(range, with);
+    let (mut filled, mut copied) = (String::new(), 0);
+    for range in find(text, forms) {
+        filled.extend([&text[copied..range.start], with]);
+        copied = range.end;
     }
-    filled
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(filled + &text[copied..]) }
 }
 
 fn marked(text: &str) -> Option<usize> {
@@ -89,7 +90,8 @@ fn marked(text: &str) -> Option<usize> {
     let text = &text.as_bytes()[..text.len().min(LONGEST)];
     let closed = |open: &str, close: &str| {
         let inside = text.strip_prefix(open.as_bytes())?;
-        let length = inside.windows(close.len()).position(|window| window == close.as_bytes())?;
+        let length = memchr::memchr_iter(close.as_bytes()[0], inside)
+            .find(|&at| inside[at..].starts_with(close.as_bytes()))?;
         (length > 0).then_some((&inside[..length], open.len() + length + close.len()))
     };
     let word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';

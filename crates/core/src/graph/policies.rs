@@ -23,7 +23,7 @@ impl Reader<'_, '_> {
         let policy = parts.policies.len();
         parts.policies.push(Policy { resource: object.id, authority, target });
 
-        let mut grant = |binding: &Node, member: &Node| {
+        let mut grant = |binding: &Node, members: &[Node]| {
             let text =
                 |node: &Node, field| node.get(field).map_or_else(|| Value::unstated(node.span), Value::of);
             let condition = binding.get("condition").map(|condition| {
@@ -33,14 +33,17 @@ impl Reader<'_, '_> {
                     expression: text(condition, "expression"),
                 })
             });
-            let member = self.member(object, member, parse);
-            parts.grants.push(Grant { policy, role: text(binding, "role"), member, condition });
+            let role = text(binding, "role");
+            for member in members {
+                let member = self.member(object, member, parse);
+                parts.grants.push(Grant { policy, role: role.clone(), member, condition: condition.clone() });
+            }
         };
         if object.kind == "IAMPolicyMember" {
-            grant(spec, spec);
+            grant(spec, std::slice::from_ref(spec));
         }
         for binding in spec.items_at(&["bindings"]) {
-            binding.items_at(&["members"]).iter().for_each(|member| grant(binding, member));
+            grant(binding, binding.items_at(&["members"]));
         }
     }
 

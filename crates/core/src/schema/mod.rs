@@ -13,6 +13,7 @@ use iamgate_catalog::{Facts, Releases, Schema};
 use iamgate_model::ResourceId;
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{Entry, Node, Span};
+use rustc_hash::FxHashMap;
 use serde_json::json;
 pub(crate) use validate::{Validators, compile};
 
@@ -86,8 +87,12 @@ impl<'a> Verdicts<'a> {
                 .map(|schema| judge(object, schema, object.facts, validators))
                 .unwrap_or_default();
             if !violations.is_empty() {
-                let older =
-                    inventory.release.installed.is_none().then(|| accepting(object, inventory)).flatten();
+                let older = inventory
+                    .release
+                    .installed
+                    .is_none()
+                    .then(|| accepting(object, inventory, &violations))
+                    .flatten();
                 refused.push((violations, older));
             }
         });
@@ -116,13 +121,29 @@ fn judge<'a>(
     violations
 }
 
-/// The releases that accept `object`, if any does.
-fn accepting(object: &Object<'_>, inventory: &Inventory<'_>) -> Option<Releases> {
+/// The releases that accept `object`, if any does. `violations` are those in the release in use.
+fn accepting(
+    object: &Object<'_>,
+    inventory: &Inventory<'_>,
+    violations: &[Violation<'_>],
+) -> Option<Releases> {
     let validators = inventory.settings.crds.validators();
-    let accepts = |schema| judge(object, schema, object.facts, validators).is_empty();
+    // The object may be large. Many releases share a schema, or the part of it that refuses a value.
+    let refuses_alike = |schema: &Schema| {
+        violations.iter().any(|violation| {
+            let part = |root: &Schema| root.at(violation.path.fields()).map(Schema::identity);
+            object.schema.and_then(part).is_some_and(|own| part(schema) == Some(own))
+        })
+    };
+    let mut judged = FxHashMap::default();
+    let mut accepts = |schema: &Schema| {
+        *judged.entry(schema.identity()).or_insert_with(|| {
+            !refuses_alike(schema) && judge(object, schema, object.facts, validators).is_empty()
+        })
+    };
     let kind = object.facts.map(|facts| facts.kind).or_else(|| inventory.kinds.catalog.kind(object.kind))?;
     let verdicts: Vec<bool> =
-        kind.definitions.iter().map(|d| d.value.schema(object.version).is_some_and(accepts)).collect();
+        kind.definitions.iter().map(|d| d.value.schema(object.version).is_some_and(&mut accepts)).collect();
     let mut verdicts = verdicts.into_iter();
     Some(kind.releases_where(|_| verdicts.next() == Some(true))).filter(|releases| !releases.is_empty())
 }
@@ -131,7 +152,7 @@ fn accepting(object: &Object<'_>, inventory: &Inventory<'_>) -> Option<Releases>
 pub(crate) fn accepting_all(inventory: &Inventory<'_>) -> Releases {
     let mut sets = parallel::gather(inventory.objects, |object, sets| {
         if object.is_config_connector() {
-            let set = accepting(object, inventory).unwrap_or_default();
+            let set = accepting(object, inventory, &[]).unwrap_or_default();
             sets.extend((sets.last() != Some(&set)).then_some(set));
         }
     });

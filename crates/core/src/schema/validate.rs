@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use iamgate_catalog::{Schema, Type};
+use iamgate_model::ResourceId;
 use iamgate_model::placeholder::Forms;
-use iamgate_syntax::{Node, Span, words};
+use iamgate_syntax::{Entry, Node, Span, words};
 use jsonschema::error::ValidationErrorKind as Error;
 use jsonschema::{Draft, Validator};
 use rustc_hash::FxHashMap;
@@ -16,17 +17,49 @@ use crate::object::Object;
 
 /// Validators by schema, each compiled on first use.
 #[derive(Debug, Default)]
-pub(crate) struct Validators(RwLock<FxHashMap<usize, Arc<OnceLock<Validator>>>>);
+pub(crate) struct Validators(RwLock<FxHashMap<(usize, Extent), Slot>>);
+
+type Slot = Arc<OnceLock<Validator>>;
+
+/// What a validator judges. One collects all of its errors before it gives any, and each can take
+/// kilobytes, so the elements of lists and maps are judged one at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Extent {
+    /// An object, but for its status.
+    Whole,
+    /// The same, without the elements of its lists and maps.
+    Root,
+    /// One element, without the elements of its own lists and maps.
+    Element,
+}
 
 /// Fails only for a CRD of the user's, such as one with a pattern that is not a regular expression.
 pub(crate) fn compile(schema: &Schema) -> Result<Validator, String> {
+    compile_extent(schema, Extent::Whole)
+}
+
+fn compile_extent(schema: &Schema, extent: Extent) -> Result<Validator, String> {
     let mut root = iamgate_catalog::Shape::clone(schema);
-    root.fields.remove("status");
-    let root = rewrite(&root.into());
+    if extent != Extent::Element {
+        root.fields.remove("status");
+    }
+    let mut root = rewrite(&root.into());
+    if extent != Extent::Whole {
+        leave_out_elements(&mut root);
+    }
     let options = jsonschema::options()
         .with_draft(Draft::Draft4)
         .with_pattern_options(jsonschema::PatternOptions::regex());
     options.build(&root).map_err(|error| format!("the schema is not valid: {error}"))
+}
+
+fn leave_out_elements(json_schema: &mut Value) {
+    let Some(keywords) = json_schema.as_object_mut() else { return };
+    keywords.remove("items");
+    keywords.remove("additionalProperties");
+    if let Some(Value::Object(properties)) = keywords.get_mut("properties") {
+        properties.values_mut().for_each(leave_out_elements);
+    }
 }
 
 /// The JSON Schema that means what the API server takes `schema` to mean.
@@ -75,37 +108,101 @@ impl Validators {
         instance: &Value,
         violations: &mut Vec<Violation<'a>>,
     ) {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&schema.identity()).cloned();
-        let slot = known.unwrap_or_else(|| {
-            self.0
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(schema.identity())
-                .or_default()
-                .clone()
-        });
-        let validator = slot.get_or_init(|| {
-            compile(schema).expect("embedded schemas are tested, and given ones were compiled once")
-        });
-        if validator.is_valid(instance) {
+        if self.with(schema, Extent::Whole, |validator| validator.is_valid(instance)) {
             return;
         }
-        for error in validator.iter_errors(instance) {
-            let place = Place::find(object, schema, error.instance_path().as_str());
-            if let Some((span, kind)) = place.explain(error.kind(), error.instance()) {
-                violations.push(Violation {
-                    object: object.id,
-                    path: place.path,
-                    node: place.node,
-                    schema: place.schema,
-                    span,
-                    kind,
-                });
+        let root = Place {
+            path: Path::default(),
+            node: object.node,
+            schema,
+            key: object.span_of("kind"),
+            written: true,
+        };
+        let mut search =
+            Search { validators: self, object: object.id, entries: Entries::default(), violations };
+        search.judge(&root, instance, Extent::Root);
+    }
+
+    fn with<T>(&self, schema: &Schema, extent: Extent, apply: impl FnOnce(&Validator) -> T) -> T {
+        let key = (schema.identity(), extent);
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let slot = known.unwrap_or_else(|| {
+            self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
+        });
+        apply(slot.get_or_init(|| {
+            compile_extent(schema, extent)
+                .expect("embedded schemas are tested, and given ones were compiled once")
+        }))
+    }
+}
+
+/// The search for the violations of one object that is not valid.
+struct Search<'s, 'a> {
+    validators: &'s Validators,
+    object: ResourceId,
+    entries: Entries<'a>,
+    violations: &'s mut Vec<Violation<'a>>,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn judge(&mut self, place: &Place<'a>, instance: &Value, extent: Extent) {
+        self.validators.with(place.schema, extent, |validator| {
+            for error in validator.iter_errors(instance) {
+                let at = place.find(error.instance_path().as_str(), &mut self.entries);
+                if let Some((span, kind)) = at.explain(error.kind(), error.instance()) {
+                    let Place { path, node, schema, .. } = at;
+                    self.violations.push(Violation { object: self.object, path, node, schema, span, kind });
+                }
             }
+        });
+        self.judge_elements(place, instance);
+    }
+
+    /// Judges the elements of the lists and maps at `place`, or under its fields.
+    fn judge_elements(&mut self, place: &Place<'a>, instance: &Value) {
+        match instance {
+            Value::Array(items) if place.schema.items.is_some() => {
+                for (position, item) in items.iter().enumerate() {
+                    let inner = place.below(&position.to_string(), &mut self.entries);
+                    // A list that only defaulting made has no items in the file.
+                    if inner.written {
+                        self.judge(&inner, item, Extent::Element);
+                    }
+                }
+            }
+            Value::Object(fields) => {
+                for (name, value) in fields {
+                    if place.schema.fields.contains_key(name) {
+                        if !(place.path.0.is_empty() && name == "status") {
+                            let inner = place.below(name, &mut self.entries);
+                            self.judge_elements(&inner, value);
+                        }
+                    } else if place.schema.values.is_some() {
+                        let inner = place.below(name, &mut self.entries);
+                        self.judge(&inner, value, Extent::Element);
+                    }
+                }
+            }
+            _ => {}
         }
     }
 }
 
+/// Finds a map's entry by its key. A long map can have an error in each, so it gets an index.
+#[derive(Default)]
+struct Entries<'a>(FxHashMap<*const Node, FxHashMap<&'a str, &'a Entry>>);
+
+impl<'a> Entries<'a> {
+    fn get(&mut self, map: &'a Node, key: &str) -> Option<&'a Entry> {
+        if map.entries().len() < 32 {
+            return map.entry(key);
+        }
+        let index = || map.entries().iter().rev().map(|entry| (entry.key.as_str(), entry)).collect();
+        self.0.entry(map).or_insert_with(index).get(key).copied()
+    }
+}
+
+#[derive(Clone)]
 struct Place<'a> {
     path: Path,
     node: &'a Node,
@@ -116,32 +213,31 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn find(object: &Object<'a>, schema: &'a Schema, pointer: &str) -> Self {
-        let mut place = Self {
-            path: Path::default(),
-            node: object.node,
-            schema,
-            key: object.span_of("kind"),
-            written: true,
+    /// The place at the JSON `pointer` below this one.
+    fn find(&self, pointer: &str, entries: &mut Entries<'a>) -> Self {
+        let segments =
+            pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"));
+        segments.fold(self.clone(), |place, segment| place.below(&segment, entries))
+    }
+
+    /// The place of the field or the item that `segment` names.
+    fn below(&self, segment: &str, entries: &mut Entries<'a>) -> Self {
+        let item = segment.parse().ok().and_then(|at: usize| Some((at, self.node.items().get(at)?)));
+        let (step, found, schema) = match item {
+            Some((at, item)) => (Step::Item(at), Some((item, first_key(item))), self.schema.items.as_ref()),
+            None => {
+                let found = entries.get(self.node, segment).map(|entry| (&entry.value, entry.key_span));
+                (Step::Field(segment.into()), found, self.schema.child(segment))
+            }
         };
-        for segment in pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
-        {
-            if let Some((position, item)) =
-                segment.parse().ok().and_then(|at: usize| Some((at, place.node.items().get(at)?)))
-            {
-                place.path.0.push(Step::Item(position));
-                (place.node, place.key) = (item, first_key(item));
-                place.schema = place.schema.items.as_ref().unwrap_or(place.schema);
-                continue;
-            }
-            match place.node.entry(&segment) {
-                Some(entry) => (place.node, place.key) = (&entry.value, entry.key_span),
-                None => place.written = false,
-            }
-            place.schema = place.schema.child(&segment).unwrap_or(place.schema);
-            place.path.0.push(Step::Field(segment.into()));
+        let (node, key) = found.unwrap_or((self.node, self.key));
+        Self {
+            path: Path(self.path.0.iter().cloned().chain([step]).collect()),
+            node,
+            schema: schema.unwrap_or(self.schema),
+            key,
+            written: self.written && found.is_some(),
         }
-        place
     }
 
     fn explain(&self, error: &Error, instance: &Value) -> Option<(Span, ViolationKind<'a>)> {
