@@ -34,7 +34,7 @@ impl Cluster {
         let server = format!(
             "kube-apiserver --etcd-servers {client} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port {api} \
              --endpoint-reconciler-type none --cert-dir certs --token-auth-file tokens.csv --service-account-issuer https://127.0.0.1 \
-             --service-account-key-file sa.key --service-account-signing-key-file sa.key"
+             --service-account-key-file sa.key --service-account-signing-key-file sa.key --authorization-mode RBAC"
         );
         let mut cluster = Self { processes: Vec::new(), folder };
         for line in [etcd, server] {

@@ -20,10 +20,14 @@ pub struct Server {
 
 impl Server {
     pub fn start(settings: &Value, flags: &[&str]) -> Self {
+        Self::start_binary(env!("CARGO_BIN_EXE_iamgate").as_ref(), settings, flags)
+    }
+
+    pub fn start_binary(binary: &std::path::Path, settings: &Value, flags: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let certificate = issue(folder.path());
         std::fs::write(folder.path().join("settings.yaml"), settings.to_string()).unwrap();
-        let mut process = Command::new(env!("CARGO_BIN_EXE_iamgate"))
+        let mut process = Command::new(binary)
             .args(
                 "serve --listen 127.0.0.1:0 --tls-cert tls.crt --tls-key tls.key --config settings.yaml"
                     .split(' '),
@@ -153,6 +157,13 @@ pub fn grant(member: &str, role: &str) -> Value {
         "grant",
         json!({"member": member, "role": role, "resourceRef": {"kind": "IAMServiceAccount", "name": "checkout"}}),
     )
+}
+
+/// Grants on the project, with `members` for each of `roles`.
+pub fn partial_policy(roles: impl IntoIterator<Item = String>, members: &Value) -> Value {
+    let bindings: Value = roles.into_iter().map(|role| json!({"role": role, "members": members})).collect();
+    let target = json!({"kind": "Project", "external": "projects/acme-prod"});
+    iam("IAMPartialPolicy", "grants", json!({"resourceRef": target, "bindings": bindings}))
 }
 
 pub fn create(object: Value) -> Value {
