@@ -11,6 +11,7 @@ mod immutable;
 mod installation;
 mod keys;
 mod limits;
+mod long_objects;
 mod loosening;
 mod manual;
 mod occurrences;

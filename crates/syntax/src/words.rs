@@ -19,7 +19,9 @@ pub fn slip(a: &str, b: &str) -> Option<usize> {
     }
     // An edit brings or removes at most one letter, which rules out most pairs at little cost.
     let [in_a, in_b] = [a, b].map(letters);
-    if (in_a & !in_b).count_ones().max((in_b & !in_a).count_ones()) as usize > allowed {
+    if (in_a & !in_b).count_ones().max((in_b & !in_a).count_ones()) as usize > allowed
+        || unshared(a, b) > allowed
+    {
         return None;
     }
     let (a, b) = (squash(a), squash(b));
@@ -31,7 +33,23 @@ pub fn slip(a: &str, b: &str) -> Option<usize> {
 
 /// A looser test than [`slip`], for long names among few: `delete-policy` resembles `deletion-policy`.
 pub fn resembles(a: &str, b: &str) -> bool {
-    a.len().max(b.len()) <= LONGEST && strsim::normalized_levenshtein(&squash(a), &squash(b)) >= 0.7
+    const LIKENESS: f64 = 0.7;
+    let longer = a.len().max(b.len());
+    longer <= LONGEST
+        && unshared(a, b) as f64 <= (1.0 - LIKENESS) * longer as f64 + 0.01
+        && strsim::normalized_levenshtein(&squash(a), &squash(b)) >= LIKENESS
+}
+
+/// How many letters one word has more than the other, repeats included. It takes at least as many edits.
+fn unshared(a: &str, b: &str) -> usize {
+    let mut surplus = [0_isize; 32];
+    for (word, sign) in [(a, 1), (b, -1)] {
+        for letter in word.bytes().filter(u8::is_ascii_alphabetic) {
+            surplus[usize::from(letter & 31)] += sign;
+        }
+    }
+    let total = |sign: isize| surplus.iter().map(|count| (count * sign).max(0)).sum::<isize>();
+    total(1).max(total(-1)).unsigned_abs()
 }
 
 /// A bit for each ASCII letter that `word` has, in either case.
@@ -48,6 +66,46 @@ fn squash(word: &str) -> String {
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let scored = candidates.into_iter().filter(|&other| other != word);
     scored.filter_map(|other| Some((slip(word, other)?, other))).min().map(|(_, other)| other)
+}
+
+/// Finds the [slips](slip) of a word among thousands, and compares it in full with only a few.
+#[derive(Debug)]
+pub struct Vocabulary<'a>(Vec<(Outline, &'a str)>);
+
+/// What two edits change little of, in a [squashed](squash) word.
+#[derive(Debug)]
+struct Outline {
+    length: usize,
+    /// A bit for each pair of neighbouring characters. Some pairs share one.
+    pairs: u128,
+}
+
+impl Outline {
+    fn of(word: &str) -> Self {
+        let characters: Vec<char> = squash(word).chars().collect();
+        let bit = |pair: &[char]| 1 << ((pair[0] as u32 * 37 + pair[1] as u32) % u128::BITS);
+        Self { length: characters.len(), pairs: characters.windows(2).fold(0, |set, pair| set | bit(pair)) }
+    }
+}
+
+impl<'a> Vocabulary<'a> {
+    pub fn new(words: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut words: Vec<_> = words.into_iter().map(|word| (Outline::of(word), word)).collect();
+        words.sort_by_key(|(outline, _)| outline.length);
+        Self(words)
+    }
+
+    /// Every word that `word` may be a slip for, and a few more. [`closest`] picks among them.
+    pub fn candidates(&self, word: &str) -> impl Iterator<Item = &'a str> {
+        // A slip is at most two edits. Each changes the length by one, or breaks up to three pairs.
+        let own = Outline::of(word);
+        let first = self.0.partition_point(|(other, _)| other.length + 2 < own.length);
+        let end = self.0.partition_point(|(other, _)| other.length <= own.length + 2);
+        let is_near = move |other: &Outline| {
+            (own.pairs & !other.pairs).count_ones() <= 6 && (other.pairs & !own.pairs).count_ones() <= 6
+        };
+        self.0[first..end].iter().filter(move |(other, _)| is_near(other)).map(|&(_, word)| word)
+    }
 }
 
 /// Whether two names differ by a typing slip. Names that differ in a number or in a one-letter
@@ -78,6 +136,9 @@ impl<'a> Typos<'a> {
 
     /// The names that `name` may be a typo for, sorted.
     pub fn of(&self, name: &str) -> Vec<&'a str> {
+        if self.0.is_empty() || name.len() > LONGEST {
+            return Vec::new();
+        }
         let with_key = |key: u64| {
             let first = self.0.partition_point(|&(other, _)| other < key);
             self.0[first..].iter().take_while(move |&&(other, _)| other == key).map(|&(_, name)| name)
@@ -137,6 +198,34 @@ mod tests {
         assert_eq!(closest("display_name", fields), Some("displayName"));
         assert_eq!(closest("descripton", fields), Some("description"));
         assert_eq!(closest("owner", fields), None);
+    }
+
+    #[test]
+    fn the_shortcuts_lose_no_near_miss() {
+        let words = ["storage.objectViewer", "storage.objectUser", "run.admin", "deletion-policy", "owner"];
+        let vocabulary = Vocabulary::new(words);
+        let edits = |word: &str| {
+            let mut all = Vec::new();
+            for at in 0..word.len() - 1 {
+                let (head, this, next, tail) =
+                    (&word[..at], &word[at..=at], &word[at + 1..at + 2], &word[at + 2..]);
+                let middles =
+                    [next.to_owned(), format!("Z{next}"), format!("q{this}{next}"), format!("{next}{this}")];
+                all.extend(middles.map(|middle| format!("{head}{middle}{tail}")));
+            }
+            all
+        };
+        for word in words {
+            for typed in edits(word).iter().flat_map(|once| edits(once)) {
+                let (a, b) = (squash(&typed), squash(word));
+                let allowed = if typed.len().min(word.len()) > 7 { 2 } else { 1 };
+                let is_slip = strsim::osa_distance(&a, &b) <= allowed;
+                assert_eq!(slip(&typed, word).is_some(), is_slip, "{typed}");
+                assert!(!is_slip || vocabulary.candidates(&typed).any(|found| found == word), "{typed}");
+                assert_eq!(resembles(&typed, word), strsim::normalized_levenshtein(&a, &b) >= 0.7, "{typed}");
+            }
+        }
+        assert_eq!(vocabulary.candidates("compute.networkUser").count(), 0);
     }
 
     #[test]

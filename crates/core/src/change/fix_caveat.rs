@@ -1,8 +1,10 @@
 //! Whether a live object can take a fix, judged as `--base` would judge the fixed files.
 
 use iamgate_catalog::Controller;
-use iamgate_syntax::Node;
+use iamgate_model::ResourceId;
 use iamgate_syntax::edit::Edit;
+use iamgate_syntax::{Entry, Node, Span};
+use rustc_hash::FxHashMap;
 
 use super::edited::edited;
 use super::immutable::Breach;
@@ -11,12 +13,66 @@ use crate::context::Context;
 use crate::graph::KEY;
 use crate::object::Object;
 
-/// What to tell with a fix that makes `edit`, if it changes what cannot change on a live `object`.
-pub(crate) fn fix_caveat(cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> Option<String> {
-    // At admission there is no file to fix.
-    if cx.input.live || cx.is_new(object) || object.terraform.is_some() || !may_be_guarded(object, edit) {
-        return None;
+/// A list or a map with more entries than this is judged as a whole.
+const LONG: usize = 64;
+
+/// Judging an edit takes time in proportion to its object, which can have thousands of values to fix in
+/// one guarded list or map. A live object takes an edit to all of those or to none, so they share a caveat.
+#[derive(Default)]
+pub(crate) struct Caveats(FxHashMap<(ResourceId, Span), Shared>);
+
+#[derive(Default)]
+struct Shared {
+    judged: usize,
+    caveat: Option<String>,
+}
+
+impl Caveats {
+    /// What to tell with a fix that makes `edit`, if it changes what cannot change on a live `object`.
+    pub fn of(&mut self, cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> Option<String> {
+        // At admission there is no file to fix.
+        if cx.input.live || cx.is_new(object) || object.terraform.is_some() || !may_be_guarded(object, edit) {
+            return None;
+        }
+        let Some((name, collection)) = long_collection(object, edit) else {
+            return judge(cx, object, edit, None);
+        };
+        let shared = self.0.entry((object.id, collection.span)).or_default();
+        // One edit may have no caveat because it undoes a change since the base. Two cannot both do that.
+        if shared.caveat.is_none() && shared.judged < 2 {
+            shared.judged += 1;
+            shared.caveat = judge(cx, object, edit, Some(&name));
+        }
+        shared.caveat.clone()
     }
+}
+
+/// The long list, or the long map of the user's own keys, that holds `edit`, and its dotted path.
+fn long_collection<'a>(object: &Object<'a>, edit: &Edit) -> Option<(String, &'a Node)> {
+    let (mut node, mut schema, mut name) =
+        (object.node.get("spec")?, object.spec_schema()?, "spec".to_owned());
+    loop {
+        if node.items().len() > LONG || (node.entries().len() > LONG && schema.values.is_some()) {
+            return Some((name, node));
+        }
+        if node.is_list() {
+            node = node.items().iter().find(|item| item.span.contains(edit.span))?;
+            schema = schema.element();
+        } else {
+            let entry = entry_with(node, edit)?;
+            name = format!("{name}.{}", entry.key);
+            (node, schema) = (&entry.value, schema.child(&entry.key)?);
+        }
+    }
+}
+
+/// The entry of `map` whose value holds `edit`.
+fn entry_with<'a>(map: &'a Node, edit: &Edit) -> Option<&'a Entry> {
+    map.entries().iter().find(|entry| entry.value.span.contains(edit.span))
+}
+
+/// The caveat on `edit`. It names nothing below `collection`.
+fn judge(cx: &Context<'_>, object: &Object<'_>, edit: &Edit, collection: Option<&str>) -> Option<String> {
     let node = edited(object.node, cx.input.source(edit.span), edit)?;
     let fixed = object.with_node(&node);
     let changed = fields::changed(object.node, &node);
@@ -31,7 +87,8 @@ pub(crate) fn fix_caveat(cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> 
     let caused = update.breaches.iter().filter(|breach| changed.iter().any(|field| overlaps(breach, field)));
     let breach = caused.min_by_key(|breach| !breach.is_refused())?;
 
-    let (name, kind) = (&breach.name, object.kind);
+    let name = collection.filter(|name| breach.name.starts_with(name)).unwrap_or(&breach.name);
+    let kind = object.kind;
     if update.recreates {
         return Some(format!(
             "the fix to `{name}` has the deployer delete a live {kind} and create it again"
@@ -51,8 +108,7 @@ pub(crate) fn fix_caveat(cx: &Context<'_>, object: &Object<'_>, edit: &Edit) -> 
     })
 }
 
-/// Judging an edit takes time in proportion to its object, which can have thousands of members or labels
-/// to fix. This tells at once of an edit inside a long list or a map that nothing guards.
+/// False for an edit inside a list or a map that nothing guards, such as the members or the labels.
 fn may_be_guarded(object: &Object<'_>, edit: &Edit) -> bool {
     let holds_edit = |node: &Node| node.span.contains(edit.span);
     let Some(facts) = object.facts else { return false };
@@ -69,7 +125,7 @@ fn may_be_guarded(object: &Object<'_>, edit: &Edit) -> bool {
             [only] => only,
             _ => return false,
         };
-        let Some(entry) = block.entries().iter().find(|entry| holds_edit(&entry.value)) else { break };
+        let Some(entry) = entry_with(block, edit) else { break };
         path.push(&entry.key);
         (node, schema) = (Some(&entry.value), field.element().fields.get(entry.key.as_str()));
     }

@@ -13,7 +13,7 @@ mod plan;
 mod removal;
 
 pub use base::Base;
-pub(crate) use fix_caveat::fix_caveat;
+pub(crate) use fix_caveat::Caveats;
 use iamgate_model::ResourceId;
 pub use plan::{Action, ObjectChange, Plan, plan};
 pub(crate) use removal::Removal;

@@ -17,7 +17,8 @@ mod terraform;
 mod version;
 
 pub(crate) use self::identity::link_state;
-use self::report::Findings;
+use self::report::{Draft, Findings};
+use crate::change::Caveats;
 use crate::context::Context;
 use crate::{Family, Finding, Severity, parallel};
 
@@ -62,9 +63,18 @@ pub enum Needs {
 
 impl Rule {
     pub(crate) fn run(&'static self, cx: &Context<'_>) -> Vec<Finding> {
-        let mut out = Findings::new(self);
+        let mut findings = Vec::new();
+        self.for_each_finding(cx, &mut |finding| findings.push(finding));
+        findings
+    }
+
+    /// Hands each finding to `take` as it is made.
+    pub(crate) fn for_each_finding(&'static self, cx: &Context<'_>, take: &mut dyn FnMut(Finding)) {
+        let mut caveats = Caveats::default();
+        let mut finish = |draft: Draft| take(draft.finish(self, cx, &mut caveats));
+        let mut out = Findings::new(self, &mut finish);
         (self.check)(cx, &mut out);
-        out.finish(cx)
+        out.flush();
     }
 
     /// The page's first paragraph, on one line.

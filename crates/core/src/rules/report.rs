@@ -7,15 +7,18 @@ use iamgate_syntax::edit::Edit;
 use iamgate_terraform::Place;
 
 use super::Rule;
+use crate::change::Caveats;
 use crate::context::Context;
 use crate::finding::{Basis, Novelty};
 use crate::load::{Fault, Stake};
 use crate::object::Object;
 use crate::{Finding, Fix, Related, Replacement, Resource, Severity};
 
-pub(super) struct Findings {
+pub(super) struct Findings<'f> {
     rule: &'static Rule,
-    drafts: Vec<Draft>,
+    /// The finding that the rule may still add to. It is done when the next one starts.
+    open: Option<Draft>,
+    finish: &'f mut dyn FnMut(Draft),
 }
 
 #[derive(Clone)]
@@ -51,9 +54,9 @@ pub(super) struct Draft {
     basis: Basis,
 }
 
-impl Findings {
-    pub fn new(rule: &'static Rule) -> Self {
-        Self { rule, drafts: Vec::new() }
+impl<'f> Findings<'f> {
+    pub fn new(rule: &'static Rule, finish: &'f mut dyn FnMut(Draft)) -> Self {
+        Self { rule, open: None, finish }
     }
 
     /// Starts a finding about `object`, at the place that the user would edit.
@@ -101,8 +104,8 @@ impl Findings {
 
     fn push(&mut self, subject: Subject, span: Span, message: String) -> &mut Draft {
         let (label, note, help, related, fix) = Default::default();
-        let at = self.drafts.len();
-        self.drafts.push(Draft {
+        self.flush();
+        self.open.insert(Draft {
             subject,
             span,
             severity: self.rule.severity,
@@ -114,12 +117,20 @@ impl Findings {
             fix,
             caveat: None,
             basis: Basis { span, ..Basis::default() },
-        });
-        &mut self.drafts[at]
+        })
     }
 
-    pub fn finish(mut self, cx: &Context<'_>) -> Vec<Finding> {
-        self.drafts.iter_mut().for_each(|draft| draft.heed_live_objects(cx));
+    /// Hands over the open finding.
+    pub fn flush(&mut self) {
+        if let Some(draft) = self.open.take() {
+            (self.finish)(draft);
+        }
+    }
+}
+
+impl Draft {
+    pub fn finish(mut self, rule: &'static Rule, cx: &Context<'_>, caveats: &mut Caveats) -> Finding {
+        self.heed_live_objects(cx, caveats);
         let locate = |subject: &Subject, span| match (subject, &cx.change) {
             (Subject::Old(_) | Subject::Settings, Some(diff)) => diff.base.locate(span),
             _ => cx.locate(span),
@@ -142,55 +153,49 @@ impl Findings {
             caveat,
             edits: vec![Replacement { location: cx.locate(edit.span), text: edit.text }],
         };
-        let unit = |draft: &Draft| match (&draft.subject, &cx.change) {
+        let unit = match (&self.subject, &cx.change) {
             (Subject::Object(id), _) => Some(cx.object(*id).unit),
             (Subject::Old(id), Some(diff)) => Some(diff.before.object(*id).unit),
-            _ => draft.basis.unit,
+            _ => self.basis.unit,
         };
-        let finding = |draft: Draft| Finding {
-            basis: Basis { unit: unit(&draft), ..draft.basis },
-            rule: self.rule.name,
-            family: self.rule.family,
-            severity: draft.severity,
-            message: draft.message,
-            label: draft.label,
-            note: draft.note,
-            help: draft.help,
-            object: object(&draft.subject),
-            location: locate(&draft.subject, draft.span),
-            resource: resource(draft.subject),
-            related: draft.related.into_iter().map(related).collect(),
-            fix: draft
+        // The base may hold the suppression: a removed object has no other place for one.
+        let is_excused = match (&self.subject, &cx.change) {
+            (Subject::Old(id), Some(diff)) => {
+                diff.before.suppressions.cover_place(rule.name, diff.base.input.origin(self.span), Some(*id))
+            }
+            _ => false,
+        };
+        Finding {
+            basis: Basis { unit, ..self.basis },
+            rule: rule.name,
+            family: rule.family,
+            severity: self.severity,
+            message: self.message,
+            label: self.label,
+            note: self.note,
+            help: self.help,
+            object: object(&self.subject),
+            location: locate(&self.subject, self.span),
+            resource: resource(self.subject),
+            related: self.related.into_iter().map(related).collect(),
+            fix: self
                 .fix
                 .filter(|(_, edit)| !cx.input.is_rendered(edit.span.file))
-                .map(|it| fix(it, draft.caveat)),
+                .map(|it| fix(it, self.caveat)),
             overlays: Vec::new(),
             affects: Vec::new(),
             upgrade: None,
-            is_excused: false,
+            is_excused,
             fingerprint: String::new(),
-        };
-        // The base may hold the suppression: a removed object has no other place for one.
-        let is_excused = |draft: &Draft| match (&draft.subject, &cx.change) {
-            (Subject::Old(id), Some(diff)) => diff.before.suppressions.cover_place(
-                self.rule.name,
-                diff.base.input.origin(draft.span),
-                Some(*id),
-            ),
-            _ => false,
-        };
-        let finish = |draft| Finding { is_excused: is_excused(&draft), ..finding(draft) };
-        self.drafts.into_iter().map(finish).collect()
+        }
     }
-}
 
-impl Draft {
     /// A fix that a live object cannot take is not safe, and the help says what to do about that.
-    fn heed_live_objects(&mut self, cx: &Context<'_>) {
+    fn heed_live_objects(&mut self, cx: &Context<'_>, caveats: &mut Caveats) {
         let Some((safe, edit)) = &mut self.fix else { return };
         let mut subjects = [&self.subject].into_iter().chain(self.related.iter().map(|related| &related.0));
         self.caveat = subjects.find_map(|subject| match subject {
-            Subject::Object(id) => crate::change::fix_caveat(cx, cx.object(*id), edit),
+            Subject::Object(id) => caveats.of(cx, cx.object(*id), edit),
             _ => None,
         });
         if let Some(caveat) = &self.caveat {

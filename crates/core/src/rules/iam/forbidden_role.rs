@@ -36,6 +36,6 @@ fn respelt(role: &Value) -> Value {
         .filter(|(prefix, name)| {
             prefix.eq_ignore_ascii_case("roles") && !(*prefix == "roles" && roles::exists(name))
         })
-        .and_then(|(_, name)| roles::all().iter().find(|known| known.eq_ignore_ascii_case(name)));
+        .and_then(|(_, name)| roles::ignoring_case(name));
     role.respelt(predefined.map_or_else(|| text.to_owned(), |name| format!("roles/{name}")))
 }

@@ -1,5 +1,7 @@
+use std::sync::LazyLock;
+
 use iamgate_catalog::roles;
-use iamgate_syntax::words;
+use iamgate_syntax::words::Vocabulary;
 use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
@@ -16,6 +18,8 @@ pub(super) const RULE: Rule = Rule {
 /// Words that people put for one another in a role's name.
 const SYNONYMS: [&[&str]; 3] =
     [&["viewer", "reader"], &["editor", "writer", "creator"], &["admin", "administrator", "owner"]];
+
+static ROLES: LazyLock<Vocabulary<'_>> = LazyLock::new(|| Vocabulary::new(roles::all().iter().copied()));
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
     let mut guesses = FxHashMap::default();
@@ -57,15 +61,13 @@ fn meant(name: &str) -> Option<&'static str> {
     fn digits(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(u8::is_ascii_digit)
     }
-    let all = || roles::all().iter().copied();
     // A role that differs in a number is more likely a newer version than a slip.
-    let similar = all().filter(|known| words::slip(name, known).is_some() && digits(known).eq(digits(name)));
+    let similar = ROLES.candidates(name).filter(|known| digits(known).eq(digits(name)));
     if let Some(slip) = closest(name, similar) {
         return Some(slip);
     }
     let Some((service, role)) = name.split_once('.') else {
-        let mut namesakes = all().filter(|known| known.split_once('.').is_some_and(|(_, role)| role == name));
-        return namesakes.next().filter(|_| namesakes.next().is_none());
+        return roles::only_one_called(name);
     };
     let lower = role.to_lowercase();
     let swapped = SYNONYMS.iter().flat_map(|words| {
@@ -73,8 +75,5 @@ fn meant(name: &str) -> Option<&'static str> {
         stem.into_iter().flat_map(move |stem| words.iter().map(move |word| format!("{service}.{stem}{word}")))
     });
     let renamed = [format!("cloud{name}"), name.trim_start_matches("cloud").to_owned()];
-    renamed
-        .into_iter()
-        .chain(swapped)
-        .find_map(|guess| all().find(|known| known.eq_ignore_ascii_case(&guess)))
+    renamed.into_iter().chain(swapped).find_map(|guess| roles::ignoring_case(&guess))
 }

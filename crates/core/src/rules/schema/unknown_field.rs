@@ -1,5 +1,6 @@
 use iamgate_catalog::Schema;
 use iamgate_syntax::words::slip;
+use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
 use crate::schema::ViolationKind;
@@ -14,6 +15,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context<'_>, out: &mut Findings) {
+    let (mut homes, mut in_use) = (FxHashMap::default(), FxHashMap::default());
     for violation in &cx.verdicts.violations {
         let ViolationKind::UnknownField(entry) = violation.kind else { continue };
         let object = cx.object(violation.object);
@@ -29,19 +31,25 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .severity(violation.severity(cx))
             .note("the apply is refused, or with lax validation the field is dropped without a word");
 
-        // Whether a name is in use is asked last, since a map can be very large.
+        // Whether a name is in use is asked last and once, since a map can be very large.
         let names = || violation.schema.fields.keys().map(String::as_str);
-        let is_unused = |name: &&str| violation.node.entry(name).is_none();
-        let similar = names().filter(|name| slip(&entry.key, name).is_some()).filter(is_unused);
+        let mut is_unused = |name| {
+            let map = std::ptr::from_ref(violation.node);
+            !*in_use.entry((map, name)).or_insert_with(|| violation.node.entry(name).is_some())
+        };
+        let similar = names().filter(|&name| slip(&entry.key, name).is_some() && is_unused(name));
+        let meant = closest(&entry.key, similar);
         let as_reference =
-            || names().filter(|name| name.strip_suffix("Ref") == Some(&entry.key)).find(is_unused);
-        if let Some(meant) = closest(&entry.key, similar) {
+            names().find(|&name| name.strip_suffix("Ref") == Some(&entry.key) && is_unused(name));
+        let mut home = |schema| {
+            let homes = homes.entry(Schema::identity(schema)).or_insert_with(|| Homes::new(schema));
+            homes.of(&entry.key, violation.path.fields().count())
+        };
+        if let Some(meant) = meant {
             finding.suggest(cx, &entry.key, Some(meant));
-        } else if let Some(reference) = as_reference() {
+        } else if let Some(reference) = as_reference {
             finding.help(format!("use `{reference}`, with `name` or `external` under it"));
-        } else if let Some(home) =
-            object.schema.and_then(|schema| home(schema, &entry.key, violation.path.fields().count()))
-        {
+        } else if let Some(home) = object.schema.and_then(&mut home) {
             finding.help(format!("it belongs at `{home}`; check the indentation"));
         } else if object.facts.is_some() {
             let parent: String = violation.path.fields().map(|field| format!(".{field}")).collect();
@@ -50,22 +58,36 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-/// The one place, about `depth` fields deep, where the schema does have a field called `name`.
-fn home(root: &Schema, name: &str, depth: usize) -> Option<String> {
-    fn search(schema: &Schema, path: &str, name: &str, found: &mut Vec<String>) {
+/// The dotted paths of a spec's fields, by the name of the field.
+struct Homes<'a>(FxHashMap<&'a str, Vec<String>>);
+
+impl<'a> Homes<'a> {
+    fn new(root: &'a Schema) -> Self {
+        let mut homes = Self(FxHashMap::default());
+        if let Some(spec) = root.fields.get("spec") {
+            homes.add(spec, "spec");
+        }
+        homes
+    }
+
+    fn add(&mut self, schema: &'a Schema, path: &str) {
         for (field, child) in &schema.element().fields {
             let path = format!("{path}.{field}");
-            search(child, &path, name, found);
-            found.extend((field == name).then_some(path));
+            self.add(child, &path);
+            self.0.entry(field).or_default().push(path);
         }
     }
-    let mut found = Vec::new();
-    if let Some(spec) = root.fields.get("spec") {
-        search(spec, "spec", name, &mut found);
-        found.retain(|path| path.matches('.').count().abs_diff(depth) <= 1);
+
+    /// The one place, about `depth` fields deep, where the schema does have a field called `name`.
+    fn of(&self, name: &str, depth: usize) -> Option<String> {
+        let paths = self.0.get(name).into_iter().flatten();
+        let mut near = paths.filter(|path| path.matches('.').count().abs_diff(depth) <= 1);
+        match (near.next(), near.next()) {
+            (Some(only), None) => Some(only.clone()),
+            (None, _) if matches!(name, "annotations" | "labels" | "namespace") => {
+                Some(format!("metadata.{name}"))
+            }
+            _ => None,
+        }
     }
-    if found.is_empty() && matches!(name, "annotations" | "labels" | "namespace") {
-        found.push(format!("metadata.{name}"));
-    }
-    found.pop().filter(|_| found.is_empty())
 }
