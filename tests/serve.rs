@@ -55,6 +55,42 @@ fn bad_requests_are_refused_and_harm_no_others() {
 }
 
 #[test]
+fn with_no_room_for_a_large_body_it_says_so_and_serves_smaller_ones() {
+    let server = Server::start(&json!({}), &[]);
+    let padded = |length: usize| create(faulty()).to_string() + &" ".repeat(length);
+    // There is room for twelve bodies of the greatest size.
+    let mut uploads = [(); 13].map(|()| server.connect());
+    uploads.iter_mut().for_each(|upload| _ = upload.ask("GET /healthz", "").unwrap());
+    for upload in &mut uploads {
+        upload.send(&(head("POST /check", 8 << 20) + &padded(70_000))).unwrap();
+    }
+    for length in [0, 200_000] {
+        assert!(server.connect().ask("POST /check", &padded(length)).unwrap().1.contains("invalid-member"));
+    }
+    let mut answers = uploads.map(|mut upload| upload.receive().unwrap());
+    answers.sort();
+    assert!(answers[..12].iter().all(|(status, _)| *status == 408), "{answers:?}");
+    let (status, refusal) = &answers[12];
+    assert!(*status == 503 && refusal.contains(r#""allowed":false"#) && refusal.contains("try again"));
+
+    assert!(server.connect().ask("POST /check", &padded(2 << 20)).unwrap().1.contains("invalid-member"));
+}
+
+#[test]
+fn a_body_of_unstated_length_is_read_up_to_the_limit() {
+    let server = Server::start(&json!({}), &[]);
+    let status = |length: usize| {
+        let mut body = create(faulty()).to_string();
+        body += &" ".repeat(length - body.len());
+        let head = "POST /check HTTP/1.1\r\nhost: 127.0.0.1\r\ntransfer-encoding: chunked\r\n\r\n";
+        let mut client = server.connect();
+        client.send(&format!("{head}{length:x}\r\n{body}\r\n0\r\n\r\n")).unwrap();
+        client.receive().unwrap().0
+    };
+    assert_eq!([1000, 100_000, (8 << 20) + 1].map(status), [200, 200, 413]);
+}
+
+#[test]
 fn connections_are_bounded() {
     let server = Server::start(&json!({}), &["--max-connections", "1"]);
     let mut first = server.connect();

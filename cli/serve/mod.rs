@@ -1,6 +1,7 @@
 //! `iamgate serve`: the admission server.
 
 mod deadline;
+mod lanes;
 mod metrics;
 mod routes;
 mod tls;
@@ -68,8 +69,8 @@ pub fn run(args: &Options) -> Result<Outcome> {
     );
     let certificate = files.map(|(chain, key)| Certificate::load(chain, key)).transpose()?;
 
-    let runtime = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(2).enable_all().build()?;
-    runtime.block_on(serve(args, Arc::new(Server::new(admission)), certificate))?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    runtime.block_on(serve(args, Arc::new(Server::new(admission)?), certificate))?;
     runtime.shutdown_background();
     Ok(Outcome::Passed)
 }

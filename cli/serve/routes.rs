@@ -2,33 +2,39 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use hyper::{Method, Request, StatusCode};
 use iamgate_core::{Admission, AdmissionRequest, Verdict};
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, timeout_at};
 
+use super::lanes::{Lanes, SMALL_BODY};
 use super::metrics::Metrics;
 
 /// The API server takes objects of up to 3 MiB, and a review holds two.
 const LARGEST_BODY: usize = 8 << 20;
-/// Bodies up to this size never wait for larger ones, for memory or for a thread.
-const SMALL_BODY: usize = 64 << 10;
-/// How many large bodies are held at once.
-const LARGE_BODIES: usize = 8;
+/// The answer repeats it, and is held until the client takes it. The API server sends a UUID.
+const LONGEST_UID: usize = 1024;
+/// These count from the start of a request: to get room for its body, to send that, to get a turn, and
+/// to be answered. The last is within the 5 s that the API server waits.
+const ROOM_TIME: Duration = Duration::from_secs(2);
 const BODY_TIME: Duration = Duration::from_secs(3);
+const TURN_TIME: Duration = Duration::from_secs(3);
+const ANSWER_TIME: Duration = Duration::from_millis(4500);
 
 type Response = hyper::Response<Full<Bytes>>;
 type Handler = fn(&Server, &[u8]) -> Result<Value, Refusal>;
 
 pub struct Server {
     admission: Admission,
-    large_bodies: Arc<Semaphore>,
+    lanes: Lanes,
     pub metrics: Metrics,
     pub draining: AtomicBool,
 }
@@ -38,7 +44,17 @@ struct Refusal(StatusCode, &'static str, String);
 
 impl Refusal {
     fn malformed(why: impl std::fmt::Display) -> Self {
-        Self(StatusCode::BAD_REQUEST, "malformed", format!("malformed request: {why}"))
+        Self(StatusCode::BAD_REQUEST, "malformed", format!("malformed request: {:.300}", why.to_string()))
+    }
+
+    fn busy() -> Self {
+        let message = "iamgate is busy with other reviews of this size; try again";
+        Self(StatusCode::SERVICE_UNAVAILABLE, "busy", message.into())
+    }
+
+    fn stalled() -> Self {
+        let message = format!("the body was not read in {} s", BODY_TIME.as_secs());
+        Self(StatusCode::REQUEST_TIMEOUT, "stalled", message)
     }
 
     fn oversized() -> Self {
@@ -51,9 +67,13 @@ impl Refusal {
 }
 
 impl Server {
-    pub fn new(admission: Admission) -> Self {
-        let large_bodies = Arc::new(Semaphore::new(LARGE_BODIES));
-        Self { admission, large_bodies, metrics: Metrics::default(), draining: AtomicBool::new(false) }
+    pub fn new(admission: Admission) -> anyhow::Result<Self> {
+        Ok(Self {
+            admission,
+            lanes: Lanes::new()?,
+            metrics: Metrics::default(),
+            draining: AtomicBool::new(false),
+        })
     }
 
     pub async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
@@ -86,32 +106,62 @@ impl Server {
                 )
             }
         };
-        respond(status, "application/json", reply.to_string())
+        let mut response = respond(status, "application/json", reply.to_string());
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        response
     }
 
-    async fn handle(self: Arc<Self>, mut body: Incoming, handler: Handler) -> Result<Value, Refusal> {
-        let (mut bytes, mut place) = (Vec::new(), None);
-        let read = async {
-            while bytes.len() as u64 + body.size_hint().lower() <= LARGEST_BODY as u64 {
-                let Some(frame) = body.frame().await else { return Ok(()) };
-                bytes.extend_from_slice(&frame.map_err(Refusal::malformed)?.into_data().unwrap_or_default());
-                if bytes.len() > SMALL_BODY && place.is_none() {
-                    place = self.large_bodies.clone().acquire_owned().await.ok();
-                }
+    async fn handle(self: Arc<Self>, body: Incoming, handler: Handler) -> Result<Value, Refusal> {
+        let start = Instant::now();
+        let (bytes, room) = self.read(body, start).await?;
+        let turn = self.lanes.choose(&bytes).turn();
+        let turn = timeout_at(start + TURN_TIME, turn).await.map_err(|_| Refusal::busy())?;
+        let server = self.clone();
+        let review = turn.run(move || {
+            let reply = handler(&server, &bytes);
+            drop((bytes, room));
+            reply
+        });
+        let reply = timeout_at(start + ANSWER_TIME, review).await.map_err(|_| Refusal::busy())?;
+        reply
+            .ok_or_else(|| Refusal(StatusCode::INTERNAL_SERVER_ERROR, "failed", "the check failed".into()))?
+    }
+
+    /// The whole body and, unless it is small, the room that it takes.
+    async fn read(
+        &self,
+        mut body: Incoming,
+        start: Instant,
+    ) -> Result<(Vec<u8>, Option<OwnedSemaphorePermit>), Refusal> {
+        let length = match body.size_hint().exact() {
+            Some(stated) if stated > LARGEST_BODY as u64 => return Err(Refusal::oversized()),
+            Some(stated) => stated as usize,
+            None => LARGEST_BODY,
+        };
+        let (mut bytes, mut room) = (Vec::new(), None);
+        while let Some(frame) =
+            timeout_at(start + BODY_TIME, body.frame()).await.map_err(|_| Refusal::stalled())?
+        {
+            let data = frame.map_err(Refusal::malformed)?.into_data().unwrap_or_default();
+            let received = bytes.len() + data.len();
+            if received > LARGEST_BODY {
+                return Err(Refusal::oversized());
             }
-            Err(Refusal::oversized())
-        };
-        let late = |_| {
-            Refusal(
-                StatusCode::REQUEST_TIMEOUT,
-                "stalled",
-                format!("the body was not read in {} s", BODY_TIME.as_secs()),
-            )
-        };
-        tokio::time::timeout(BODY_TIME, read).await.map_err(late)??;
-        let Some(place) = place else { return handler(&self, &bytes) };
-        let done = tokio::task::spawn_blocking(move || (handler(&self, &bytes), place).0).await;
-        done.map_err(|_| Refusal(StatusCode::INTERNAL_SERVER_ERROR, "failed", "the check failed".into()))?
+            if received > SMALL_BODY && room.is_none() {
+                let Ok(granted) = timeout_at(start + ROOM_TIME, self.lanes.room(length)).await else {
+                    // A client that is still sending would see a broken connection, and not the answer.
+                    let discard = async { while let Some(Ok(_)) = body.frame().await {} };
+                    _ = timeout_at(start + ANSWER_TIME, discard).await;
+                    return Err(Refusal::busy());
+                };
+                room = Some(granted);
+                bytes.reserve_exact(length - bytes.len());
+            }
+            bytes.extend_from_slice(&data);
+        }
+        Ok((bytes, room))
     }
 
     fn validate(&self, body: &[u8]) -> Result<Value, Refusal> {
@@ -121,6 +171,9 @@ impl Server {
         }
         let Review { request } = serde_json::from_slice(body).map_err(Refusal::malformed)?;
         let uid = request.uid().ok_or_else(|| Refusal::malformed("it has no `request.uid`"))?;
+        if uid.len() > LONGEST_UID {
+            return Err(Refusal::malformed("its `request.uid` is too long"));
+        }
         let verdict = self.review(&request, Vec::new())?;
         let mut response = json!({"uid": uid, "allowed": verdict.allowed});
         if !verdict.allowed {
@@ -141,12 +194,18 @@ impl Server {
     /// Takes the fields of an admission request, and `related` beside them.
     fn check(&self, body: &[u8]) -> Result<Value, Refusal> {
         #[derive(Deserialize)]
-        struct Beside {
-            related: Option<Vec<Value>>,
+        struct Beside<'a> {
+            #[serde(borrow)]
+            related: Option<&'a RawValue>,
         }
         let request = serde_json::from_slice(body).map_err(Refusal::malformed)?;
         let Beside { related } = serde_json::from_slice(body).map_err(Refusal::malformed)?;
-        Ok(json!(self.review(&request, related.unwrap_or_default())?))
+        // Related objects only ever warn, so the verdict stands without them.
+        let related = match related.filter(|_| Admission::cost(body) <= Admission::GREATEST_COST) {
+            Some(related) => serde_json::from_str(related.get()).map_err(Refusal::malformed)?,
+            None => Vec::new(),
+        };
+        Ok(json!(self.review(&request, related)?))
     }
 
     fn review(&self, request: &AdmissionRequest, related: Vec<Value>) -> Result<Verdict, Refusal> {

@@ -7,26 +7,30 @@ use iamgate_model::{ResourceId, UnitId};
 use iamgate_syntax::{Data, Dialect, FileId, Node, SourceFile};
 use serde_json::Value;
 
-use super::AdmissionRequest;
+use super::{Admission, AdmissionRequest};
 use crate::load::{Input, Manifest, Surroundings};
 use crate::{Settings, Unit, suppress};
 
 /// The object under review is the first.
 pub(super) const SUBJECT: ResourceId = ResourceId(0);
 
+/// No API server names a longer one in a request, and an object's cost does not allow for it.
+const LONGEST_NAMESPACE: usize = 253;
+
 pub(super) fn read(
     json: &str,
     request: &AdmissionRequest,
     allow_suppressions: bool,
 ) -> Result<(SourceFile, Node), String> {
+    if Admission::cost(json.as_bytes()) > Admission::GREATEST_COST {
+        return Err("it has too many values, or too long a name for so many; split it".into());
+    }
     let (file, mut node) = parse(json.into(), FileId(0))?;
     let span = node.span;
     if let Some(metadata) = node.get_mut("metadata") {
-        if let Some(namespace) = request
-            .namespace
-            .as_deref()
-            .filter(|name| !name.is_empty() && metadata.get("namespace").is_none())
-        {
+        if let Some(namespace) = request.namespace.as_deref().filter(|name| {
+            (1..=LONGEST_NAMESPACE).contains(&name.len()) && metadata.get("namespace").is_none()
+        }) {
             metadata.set("namespace", span, Node::derived(namespace, span));
         }
         if let Some(annotations) = metadata.get_mut("annotations").filter(|_| !allow_suppressions) {
@@ -70,11 +74,12 @@ fn lower_addresses(node: &mut Node) {
 /// The objects among `related`, without the stored version of `subject` and those that are being deleted.
 pub(super) fn others(related: Vec<Value>, subject: &Node, most: usize) -> Vec<(SourceFile, Node)> {
     let mut objects: Vec<Value> = related.into_iter().flat_map(items).collect();
+    let identity = [&["kind"][..], &["metadata", "name"], &["metadata", "namespace"]]
+        .map(|path| (path, subject.str_at(path)));
     objects.retain(|object| {
-        let same = |path: &[&str]| {
-            path.iter().fold(object, |value, key| &value[key]).as_str() == subject.str_at(path)
-        };
-        let is_subject = same(&["kind"]) && same(&["metadata", "name"]) && same(&["metadata", "namespace"]);
+        let is_subject = identity
+            .iter()
+            .all(|(path, text)| path.iter().fold(object, |value, key| &value[key]).as_str() == *text);
         !is_subject && object["metadata"]["deletionTimestamp"].is_null()
     });
     if objects.len() > most {
@@ -97,7 +102,7 @@ fn items(mut value: Value) -> Vec<Value> {
     let Some(Value::Array(mut items)) = value.get_mut("items").map(Value::take) else { return vec![value] };
     let kind = value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).unwrap_or_default();
     for item in items.iter_mut().filter_map(Value::as_object_mut) {
-        item.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
+        item.entry("apiVersion").or_insert_with(|| value["apiVersion"].as_str().into());
         item.entry("kind").or_insert_with(|| kind.into());
     }
     items

@@ -1,18 +1,22 @@
 //! The verdict on one write to a cluster, for every admission host.
 
+mod cost;
 mod live;
 mod request;
 mod verdict;
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use iamgate_syntax::{Node, SourceFile};
 pub use request::{AdmissionRequest, Lookup};
 use serde_json::Value;
+use verdict::Objections;
 pub use verdict::{Objection, Verdict};
 
 use crate::analysis::examine;
-use crate::{Family, Finding, Needs, Settings, Severity, rules, triage};
+use crate::context::Context;
+use crate::{Family, Finding, Needs, Rule, Settings, Severity, rules, triage};
 
 /// With more related objects than this, a verdict would take too long, and they are not used.
 const MOST_RELATED: usize = 3000;
@@ -27,14 +31,15 @@ pub struct Admission {
     pub allow_suppressions: bool,
 }
 
-/// A finding, and what tells it from another when the object's lines have moved.
-struct Found {
-    finding: Finding,
-    needs: Needs,
-    texts: Vec<String>,
-}
-
 impl Admission {
+    /// An object whose [cost](Self::cost) is greater is denied unread.
+    pub const GREATEST_COST: usize = 512 << 20;
+
+    /// The most bytes of memory that a review of the objects in `json` takes. Its time is in proportion.
+    pub fn cost(json: &[u8]) -> usize {
+        cost::of(json)
+    }
+
     /// The settings that are about paths do not apply, and nor does `complete`.
     pub fn new(mut settings: Settings) -> Self {
         settings.complete = false;
@@ -49,78 +54,88 @@ impl Admission {
         request: &AdmissionRequest,
         related: impl FnOnce(&[Lookup]) -> Vec<Value>,
     ) -> Verdict {
-        let Some(object) = request.checked_object() else { return Verdict::new(Vec::new()) };
+        let mut objections = Objections::default();
+        let Some(object) = request.checked_object() else { return objections.verdict() };
+        let mut tolerated = self.old_faults(request);
         let subject = match live::read(object, request, self.allow_suppressions) {
             Ok(subject) => subject,
-            Err(why) => return Verdict::new(vec![Objection::unreadable(why, !self.audit_only)]),
+            Err(why) => {
+                objections.add(Objection::unreadable(why, !self.audit_only));
+                return objections.verdict();
+            }
         };
         let lookups = request::lookups(&subject.1);
         let others = live::others(related(&lookups), &subject.1, MOST_RELATED);
-        let with_others = (!others.is_empty()).then(|| self.find(live::copy(&subject), others));
-        let alone = self.find(subject, Vec::new());
+        let with_others = (!others.is_empty()).then(|| live::copy(&subject));
 
         // Only the object itself can get it denied: the others may be about to change.
-        let is_fatal = |found: &&Found| {
-            found.needs == Needs::Object && found.finding.severity >= self.settings.threshold()
-        };
-        let fatal: Vec<&Found> = alone.iter().filter(is_fatal).collect();
-        let old = request.old_object().filter(|_| !fatal.is_empty());
-        let old = old.and_then(|old| live::read(old, request, self.allow_suppressions).ok());
-        let old = old.map(|old| self.find(old, Vec::new())).unwrap_or_default();
-        let mut tolerated = HashMap::<_, usize>::new();
-        old.iter().for_each(|found| *tolerated.entry(found.key()).or_default() += 1);
-
-        let mut objections = Vec::new();
-        for found in fatal {
-            let is_new =
-                tolerated.get_mut(&found.key()).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
-            objections.push(Objection::new(&found.finding, is_new, self.audit_only));
+        self.find(subject, Vec::new(), |cx, rule, finding| {
+            if self.is_fatal(rule, &finding) {
+                let is_new = tolerated.is_empty() || !take_one(&mut tolerated, &identity(cx, &finding));
+                objections.add(Objection::new(&finding, is_new, self.audit_only));
+            } else if with_others.is_none() && finding.severity > Severity::Note {
+                objections.add(Objection::new(&finding, false, self.audit_only));
+            }
+        });
+        if let Some(subject) = with_others {
+            self.find(subject, others, |_, _, finding| {
+                if finding.severity > Severity::Note {
+                    objections.add(Objection::new(&finding, false, self.audit_only));
+                }
+            });
         }
-        let lesser = with_others
-            .as_ref()
-            .unwrap_or(&alone)
-            .iter()
-            .filter(|found| found.finding.severity > Severity::Note);
-        objections.extend(lesser.map(|found| Objection::new(&found.finding, false, self.audit_only)));
-        Verdict::new(objections)
+        objections.verdict()
     }
 
-    /// The findings that involve `subject`.
-    fn find(&self, subject: (SourceFile, Node), others: Vec<(SourceFile, Node)>) -> Vec<Found> {
+    /// How often the stored object has each fault that would deny. An update may keep those.
+    fn old_faults(&self, request: &AdmissionRequest) -> HashMap<Identity, usize> {
+        let mut faults = HashMap::new();
+        if let Some(Ok(old)) =
+            request.old_object().map(|old| live::read(old, request, self.allow_suppressions))
+        {
+            self.find(old, Vec::new(), |cx, rule, finding| {
+                if self.is_fatal(rule, &finding) {
+                    *faults.entry(identity(cx, &finding)).or_default() += 1;
+                }
+            });
+        }
+        faults
+    }
+
+    /// Hands each finding that involves `subject` to `take` as it is made, since there can be very many.
+    fn find(
+        &self,
+        subject: (SourceFile, Node),
+        others: Vec<(SourceFile, Node)>,
+        mut take: impl FnMut(&Context<'_>, &Rule, Finding),
+    ) {
         // A cluster is not applied as one unit, and its other objects' suppressions are not in question.
-        let applies = |rule: &&crate::Rule| {
+        let applies = |rule: &&Rule| {
             rule.name != rules::LAST && !(rule.family == Family::Order && rule.needs == Needs::Bundle)
         };
         examine(&live::input(subject, others, &self.settings), &self.settings, |cx| {
-            let mut all = Vec::new();
             for rule in crate::rules().filter(applies) {
-                for mut finding in rule.run(cx) {
-                    let places = || {
-                        finding
-                            .related
-                            .iter()
-                            .map(|related| (related.object, &related.location))
-                            .chain([(finding.object, &finding.location)])
-                    };
-                    let texts = places().map(|(_, place)| cx.input.source(place.span).slice(place.span));
-                    // A map or a list changes with anything in it.
-                    let texts =
-                        texts.filter(|text| !text.starts_with(['{', '['])).map(String::from).collect();
-                    if places().any(|(object, _)| object == Some(live::SUBJECT))
+                rule.for_each_finding(cx, &mut |mut finding| {
+                    let mut objects =
+                        finding.related.iter().map(|related| related.object).chain([finding.object]);
+                    if objects.any(|object| object == Some(live::SUBJECT))
                         && !cx.suppressions.cover(&finding)
                         && triage::configure(cx, &mut finding)
                     {
-                        all.push(Found { needs: self.needs(rule), finding, texts });
+                        take(cx, rule, finding);
                     }
-                }
+                });
             }
-            all
-        })
+        });
+    }
+
+    fn is_fatal(&self, rule: &Rule, finding: &Finding) -> bool {
+        self.needs(rule) == Needs::Object && finding.severity >= self.settings.threshold()
     }
 
     /// The API server has taken the object. So with no release stated, a name that the catalog lacks
     /// more likely means a newer cluster than a fault, and must not deny.
-    fn needs(&self, rule: &crate::Rule) -> Needs {
+    fn needs(&self, rule: &Rule) -> Needs {
         let is_about_names = matches!(
             rule.name,
             "unknown-field" | "unknown-kind" | "field-not-in-release" | "kind-not-in-release"
@@ -129,8 +144,20 @@ impl Admission {
     }
 }
 
-impl Found {
-    fn key(&self) -> (&str, &str, &[String]) {
-        (self.finding.rule, &self.finding.message, &self.texts)
-    }
+/// A hash of what tells a finding from another when the object's lines have moved. It has 128 bits, so
+/// that a new fault cannot be made to pass for an old one.
+type Identity = [u64; 2];
+
+fn identity(cx: &Context<'_>, finding: &Finding) -> Identity {
+    let places = finding.related.iter().map(|related| &related.location).chain([&finding.location]);
+    let texts = places.map(|place| cx.input.source(place.span).slice(place.span));
+    // A map or a list changes with anything in it.
+    let texts: Vec<&str> = texts.filter(|text| !text.starts_with(['{', '['])).collect();
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    [0, 1].map(|half| hasher.hash_one((half, finding.rule, &finding.message, &texts)))
+}
+
+fn take_one(counts: &mut HashMap<Identity, usize>, identity: &Identity) -> bool {
+    let left = counts.get_mut(identity).filter(|left| **left > 0);
+    left.map(|left| *left -= 1).is_some()
 }

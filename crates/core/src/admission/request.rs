@@ -3,7 +3,6 @@
 use iamgate_catalog::GROUP_SUFFIX;
 use iamgate_syntax::Node;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 const IAM: &str = "iam.cnrm.cloud.google.com/v1beta1";
@@ -57,11 +56,6 @@ impl AdmissionRequest {
     /// The object, unless the request is one that is always allowed.
     pub(super) fn checked_object(&self) -> Option<&str> {
         let object = self.object.as_deref()?.get();
-        let is_going = |text: &str| {
-            text.contains("deletionTimestamp")
-                && serde_json::from_str::<Value>(text)
-                    .is_ok_and(|object| object["metadata"]["deletionTimestamp"].is_string())
-        };
         let exempt = !self.is_write()
             || self.sub_resource.as_ref().is_some_and(|name| !name.is_empty())
             || (self.is_update() && [object].into_iter().chain(self.old_object()).any(is_going))
@@ -82,6 +76,20 @@ impl AdmissionRequest {
             name.starts_with("cnrm-controller-manager") && (namespace == "cnrm-system" || self.is_update())
         })
     }
+}
+
+fn is_going(object: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        #[serde(rename = "deletionTimestamp")]
+        deleted: Option<String>,
+    }
+    object.contains("deletionTimestamp")
+        && serde_json::from_str::<Object>(object).is_ok_and(|object| object.metadata.deleted.is_some())
 }
 
 /// The links of an identity can lie in any namespace, so all of them are wanted. Keys are not: the
