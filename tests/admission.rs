@@ -1,8 +1,9 @@
 //! The admission verdict, and that every host gives it.
 
+use iamgate_core::Admission;
 use serde_json::{Value, json};
 
-use crate::support::server::{Server, call_policy, create, grant, iam, review};
+use crate::support::server::{Server, call_policy, create, grant, iam, partial_policy, review};
 
 pub const WORKLOAD_IDENTITY: &str = "roles/iam.workloadIdentityUser";
 
@@ -175,8 +176,97 @@ fn the_wording_is_safe_for_flux_and_fits_the_api_server() {
         warnings.concat().len() <= 4096
             && warnings.iter().all(|text| text.len() <= 256 && !text.contains('\n'))
     );
-    let left_out = verdict["findings"].as_array().unwrap().len() - 15;
+    let left_out =
+        verdict["findings"].as_array().unwrap().len() as u64 + verdict["unlisted"].as_u64().unwrap() - 15;
     assert_eq!(warnings[15], format!("and {left_out} more; `iamgate check` lists them"));
+}
+
+fn viewers(members: impl Iterator<Item = String>) -> Value {
+    partial_policy(["roles/viewer".into()], &members.map(|member| json!({"member": member})).collect())
+}
+
+#[test]
+fn no_number_of_other_findings_hides_one_that_denies() {
+    let server = Server::start(&guardrails(), &[]);
+    let strangers =
+        |numbers: std::ops::Range<usize>| viewers(numbers.map(|at| format!("user:{at}@example.org")));
+    let ask = |request| server.post("/check", &request);
+
+    let denied = ask(create(strangers(0..200)));
+    assert!(denied["message"].as_str().unwrap().ends_with("\nand 190 more; `iamgate check` lists them"));
+    assert_eq!((denied["findings"].as_array().unwrap().len(), &denied["unlisted"]), (20, &json!(180)));
+
+    assert_eq!(outcome(&ask(update(strangers(0..200), strangers(1..200)))), "warn forbidden-member");
+    let one_more = ask(update(strangers(0..200), strangers(1..201)));
+    assert_eq!(outcome(&one_more), "deny forbidden-member");
+    assert!(one_more["message"].as_str().unwrap().contains("user:200@example.org"), "{one_more}");
+
+    // Only an unknown role that is like a known one is a warning, and so denies here.
+    let strict = Server::start(&json!({"failOn": "warning"}), &[]);
+    let verdict = |last: &str| {
+        let roles = (0..200).map(|at| format!("roles/novel.thing{at}")).chain([last.into()]);
+        outcome(
+            &strict
+                .post("/check", &create(partial_policy(roles, &json!([{"member": "group:a@example.com"}])))),
+        )
+    };
+    assert_eq!([verdict("roles/run.invoker"), verdict("roles/run.invokr")], ["allow", "deny unknown-role"]);
+}
+
+#[test]
+fn what_would_take_too_much_memory_is_denied_unread() {
+    let server = Server::start(&json!({}), &[]);
+    let ask = |request| server.post("/check", &request);
+    let long_role = partial_policy(["a".repeat(100_000)], &json!(vec![json!({"member": "allUsers"}); 1000]));
+    let denied = ask(create(long_role.clone()));
+    assert!(denied["code"] == 403 && denied["message"].as_str().unwrap().ends_with("split it"), "{denied}");
+    let audited = Server::start(&json!({}), &["--audit-only"]).post("/check", &create(long_role.clone()));
+    assert_eq!(outcome(&audited), "warn invalid-syntax");
+
+    // Such an object can still be mended or deleted, excuses no fault, and does not count against another.
+    assert_eq!(outcome(&ask(update(long_role.clone(), doubtful()))), "warn unknown-role");
+    let going = with(long_role.clone(), "/metadata", "deletionTimestamp", json!("2026-01-01T00:00:00Z"));
+    assert_eq!(outcome(&ask(update(going.clone(), going))), "allow");
+    assert_eq!(outcome(&ask(update(long_role.clone(), faulty()))), "deny invalid-member");
+    assert_eq!(
+        outcome(&ask(with(create(doubtful()), "", "related", json!([long_role])))),
+        "warn unknown-role"
+    );
+}
+
+#[test]
+fn the_largest_objects_that_a_cluster_stores_are_read() {
+    let users = viewers((0..1500).map(|at| format!("user:person-{at}@example.com")));
+    let applied =
+        annotated(users.clone(), "kubectl.kubernetes.io/last-applied-configuration", &users.to_string());
+    assert_eq!(outcome(&Server::start(&json!({}), &[]).post("/check", &update(users, applied))), "allow");
+
+    // etcd stores up to 1.5 MiB.
+    let ranges = json!({"spec": {"sourceRanges": vec!["10.0.0.0/8"; (3 << 19) / 13]}});
+    assert!(Admission::cost(ranges.to_string().as_bytes()) < Admission::GREATEST_COST);
+}
+
+/// The rules of the Kubewarden policy that its audit scanner reads: it passes over any with a wildcard.
+pub fn audited_rules(rules: &Value) -> Vec<&Value> {
+    let is_named = |rule: &&Value| {
+        let names = |field: &str| rule[field].as_array().unwrap().iter();
+        !names("apiGroups").chain(names("apiVersions")).chain(names("resources")).any(|name| name == "*")
+    };
+    rules.as_array().unwrap().iter().filter(is_named).collect()
+}
+
+pub fn shipped_policy() -> Value {
+    crate::support::documents(include_str!("../policies/kubewarden/policy.yaml")).remove(0)
+}
+
+#[test]
+fn the_policy_module_declares_what_the_shipped_policy_does() {
+    let metadata: Value = include_str!("../wasm/kubewarden/metadata.json").parse().unwrap();
+    let shipped = &shipped_policy()["spec"];
+    assert_eq!(audited_rules(&metadata["rules"]), audited_rules(&shipped["rules"]));
+    for field in ["backgroundAudit", "contextAwareResources", "mutating"] {
+        assert_eq!(metadata[field], shipped[field], "{field}");
+    }
 }
 
 /// A ServiceAccount, its Google account, and a binding that admits `namespace`.
@@ -264,9 +354,4 @@ fn kubewarden_gives_the_servers_verdicts() {
     let module = std::fs::read(std::env::var_os("IAMGATE_POLICY").unwrap()).unwrap();
     let metadata = include_str!("../wasm/kubewarden/metadata.json");
     assert!(String::from_utf8_lossy(&module).contains(&format!("io.kubewarden.metadata{metadata}")));
-    let shipped = crate::support::documents(include_str!("../policies/kubewarden/policy.yaml")).remove(0);
-    assert_eq!(
-        shipped["spec"]["contextAwareResources"],
-        metadata.parse::<Value>().unwrap()["contextAwareResources"]
-    );
 }

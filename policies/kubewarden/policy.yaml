@@ -1,3 +1,4 @@
+# Apply rbac.yaml first.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
@@ -5,14 +6,37 @@ metadata:
 spec:
   # Where you have pushed the module that `cargo xtask policy` builds.
   module: registry://registry.example.com/iamgate-policy:0.1.0
+  # rbac.yaml names this server's ServiceAccount.
+  policyServer: default
   mutating: false
+  backgroundAudit: true
   failurePolicy: Fail
   settings:
     auditOnly: false
     # kccVersion: "1.155.1"
     # profile: keyless
-  # A rule cannot match groups by their ending, so the conditions do.
   rules:
+    # The audit scanner reads only rules without a wildcard, and drops the whole policy if the cluster
+    # lacks a resource that one of them names. Every release of Config Connector has these. To audit
+    # another kind, add it here and in rbac.yaml.
+    - apiGroups: [""]
+      apiVersions: [v1]
+      resources: [serviceaccounts]
+      operations: [CREATE, UPDATE]
+    - apiGroups: [iam.cnrm.cloud.google.com]
+      apiVersions: [v1beta1]
+      resources:
+        - iamauditconfigs
+        - iamcustomroles
+        - iampartialpolicies
+        - iampolicies
+        - iampolicymembers
+        - iamserviceaccounts
+        - iamworkloadidentitypoolproviders
+        - iamworkloadidentitypools
+      operations: [CREATE, UPDATE]
+    # For admission alone: the kinds of any release. A rule cannot match groups by their ending, so the
+    # conditions do.
     - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: Namespaced}
   namespaceSelector:
     matchExpressions:

@@ -49,11 +49,8 @@ fn main() -> Result<()> {
 }
 
 fn list(call: &Value, query: &Value) -> Option<Value> {
-    let name = query["field_selector"].as_str().and_then(|selector| selector.strip_prefix("metadata.name="));
-    let matches = |object: &&Value| {
-        (&object["apiVersion"], &object["kind"]) == (&query["api_version"], &query["kind"])
-            && name.is_none_or(|name| object["metadata"]["name"] == name)
-    };
+    let matches =
+        |object: &&Value| (&object["apiVersion"], &object["kind"]) == (&query["api_version"], &query["kind"]);
     let items: Vec<&Value> = call["cluster"].as_array()?.iter().filter(matches).collect();
     (call["forbidden"] != query["kind"]).then(|| json!({"items": items}))
 }

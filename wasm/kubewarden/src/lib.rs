@@ -92,17 +92,19 @@ fn validate(payload: &[u8]) -> CallResult {
 }
 
 fn list(lookup: &Lookup) -> Option<Value> {
-    let field_selector = lookup.name.as_ref().map(|name| format!("metadata.name={name}"));
-    let query =
-        json!({"api_version": lookup.api_version, "kind": lookup.kind, "field_selector": field_selector});
+    // The policy server keeps a watch for each different query, so a query names no object.
+    let query = json!({"api_version": lookup.api_version, "kind": lookup.kind});
     let reply =
         host_call("kubewarden", "kubernetes", "list_resources_all", query.to_string().as_bytes()).ok()?;
     let mut list: Map<String, Value> = serde_json::from_slice(&reply).ok()?;
-    let items = list.remove("items").filter(Value::is_array)?;
+    let Value::Array(mut items) = list.remove("items")? else { return None };
+    if let Some(name) = &lookup.name {
+        items.retain(|item| item["metadata"]["name"] == name.as_str());
+    }
     // Items of built-in kinds come without their type, which the list's own then gives.
     Some(Value::from_iter([
         ("apiVersion", lookup.api_version.into()),
         ("kind", format!("{}List", lookup.kind).into()),
-        ("items", items),
+        ("items", items.into()),
     ]))
 }
