@@ -14,6 +14,7 @@ mod immutable;
 mod installation;
 mod keys;
 mod limits;
+mod long_objects;
 mod loosening;
 mod manual;
 mod occurrences;
