@@ -313,7 +313,8 @@ fn migrate_turns_each_source_into_parameters_that_give_the_same_objects() {
         let generated = generate(case);
         let mut source = case.source();
         source["path"] = PATH.into();
-        let spec = json!({"source": source, "destination": {"namespace": NAMESPACE}});
+        let policy = json!({"syncOptions": ["ApplyOutOfSyncOnly=true"]});
+        let spec = json!({"source": source, "destination": {"namespace": NAMESPACE}, "syncPolicy": policy});
         let folder = Folder::with(case.files());
         folder.write(
             "app.json",

@@ -19,6 +19,10 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
+      # `cargo xtask dist` gets wasm-opt through it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: cargo xtask dist
       - name: The tag is the version
         run: test "v$(target/release/iamgate --version | cut -d ' ' -f 2)" = "$GITHUB_REF_NAME"

@@ -12,6 +12,9 @@ use super::parameters::Parameters;
 use super::{Options, overrides, render_here, yaml};
 use crate::{Outcome, files, output, render};
 
+/// The sync option under which Argo CD does not wait for an earlier wave's unchanged objects.
+const ONLY_CHANGES: &str = "ApplyOutOfSyncOnly=true";
+
 pub fn run(args: &Options, file: &Path) -> Result<Outcome> {
     let application = match &yaml::read(file)?[..] {
         [only] if only.str_at(&["kind"]) == Some("Application") => only.clone(),
@@ -42,6 +45,12 @@ pub fn run(args: &Options, file: &Path) -> Result<Outcome> {
     comparison.lines().iter().for_each(|line| output::log(line));
     if !comparison.pruned.is_empty() {
         return Ok(Outcome::Failed);
+    }
+    let sync_options = application.items_at(&["spec", "syncPolicy", "syncOptions"]);
+    if !sync_options.iter().any(|option| option.as_str() == Some(ONLY_CHANGES)) {
+        output::log(&format!(
+            "Add {ONLY_CHANGES} to `syncPolicy.syncOptions`, or a Degraded account will stop every sync."
+        ));
     }
     let is_listed = !application.items_at(&["spec", "sources"]).is_empty();
     output::print_whole(&plugin_source(source, &parameters, is_listed))?;

@@ -17,3 +17,7 @@ spec:
   destination:
     name: in-cluster
     namespace: shop
+  syncPolicy:
+    syncOptions:
+      # A sync then waits only for what it changes, so a Degraded account does not stop a new image.
+      - ApplyOutOfSyncOnly=true

@@ -28,7 +28,7 @@ test("it checks as you type", async ({ app, page }) => {
   await page.keyboard.type("shop");
   await expect(app.status).toContainText("1 warning in 5 resources");
   await page.keyboard.type("s");
-  await expect(page.locator(".cm-lintRange-warning").first()).toHaveText("shops");
+  await expect(page.locator(".cm-lintRange-error").first()).toHaveText("shops");
 });
 
 test("spans and fixes are exact after characters outside the basic plane", async ({ app, page }) => {
@@ -45,10 +45,10 @@ test("a fix is previewed, applied and undone", async ({ app, page }) => {
   await expect(page.locator("details[open] del")).toContainText("[store/checkout]");
   await expect(page.locator("details[open] ins")).toContainText("[shop/checkout]");
   await app.click("Apply the fix");
-  await expect(app.status).toContainText("1 warning");
+  await expect(app.status).toHaveText(/^1 warning/);
   expect(await app.download("Download")).toBe(example("pod-403/iam.yaml").replace("store/", "shop/"));
   await app.editor.press("ControlOrMeta+z");
-  await expect(app.status).toContainText("2 warnings");
+  await expect(app.status).toContainText("1 error, 1 warning");
 });
 
 test("a dropped folder brings its overlays, settings and ignore files", async ({ app, page }) => {
@@ -60,7 +60,7 @@ test("a dropped folder brings its overlays, settings and ignore files", async ({
     "out/key.yaml": example("checkout/key.yaml"),
     "wide.yaml": Buffer.from("\ufeff{apiVersion: v1, kind: Namespace, metadata: {name: mail}}", "utf16le"),
     "chart/Chart.yaml": "apiVersion: v2\nname: a\nversion: 1.0.0\n",
-    "chart/templates/a.yaml": "kind: ServiceAccount\n",
+    "chart/templates/a.yaml": "kind: ServiceAccount\nmetadata: {annotations: {iam.gke.io/gcp-service-account: x}}\n",
     "README.md": "# Deploy",
   });
   await expect(app.status).toHaveText("1 error in 3 resources · Config Connector 1.126.0");
@@ -145,7 +145,7 @@ test("pasted Terraform is checked", async ({ app, page }) => {
 
 test("the report downloads", async ({ app }) => {
   expect(JSON.parse(await app.download("Download SARIF")).runs[0].results[0].ruleId).toBe("workload-identity-mismatch");
-  expect(JSON.parse(await app.download("Download JSON")).summary.warnings).toBe(2);
+  expect(JSON.parse(await app.download("Download JSON")).summary).toMatchObject({ errors: 1, warnings: 1 });
 });
 
 test("files are added, renamed and removed, and bad settings are explained", async ({ app, page }) => {
@@ -160,5 +160,5 @@ test("files are added, renamed and removed, and bad settings are explained", asy
   await expect(page.getByRole("alert")).toContainText(/\.iamgate\.yaml:1: .*did you mean profile/);
   await app.click("Remove");
   await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
-  await expect(app.status).toContainText("2 warnings");
+  await expect(app.status).toContainText("1 error, 1 warning");
 });

@@ -38,7 +38,7 @@ export const test = base.extend({
   },
   app: async ({ page, site }, use, info) => {
     await page.goto(site);
-    await expect(page.locator("#status")).toContainText("2 warnings");
+    await expect(page.locator("#status")).toContainText("1 error, 1 warning");
     await use(driver(page, info));
   },
 });

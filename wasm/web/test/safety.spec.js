@@ -46,7 +46,7 @@ test("markup in a name stays text", async ({ app, page }) => {
 test("the policy keeps the page and its worker from another origin", async ({ app, page }) => {
   let requests = 0;
   const other = await listen((_, response) => response.end(String(++requests)));
-  await expect(app.status).toContainText("2 warnings");
+  await expect(app.status).toContainText("1 error, 1 warning");
   const attempt = (origin) => fetch(origin, { mode: "no-cors" }).then(() => "sent", () => "blocked");
   const outcomes = await Promise.all([page, ...page.workers()].map((realm) => realm.evaluate(attempt, other.origin)));
   other.close();
@@ -62,7 +62,7 @@ test("the worker is replaced after a trap", async ({ app, page }) => {
   await app.editor.press("#");
   await expect(page.getByRole("alert")).toContainText("The checker stopped (unreachable)");
   await app.editor.press("#");
-  await expect(app.status).toContainText("2 warnings");
+  await expect(app.status).toContainText("1 error, 1 warning");
 });
 
 test("loading and a failure to load are shown", async ({ page, site }) => {
