@@ -113,12 +113,12 @@ fn faulty_account(name: &str) -> String {
 }
 
 /// The number of objects that `check` gives the Application, if its source has `options`.
-fn deployed(folder: &Folder, options: &str) -> u64 {
+fn deployed(folder: &Folder, options: &str) -> usize {
     folder.write("application.yaml", SHOP.replace(OPTIONS, options));
     let report = run(&mut folder.iamgate_with_tools(&["check", "--format", "json"]), "").json();
-    let units =
-        report["units"].as_array().unwrap().iter().filter(|unit| unit["deployedBy"] == "Application/till");
-    units.map(|unit| unit["resources"].as_u64().unwrap()).sum()
+    let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["rule"] == "unknown-field");
+    let occurrences = findings.flat_map(|finding| finding["affects"].as_array().unwrap());
+    occurrences.filter(|it| it["deployer"] == "Application/till").count()
 }
 
 #[test]

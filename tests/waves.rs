@@ -60,11 +60,13 @@ fn nothing_overtakes_an_early_job_unless_the_job_needs_it() {
 
 #[test]
 fn what_may_not_become_healthy_stays_in_the_last_wave() {
-    let beside = |extra: Value| waves(&[bundle("checkout binding"), vec![extra]].concat());
+    const CONTEXT: &str = "configconnectorcontext.core.cnrm.cloud.google.com";
+    let beside =
+        |extra: Value| waves(&[bundle("checkout binding"), vec![extra]].concat()).replace(CONTEXT, "context");
     let context = |mode: &str| {
         let spec =
             json!({"googleServiceAccount": "admin@acme-prod.iam.gserviceaccount.com", "actuationMode": mode});
-        other("core.cnrm.cloud.google.com/v1beta1", "ConfigConnectorContext", "context", spec)
+        other("core.cnrm.cloud.google.com/v1beta1", "ConfigConnectorContext", CONTEXT, spec)
     };
     assert_eq!(beside(context("Reconciling")), "checkout=-2 binding=-1 context=-8");
     assert_eq!(beside(context("Paused")), "checkout binding context=-8");
