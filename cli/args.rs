@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
+use crate::output::ListFormat;
 use crate::settings::CatalogOptions;
 use crate::{argocd, check, graph, keys, plan, render, serve};
 
@@ -96,20 +96,6 @@ pub fn manpage() -> std::io::Result<String> {
         page += &String::from_utf8_lossy(&section).replace(".SH", ".SS");
     }
     Ok(page)
-}
-
-/// Takes one of `names` for a type of the core, which does not know clap.
-pub fn one_of<T, const N: usize>(names: [&'static str; N]) -> impl TypedValueParser<Value = T>
-where
-    T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| name.parse())
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ListFormat {
-    Text,
-    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

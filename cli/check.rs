@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_core::{Analysis, Baseline, Fixes, Severity, Version};
 use iamgate_report::{self as report, TextOptions};
@@ -10,8 +10,10 @@ use iamgate_syntax::words::count;
 
 use crate::machine::Machine;
 use crate::mend::Mending;
+use crate::output::Outcome;
 use crate::settings::{self, SettingsOptions};
-use crate::{Outcome, base, files, output};
+use crate::walk;
+use crate::{base, files, output};
 
 #[derive(Args)]
 #[group(id = "check")]
@@ -78,10 +80,10 @@ enum Format {
 }
 
 pub fn run(args: &Options) -> Result<Outcome> {
-    let mut settings = args.settings.load(&args.paths)?;
-    let baseline = args.baseline.clone().or_else(|| settings::baseline_file(&settings));
+    let mut request = args.settings.load(&args.paths)?;
+    let baseline = args.baseline.clone().or_else(|| settings::baseline_file(&request.settings));
     if let Some(file) = baseline.as_ref().filter(|_| !args.write_baseline) {
-        settings.baseline = settings::read_baseline(file)?;
+        request.baseline = settings::read_baseline(file)?;
     }
     let mends = args.fix || args.diff;
     ensure!(
@@ -89,29 +91,29 @@ pub fn run(args: &Options) -> Result<Outcome> {
         "standard input cannot be fixed; name the files instead"
     );
 
-    let machine = Machine::new(&args.paths).also_reading(&settings.values);
-    (settings.new_only, settings.upgrade_to) = (args.new_only, args.upgrade_to);
-    settings.list_releases = args.releases || args.upgrade_to.is_some();
+    let machine = Machine::new(&args.paths).also_reading(&request.values);
+    (request.new_only, request.upgrade_to) = (args.new_only, args.upgrade_to);
+    request.list_releases = args.releases || args.upgrade_to.is_some();
     let sources = match &args.base {
         Some(base) => {
             let (config, baseline) = (args.settings.config(), baseline.as_deref());
-            base::Comparison { base, paths: &args.paths, config, baseline }
-                .collect(&mut settings, &machine)?
+            base::Comparison { base, paths: &args.paths, config, baseline }.collect(&mut request, &machine)?
         }
-        None => files::collect(&args.paths)?,
+        None => walk::collect(&args.paths)?,
     };
     let (analysis, mending) = if mends {
         let fixes = if args.unsafe_fixes { Fixes::All } else { Fixes::Safe };
-        Mending::of(iamgate_core::fix(sources, &settings, &machine, fixes))?
+        Mending::of(iamgate_core::fix(sources, &request, &machine, fixes))?
     } else {
-        (iamgate_core::check_with(sources, &settings, &machine), Mending::default())
+        (iamgate_core::check_with(sources, &request, &machine), Mending::default())
     };
     drop(machine);
+    request.ensure_cluster_exists(&analysis.summary.clusters).map_err(Error::msg)?;
     if args.verbose {
         report::units(&analysis).for_each(|line| output::log(&line));
     }
     // A change may remove everything.
-    if settings.base.as_ref().is_none_or(|base| base.is_empty()) {
+    if request.base.as_ref().is_none_or(|base| base.is_empty()) {
         ensure_something_checked(&analysis)?;
     }
     ensure!(
@@ -123,13 +125,13 @@ pub fn run(args: &Options) -> Result<Outcome> {
         return write_baseline(&analysis, baseline.as_deref());
     }
     if args.diff {
-        return Ok(Outcome::failed_if(mending.show()? || analysis.reaches(settings.threshold())));
+        return Ok(Outcome::failed_if(mending.show()? || analysis.reaches(request.settings.threshold())));
     }
     if args.fix {
         mending.write()?;
     }
-    output::print(&render(&analysis, args, settings.threshold()))?;
-    let outcome = Outcome::failed_if(analysis.reaches(settings.threshold()));
+    output::print(&render(&analysis, args, request.settings.threshold()))?;
+    let outcome = Outcome::failed_if(analysis.reaches(request.settings.threshold()));
     // The process is about to end, and freeing a large analysis takes measurable time.
     std::mem::forget(analysis);
     Ok(outcome)

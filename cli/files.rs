@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use iamgate_core::Source;
 use iamgate_syntax::{limits, path};
 
-use crate::walk::Walk;
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// In a path's text, this and two hexadecimal digits stand for a byte that is not UTF-8.
 const ESCAPE: char = char::REPLACEMENT_CHARACTER;
@@ -17,10 +17,8 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-pub fn collect(paths: &[PathBuf]) -> Result<Vec<Source>> {
-    let mut walk = Walk::default();
-    paths.iter().try_for_each(|path| walk.add(path, path))?;
-    Ok(walk.finish()?.sources)
+pub fn is_chart(folder: &Path) -> bool {
+    folder.join("Chart.yaml").is_file()
 }
 
 /// One file, or standard input.

@@ -51,6 +51,12 @@ impl Git {
         process::run(self.command(args).stdout(file), b"").map(drop).map_err(|failure| anyhow!("{failure}"))
     }
 
+    /// The URLs of its remotes.
+    pub fn remotes(&self) -> Vec<String> {
+        let listing = self.line(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        listing.lines().filter_map(|line| Some(line.split_once(".url ")?.1.into())).collect()
+    }
+
     /// The id of the commit that `revision` names.
     pub fn commit(&self, revision: &str) -> Option<String> {
         self.line(&[

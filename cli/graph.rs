@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_report as report;
 
-use crate::files;
 use crate::machine::Machine;
 use crate::settings::SettingsOptions;
+use crate::walk;
 
 #[derive(Args)]
 #[group(id = "graph")]
@@ -36,11 +36,11 @@ enum Format {
 }
 
 pub fn run(args: &Options) -> Result<String> {
-    let settings = args.settings.load(&args.paths)?;
+    let request = args.settings.load(&args.paths)?;
     let (sources, machine) =
-        (files::collect(&args.paths)?, Machine::new(&args.paths).also_reading(&settings.values));
+        (walk::collect(&args.paths)?, Machine::new(&args.paths).also_reading(&request.values));
     if args.order {
-        let units = iamgate_core::stages(sources, &settings, &machine);
+        let units = iamgate_core::stages(sources, &request, &machine).map_err(Error::msg)?;
         ensure!(!units.is_empty(), "nothing to show: there are no Kubernetes objects");
         return Ok(match args.format {
             Format::Tree => report::order_tree(&units),
@@ -49,8 +49,9 @@ pub fn run(args: &Options) -> Result<String> {
             Format::Json => report::order_json(&units),
         });
     }
-    let graph = iamgate_core::access(sources, &settings, &machine);
+    let graph = iamgate_core::access(sources, &request, &machine);
     drop(machine);
+    request.ensure_cluster_exists(&graph.clusters).map_err(Error::msg)?;
     for gap in &graph.gaps {
         crate::output::log(&format!("not shown: {}: {}", gap.file, gap.reason));
     }

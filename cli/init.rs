@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use iamgate_core::{Analysis, Settings, UnitKind};
+use iamgate_core::{Analysis, ProposedCluster, Request, Settings, UnitKind};
 use iamgate_syntax::{edit, path, words};
 
 use crate::files;
 use crate::machine::Machine;
+use crate::walk;
 
 pub fn run(folder: &Path) -> Result<String> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
@@ -16,12 +17,12 @@ pub fn run(folder: &Path) -> Result<String> {
         anyhow::bail!("{} already exists", files::display(present));
     }
     let paths = [PathBuf::from(folder)];
-    let analysis =
-        iamgate_core::check_with(files::collect(&paths)?, &Settings::default(), &Machine::new(&paths));
+    let (analysis, clusters) =
+        iamgate_core::check_and_propose(walk::collect(&paths)?, &Request::default(), &Machine::new(&paths));
     files::replace(
         &candidates[0],
         None,
-        starter(&analysis, &path::normalise(&files::display(folder))).as_bytes(),
+        starter(&analysis, &clusters, &path::normalise(&files::display(folder))).as_bytes(),
     )?;
     let found = format!(
         "{} in {}",
@@ -31,7 +32,7 @@ pub fn run(folder: &Path) -> Result<String> {
     Ok(format!("Wrote {} for {found}\n", files::display(&candidates[0])))
 }
 
-fn starter(analysis: &Analysis, folder: &str) -> String {
+fn starter(analysis: &Analysis, clusters: &[ProposedCluster], folder: &str) -> String {
     let summary = &analysis.summary;
     let mut text = String::from(
         "# Settings for iamgate. Flags win over them.\nversion: 1\n\n# `strict` also fails on warnings; `keyless` forbids service account keys.\nprofile: default\n\n",
@@ -46,13 +47,15 @@ fn starter(analysis: &Analysis, folder: &str) -> String {
         ),
     };
 
+    text += &cluster_list(clusters, folder);
+
     let rendered = analysis
         .units
         .iter()
         .filter(|unit| unit.kind == UnitKind::Chart && unit.deployed_by.is_none())
         .map(|unit| &unit.path);
     let unchecked = summary.unchecked.iter().map(|item| &item.file);
-    let failed = unchecked.filter(|folder| crate::render::is_chart(Path::new(folder)));
+    let failed = unchecked.filter(|folder| files::is_chart(Path::new(folder)));
     let charts: std::collections::BTreeSet<&String> = rendered.chain(failed).collect();
     if !charts.is_empty() {
         text += "\n# Name the value files that each chart is deployed with.\ncharts:\n";
@@ -74,4 +77,39 @@ fn starter(analysis: &Analysis, folder: &str) -> String {
         );
     }
     text + "\n# exclude: [docs/]\n\n# guardrails:\n#   forbiddenRoles: [roles/owner, roles/editor]\n#   allowedDomains: [example.com]\n"
+}
+
+/// A project or a path that is only inferred from the bindings is commented out, since those may be the fault.
+fn cluster_list(clusters: &[ProposedCluster], folder: &str) -> String {
+    let Some(first) = clusters.first() else { return String::new() };
+    let (mut text, mark) = match first.is_deployed_to {
+        true => (
+            "\n# From the deployers. With its project, a cluster's bindings are checked against its pool.\n"
+                .to_owned(),
+            "",
+        ),
+        false => (
+            "\n# A guess, from the pools that the bindings admit. Correct it, and then uncomment it.\n"
+                .to_owned(),
+            "# ",
+        ),
+    };
+    text += &format!("{mark}clusters:\n");
+    for cluster in clusters {
+        text += &format!("{mark}  - name: {}\n", edit::scalar(&cluster.name));
+        if !cluster.paths.is_empty() {
+            text += &format!("{mark}    paths:\n");
+        }
+        for place in &cluster.paths {
+            let place = path::relative(folder, &path::normalise(place));
+            text += &format!("{mark}      - {}\n", edit::scalar(&format!("/{place}")));
+        }
+        let project = edit::scalar(cluster.project.as_deref().unwrap_or("PROJECT"));
+        text += &if mark.is_empty() {
+            format!("    # project: {project}\n")
+        } else {
+            format!("#     project: {project}\n")
+        };
+    }
+    text
 }

@@ -7,8 +7,9 @@ use anyhow::{Error, Result};
 use clap::Args;
 use iamgate_keys::{Evidence, Remedy};
 
-use crate::args::ListFormat;
-use crate::{Outcome, files, output};
+use crate::output::ListFormat;
+use crate::output::Outcome;
+use crate::{files, output};
 
 #[derive(Args)]
 #[group(id = "keys")]

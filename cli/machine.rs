@@ -1,13 +1,16 @@
 //! The checker's access to this machine: more files, and the real kustomize and Helm.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
 
 use crate::files;
+use crate::git::Git;
 use crate::process::{self, Failure};
 use crate::progress::Progress;
 
@@ -18,6 +21,8 @@ pub struct Machine {
     /// The repositories, or else the folders, that the arguments are in.
     bounds: Vec<PathBuf>,
     in_repository: bool,
+    /// The remotes of each repository that has been asked about.
+    remotes: Mutex<BTreeMap<PathBuf, Vec<String>>>,
     progress: Progress,
 }
 
@@ -33,6 +38,7 @@ impl Machine {
         Self {
             bounds,
             in_repository: paths.iter().all(|path| files::repository(path).is_some()),
+            remotes: Mutex::default(),
             progress: Progress::start(),
         }
     }
@@ -42,6 +48,7 @@ impl Machine {
         Self {
             bounds: fs::canonicalize(top).into_iter().collect(),
             in_repository: true,
+            remotes: Mutex::default(),
             progress: Progress::start(),
         }
     }
@@ -126,6 +133,12 @@ impl Host for Machine {
         }
         process::output(&mut helm, release.values.as_deref().unwrap_or_default().as_bytes())
             .map_err(|failure| failure.to_string())
+    }
+
+    fn remotes(&self, path: &str) -> Vec<String> {
+        let Some(top) = files::repository(&files::on_disk(path)) else { return Vec::new() };
+        let mut known = self.remotes.lock().expect("nothing panics while it is held");
+        known.entry(top).or_insert_with_key(|top| Git::at(top).remotes()).clone()
     }
 
     fn progress(&self, activity: &str) {

@@ -28,24 +28,12 @@ use std::process::ExitCode;
 use anyhow::{Error, Result};
 use clap::Parser;
 
-use crate::args::{Cli, Command, ListFormat};
+use crate::args::{Cli, Command};
+use crate::output::{ListFormat, Outcome};
 
 /// A check makes many small allocations on every thread.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// How a job that could be done ended.
-#[derive(Clone, Copy)]
-enum Outcome {
-    Passed,
-    Failed,
-}
-
-impl Outcome {
-    fn failed_if(has_failed: bool) -> Self {
-        if has_failed { Self::Failed } else { Self::Passed }
-    }
-}
 
 fn main() -> ExitCode {
     // kustomize before 5.7 cannot give a function arguments.

@@ -38,3 +38,22 @@ pub fn log_has_color() -> bool {
 pub fn log_report(text: &str) {
     _ = anstream::stderr().write_all(text.as_bytes());
 }
+
+/// How a job that could be done ended.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Passed,
+    Failed,
+}
+
+impl Outcome {
+    pub fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Passed }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum ListFormat {
+    Text,
+    Json,
+}

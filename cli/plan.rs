@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_report as report;
 
@@ -36,12 +36,13 @@ enum Format {
 }
 
 pub fn run(args: &Options) -> Result<String> {
-    let mut settings = args.settings.load(&args.paths)?;
-    let machine = Machine::new(&args.paths).also_reading(&settings.values);
+    let mut request = args.settings.load(&args.paths)?;
+    let machine = Machine::new(&args.paths).also_reading(&request.values);
     let comparison =
         Comparison { base: &args.base, paths: &args.paths, config: args.settings.config(), baseline: None };
-    let sources = comparison.collect(&mut settings, &machine)?;
-    let plan = iamgate_core::plan(sources, &settings, &machine).context("there is no base")?;
+    let sources = comparison.collect(&mut request, &machine)?;
+    let plan = iamgate_core::plan(sources, &request, &machine).context("there is no base")?;
+    request.ensure_cluster_exists(&plan.clusters).map_err(Error::msg)?;
     let compared = plan.changes.len() + plan.unchanged + plan.access_gained.len() + plan.access_lost.len();
     ensure!(
         compared + plan.unchecked.len() > 0,

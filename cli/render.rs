@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_core::argocd::Renderer;
-use iamgate_core::{Analysis, Bundle, RenderOptions, Settings, Severity, Unmet};
+use iamgate_core::{Analysis, Bundle, RenderOptions, Request, Settings, Severity, Unmet};
 use iamgate_report::{self as report, TextOptions};
 use iamgate_syntax::path;
 
 use crate::machine::Machine;
+use crate::output::Outcome;
 use crate::settings::{self, SettingsOptions};
-use crate::{Outcome, files, output};
+use crate::walk;
+use crate::{files, output};
 
 #[derive(Args)]
 #[group(id = "render")]
@@ -59,25 +61,20 @@ impl SharedOptions {
 
 pub fn run(args: &Options) -> Result<Outcome> {
     let paths = [args.path.clone()];
-    let mut settings = args.shared.settings.load(&paths)?;
-    settings::load_baseline(&mut settings)?;
-    let machine = Machine::new(&paths).also_reading(&settings.values);
-    let bundle = bundle(&args.path, args.release_name.as_deref(), &mut settings)?;
-    let rendered = iamgate_core::render(bundle, &settings, &machine, args.shared.render_options())
-        .map_err(Error::msg)?;
+    let mut request = args.shared.settings.load(&paths)?;
+    settings::load_baseline(&mut request)?;
+    let machine = Machine::new(&paths).also_reading(&request.values);
+    let bundle = bundle(&args.path, args.release_name.as_deref(), &mut request)?;
+    let rendered =
+        iamgate_core::render(bundle, &request, &machine, args.shared.render_options()).map_err(Error::msg)?;
     drop(machine);
 
-    // An empty result would tell a deployer to delete everything.
-    ensure!(
-        !rendered.objects.as_ref().is_some_and(Vec::is_empty),
-        "nothing to render: there are no Kubernetes objects"
-    );
     rendered
         .analysis
         .passed_over
         .iter()
         .for_each(|passed| output::log(&format!("left out {}: {}", passed.file, passed.reason)));
-    explain(&rendered.analysis, &rendered.unmet, rendered.objects.is_some(), &settings);
+    explain(&rendered.analysis, &rendered.unmet, rendered.objects.is_some(), &request.settings);
     let Some(objects) = &rendered.objects else { return Ok(Outcome::Failed) };
     output::print_whole(&match args.format {
         Format::Yaml => rendered.yaml().unwrap_or_default(),
@@ -90,16 +87,16 @@ pub fn run(args: &Options) -> Result<Outcome> {
 pub fn run_function(args: &SharedOptions) -> Result<Outcome> {
     let input = files::read_stdin()?;
     let attempt = || {
-        let mut settings = args.settings.load(&[])?;
-        settings::load_baseline(&mut settings)?;
+        let mut request = args.settings.load(&[])?;
+        settings::load_baseline(&mut request)?;
         anyhow::Ok((
-            iamgate_core::run_function(&input, &settings, args.render_options()).map_err(Error::msg)?,
-            settings,
+            iamgate_core::run_function(&input, &request, args.render_options()).map_err(Error::msg)?,
+            request,
         ))
     };
-    let (result, settings) =
+    let (result, request) =
         attempt().inspect_err(|_| _ = output::print_whole(&String::from_utf8_lossy(&input)))?;
-    explain(&result.analysis, &result.unmet, result.passed, &settings);
+    explain(&result.analysis, &result.unmet, result.passed, &request.settings);
     output::print_whole(&result.list)?;
     Ok(if result.passed { Outcome::Passed } else { Outcome::Failed })
 }
@@ -116,8 +113,6 @@ fn explain(analysis: &Analysis, unmet: &[Unmet], passed: bool, settings: &Settin
     }
 }
 
-pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-
 /// The renderer of `folder`, if no option asks for another.
 pub fn renderer_of(folder: &Path) -> Renderer {
     let entries = folder.read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_dir());
@@ -125,21 +120,17 @@ pub fn renderer_of(folder: &Path) -> Renderer {
     Renderer::of_folder(names.iter().map(String::as_str))
 }
 
-pub fn is_chart(folder: &Path) -> bool {
-    folder.join("Chart.yaml").is_file()
-}
-
-fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) -> Result<Bundle> {
+fn bundle(target: &Path, release_name: Option<&str>, request: &mut Request) -> Result<Bundle> {
     let named = path::normalise(&files::display(target));
     let folder =
         if Bundle::is_definition(&named) && target.is_file() { path::parent(&named) } else { &named };
     let on_disk = &files::on_disk(path::shown(folder));
-    let mut releases = settings.releases_of(folder);
+    let mut releases = request.releases_of(folder);
     let asks_for_helm = release_name.is_some() || !releases.is_empty();
     // A file that is named, or an option of Helm's, decides between a chart and a kustomization.
     let renderer = match folder == named {
         false => Renderer::of_folder([path::name(&named)]),
-        true if asks_for_helm && is_chart(on_disk) => Renderer::Helm,
+        true if asks_for_helm && files::is_chart(on_disk) => Renderer::Helm,
         true => renderer_of(on_disk),
     };
     if renderer == Renderer::Helm {
@@ -154,18 +145,18 @@ fn bundle(target: &Path, release_name: Option<&str>, settings: &mut Settings) ->
             .or(Some(&*release.name).filter(|name| !name.is_empty()))
             .unwrap_or("release-name")
             .into();
-        settings.namespace = settings.namespace.take().or(release.namespace.take());
-        release.namespace = Some(settings.namespace.clone().unwrap_or("default".into()));
+        request.settings.namespace = request.settings.namespace.take().or(release.namespace.take());
+        release.namespace = Some(request.settings.namespace.clone().unwrap_or("default".into()));
         return Ok(Bundle::Chart(release));
     }
     if renderer == Renderer::Kustomize {
         return Ok(Bundle::Kustomization(folder.into()));
     }
-    let sources = files::collect(&[target.into()])?;
+    let sources = walk::collect(&[target.into()])?;
     if !target.is_dir() {
         return Ok(Bundle::Files(sources));
     }
-    let (bundle, left_out) = Bundle::plain(sources, folder, settings).map_err(Error::msg)?;
+    let (bundle, left_out) = Bundle::plain(sources, folder, request).map_err(Error::msg)?;
     left_out
         .iter()
         .for_each(|file| output::log(&format!("left out {file}: hidden, excluded or not applied")));

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
 use clap::Args;
-use iamgate_core::{Baseline, Crds, Orderer, Profile, Settings, Severity, Version};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use iamgate_core::{Baseline, Crds, Orderer, Profile, Request, Settings, Severity, Version};
 
-use crate::args::one_of;
 use crate::files;
+use crate::walk;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Settings")]
@@ -39,6 +40,9 @@ pub struct SettingsOptions {
     /// What applies the manifests [default: from the input]
     #[arg(long, value_parser = one_of::<Orderer, 5>(Orderer::NAMES))]
     orderer: Option<Orderer>,
+    /// Only this cluster, and what is not known to go to another
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
     /// The namespace of objects that state none
     #[arg(long)]
     namespace: Option<String>,
@@ -53,24 +57,34 @@ pub struct SettingsOptions {
     values: Vec<PathBuf>,
 }
 
+/// Takes one of `names` for a type of the core, which does not know clap.
+fn one_of<T, const N: usize>(names: [&'static str; N]) -> impl TypedValueParser<Value = T>
+where
+    T: std::str::FromStr<Err = String> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
 impl CatalogOptions {
     /// The settings for checking `paths`.
-    pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Request> {
         self.load_from(self.config.clone().map_or_else(|| find_for(paths), |file| Ok(Some(file)))?)
     }
 
-    fn load_from(&self, file: Option<PathBuf>) -> Result<Settings> {
-        let mut settings = file.map_or_else(|| Ok(Settings::default()), |file| read(&file))?;
-        settings.kcc_version = self.kcc_version.or(settings.kcc_version);
+    fn load_from(&self, file: Option<PathBuf>) -> Result<Request> {
+        let mut request = file.map_or_else(|| Ok(Request::default()), |file| read(&file))?;
+        let mut flags = Request::default();
+        flags.settings.kcc_version = self.kcc_version;
         if !self.crds.is_empty() {
-            settings.crds = Crds::read(files::collect(&self.crds)?).map_err(Error::msg)?;
+            flags.crds = Crds::read(walk::collect(&self.crds)?).map_err(Error::msg)?;
         }
-        Ok(settings)
+        request.override_with(flags);
+        Ok(request)
     }
 }
 
 impl SettingsOptions {
-    pub fn load(&self, paths: &[PathBuf]) -> Result<Settings> {
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Request> {
         self.apply_to(self.catalog.load(paths)?)
     }
 
@@ -80,25 +94,26 @@ impl SettingsOptions {
     }
 
     /// Only what `--config` and the flags say.
-    pub fn load_without_search(&self) -> Result<Settings> {
+    pub fn load_without_search(&self) -> Result<Request> {
         self.apply_to(self.catalog.load_from(self.catalog.config.clone())?)
     }
 
-    fn apply_to(&self, mut settings: Settings) -> Result<Settings> {
-        let mut flags = Settings::default();
-        flags.profile = self.profile;
-        flags.fail_on = self.fail_on;
-        flags.argocd_version = self.argocd_version;
-        flags.orderer = self.orderer;
-        flags.namespace.clone_from(&self.namespace);
-        flags.project.clone_from(&self.project);
-        flags.complete = self.complete;
+    fn apply_to(&self, mut request: Request) -> Result<Request> {
+        let mut flags = Request::default();
+        flags.settings.profile = self.profile;
+        flags.settings.fail_on = self.fail_on;
+        flags.settings.argocd_version = self.argocd_version;
+        flags.settings.orderer = self.orderer;
+        flags.settings.namespace.clone_from(&self.namespace);
+        flags.settings.project.clone_from(&self.project);
+        flags.settings.complete = self.complete;
+        flags.cluster.clone_from(&self.cluster);
         for file in &self.values {
             files::read(file)?;
             flags.values.push(files::display(file));
         }
-        settings.override_with(flags);
-        Ok(settings)
+        request.override_with(flags);
+        Ok(request)
     }
 }
 
@@ -137,24 +152,25 @@ pub fn folders_above(path: &Path) -> Vec<PathBuf> {
 }
 
 /// Reads a settings file and the CRDs that it names.
-fn read(file: &Path) -> Result<Settings> {
+fn read(file: &Path) -> Result<Request> {
     read_confined(file, &|_| true)
 }
 
 /// Like [`read`], for settings that may name only the files that `allowed` admits.
-pub fn read_confined(file: &Path, allowed: &dyn Fn(&PathBuf) -> bool) -> Result<Settings> {
+pub fn read_confined(file: &Path, allowed: &dyn Fn(&PathBuf) -> bool) -> Result<Request> {
     let mut settings = Settings::parse(&files::display(file), files::read(file)?).map_err(Error::msg)?;
     settings.anchor(&files::absolute(Path::new(".")), iamgate_syntax::path::parent(&files::absolute(file)));
     let crds: Vec<PathBuf> = settings.crd_paths.iter().map(|path| settings.resolve(path).into()).collect();
     if let Some(outside) = crds.iter().cloned().chain(baseline_file(&settings)).find(|path| !allowed(path)) {
         anyhow::bail!("{} names {}, which is not in the repository", file.display(), outside.display());
     }
+    let mut request = Request::from(settings);
     if !crds.is_empty() {
-        settings.crds = files::collect(&crds)
+        request.crds = walk::collect(&crds)
             .and_then(|sources| Crds::read(sources).map_err(Error::msg))
             .with_context(|| format!("`crds` in {}", file.display()))?;
     }
-    Ok(settings)
+    Ok(request)
 }
 
 /// The baseline file that the settings name.
@@ -162,9 +178,9 @@ pub fn baseline_file(settings: &Settings) -> Option<PathBuf> {
     settings.baseline_path.as_ref().map(|path| settings.resolve(path).into())
 }
 
-pub fn load_baseline(settings: &mut Settings) -> Result<()> {
-    if let Some(file) = baseline_file(settings) {
-        settings.baseline = read_baseline(&file)?;
+pub fn load_baseline(request: &mut Request) -> Result<()> {
+    if let Some(file) = baseline_file(&request.settings) {
+        request.baseline = read_baseline(&file)?;
     }
     Ok(())
 }

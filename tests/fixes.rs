@@ -122,7 +122,7 @@ proptest! {
     ) {
         let documents = objects.iter().enumerate().map(|(at, &(parent, wave, bare, layout))| folder(at, parent, wave, bare, layout));
         let before = documents.collect::<Vec<_>>().join("\n---\n").replace('\n', if crlf { "\r\n" } else { "\n" });
-        let fixed = iamgate_core::fix(vec![Source::file("a.yaml", &*before)], &Settings::default(), &(), Fixes::Safe);
+        let fixed = iamgate_core::fix(vec![Source::file("a.yaml", &*before)], &Settings::default().into(), &(), Fixes::Safe);
         let after = fixed.changes.first().map_or(before.clone(), |change| String::from_utf8(change.after.clone()).unwrap());
 
         prop_assert_eq!(fixed.analysis.summary.errors, 0, "{}", after);

@@ -217,7 +217,8 @@ pub fn render(text: &str, orderer: Orderer) -> (Vec<Value>, String, Rendered) {
     let (mut settings, mut options) = (Settings::default(), RenderOptions::default());
     (settings.orderer, options.report_only) = (Some(orderer), true);
     let rendered =
-        iamgate_core::render(Bundle::Files(vec![Source::stdin(text)]), &settings, &(), options).unwrap();
+        iamgate_core::render(Bundle::Files(vec![Source::stdin(text)]), &settings.into(), &(), options)
+            .unwrap();
     let text = rendered.yaml().unwrap();
     (crate::support::documents(&text), text, rendered)
 }

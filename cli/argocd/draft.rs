@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::render::KUSTOMIZATIONS;
+use crate::files::KUSTOMIZATIONS;
 
 /// Makes `copy` look like `original`, with a real copy of the folder `inside` and links to all
 /// else, and returns where that folder is. A link would not do for it: kustomize reads no file

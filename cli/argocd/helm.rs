@@ -9,12 +9,12 @@ use iamgate_syntax::{path, words};
 
 use super::checkout::Checkout;
 use super::{variable, yaml};
-use crate::render;
+use crate::files;
 
 pub fn release(options: &Options, variables: &Variables, mut checkout: &Checkout) -> Result<HelmRelease> {
     let folder = checkout.folder.clone();
     ensure!(
-        render::is_chart(Path::new(".")),
+        files::is_chart(Path::new(".")),
         "there are options for Helm, but {} has no Chart.yaml",
         path::shown(&folder)
     );

@@ -13,8 +13,8 @@ use iamgate_syntax::{Data, Node, emit, path};
 use super::checkout::Checkout;
 use super::{draft, helm, yaml};
 use crate::machine::Machine;
-use crate::render::KUSTOMIZATIONS;
 use crate::{files, process};
+use files::KUSTOMIZATIONS;
 
 /// A host whose kustomize applies an Application's options.
 pub struct Editor<'a> {

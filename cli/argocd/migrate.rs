@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::comparison::Present;
 use super::parameters::Parameters;
 use super::{Options, overrides, render_here, yaml};
-use crate::{Outcome, files, output, render};
+use crate::output::Outcome;
+use crate::{files, output, render};
 
 /// The sync option under which Argo CD does not wait for an earlier wave's unchanged objects.
 const ONLY_CHANGES: &str = "ApplyOutOfSyncOnly=true";

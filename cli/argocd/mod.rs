@@ -12,17 +12,18 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use iamgate_core::argocd::{self, Renderer, Variables};
-use iamgate_core::{Analysis, Bundle, Orderer, Rendered, Settings, Severity};
+use iamgate_core::{Analysis, Bundle, NOTHING_TO_RENDER, Orderer, Rendered, Request, Severity};
 use iamgate_syntax::{Node, path, words};
 
 use self::checkout::Checkout;
 use self::kustomize::Editor;
 use self::parameters::Parameters;
+use crate::output::Outcome;
 use crate::render::{self, SharedOptions};
-use crate::{Outcome, output, settings};
+use crate::{output, settings};
 
 /// How many findings an Application's condition shows.
 const SHOWN: usize = 8;
@@ -41,7 +42,7 @@ pub struct Options {
     /// Flags for `kustomize build`, as in Argo CD's setting `kustomize.buildOptions`
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     kustomize_build_options: Option<String>,
-    /// Ignore the repository's settings, and the parameters that change what is refused
+    /// Ignore the repository's request, and the parameters that change what is refused
     #[arg(long)]
     enforce: bool,
     #[command(flatten)]
@@ -84,18 +85,20 @@ fn generate(args: &Options) -> Result<Outcome> {
 /// Renders the current folder, which is the Application's. If findings refuse it, that is logged.
 fn render_here(
     args: &Options,
-    operator: Settings,
+    operator: Request,
     parameters: &Parameters,
     variables: &Variables,
 ) -> Result<Option<Rendered>> {
     let checkout = Checkout::new(variables.source_path());
-    let mut settings = load_settings(args, parameters, &checkout.on_disk)?;
-    settings.override_with(operator);
-    settings.orderer = Some(Orderer::ArgoCd);
-    settings.namespace = variables.namespace().map(String::from).or(settings.namespace.take());
+    let mut request = load_request(args, parameters, &checkout.on_disk)?;
+    request.override_with(operator);
+    request.settings.orderer = Some(Orderer::ArgoCd);
+    request.settings.namespace =
+        variables.namespace().map(String::from).or(request.settings.namespace.take());
     let mut options = args.shared.render_options();
     options.no_order |= parameters.flag("order")? == Some(false);
     options.report_only |= !args.enforce && parameters.flag("reportOnly")? == Some(true);
+    options.allow_empty = parameters.flag("allowEmpty")? == Some(true);
     options.annotate_warnings = parameters.flag("annotateWarnings")? == Some(true);
 
     let source = source_options(parameters, variables)?;
@@ -103,27 +106,28 @@ fn render_here(
     let rendered = match source.renderer {
         Renderer::Directory => {
             let bundle = Bundle::Files(directory::sources(&source, &checkout.on_disk)?);
-            iamgate_core::render(bundle, &settings, &machine, options)
+            iamgate_core::render(bundle, &request, &machine, options)
         }
         Renderer::Helm => {
             let bundle = Bundle::Chart(helm::release(&source, variables, &checkout)?);
-            iamgate_core::render(bundle, &settings, &machine, options).map_err(helm::with_cause)
+            iamgate_core::render(bundle, &request, &machine, options).map_err(helm::with_cause)
         }
         Renderer::Kustomize => {
             let editor = Editor::new(source, args.kustomize_build_options.as_deref(), &checkout, &machine)?;
-            iamgate_core::render(editor.bundle(), &settings, &editor, options)
+            iamgate_core::render(editor.bundle(), &request, &editor, options)
         }
     };
-    let rendered = rendered.map_err(Error::msg)?;
-    let Some(objects) = &rendered.objects else {
-        output::log(&refusal(&rendered.analysis, settings.threshold(), &checkout.folder));
+    let rendered = rendered.map_err(|why| match why == NOTHING_TO_RENDER {
+        true => anyhow!(
+            "there are no manifests in {}, and Argo CD would prune everything; set the parameter allowEmpty if that is meant",
+            path::shown(&checkout.folder)
+        ),
+        false => Error::msg(why),
+    })?;
+    if rendered.objects.is_none() {
+        output::log(&refusal(&rendered.analysis, request.settings.threshold(), &checkout.folder));
         return Ok(None);
-    };
-    ensure!(
-        !objects.is_empty() || parameters.flag("allowEmpty")? == Some(true),
-        "there are no manifests in {}, and Argo CD would prune everything; set the parameter allowEmpty if that is meant",
-        path::shown(&checkout.folder)
-    );
+    }
     Ok(Some(rendered))
 }
 
@@ -156,20 +160,20 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The repository's settings, under the Application's parameters.
-fn load_settings(args: &Options, parameters: &Parameters, top: &Path) -> Result<Settings> {
-    let mut settings = Settings::default();
+fn load_request(args: &Options, parameters: &Parameters, top: &Path) -> Result<Request> {
+    let mut request = Request::default();
     if !args.enforce {
         let inside = |file: &PathBuf| {
             std::fs::canonicalize(file)
                 .is_ok_and(|file| std::fs::canonicalize(top).is_ok_and(|top| file.starts_with(top)))
         };
         if let Some(file) = settings::find(Path::new(".")).filter(inside) {
-            settings = settings::read_confined(&file, &inside)?;
-            settings::load_baseline(&mut settings)?;
+            request = settings::read_confined(&file, &inside)?;
+            settings::load_baseline(&mut request)?;
         }
-        settings.override_with(parameters.settings()?);
+        request.override_with(parameters.settings()?);
     }
-    Ok(settings)
+    Ok(request)
 }
 
 /// One line, since a condition's message is shown without line breaks.

@@ -116,6 +116,10 @@ impl Host for Mirror<'_> {
         self.machine.helm(&release).map_err(told)
     }
 
+    fn remotes(&self, path: &str) -> Vec<String> {
+        self.present.remotes(path)
+    }
+
     fn progress(&self, activity: &str) {
         self.machine.progress(&format!("the base: {activity}"));
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use iamgate_core::{Base, Settings, Source};
+use iamgate_core::{Base, Request, Source};
 use iamgate_syntax::path;
 
 use self::export::{Export, NOT_CHECKED_OUT};
@@ -41,8 +41,8 @@ struct Gap {
 }
 
 impl Comparison<'_> {
-    /// The present sources. The base goes into `settings`.
-    pub fn collect(&self, settings: &mut Settings, present: &Machine) -> Result<Vec<Source>> {
+    /// The present sources. The base goes into `request`.
+    pub fn collect(&self, request: &mut Request, present: &Machine) -> Result<Vec<Source>> {
         let Self { base: name, paths, config, baseline } = *self;
         let is_copy = Path::new(name).exists() && !revision::is_revision_too(name, paths);
         let (original, export) = match is_copy {
@@ -53,7 +53,7 @@ impl Comparison<'_> {
             Some(export) => (export.folder.path(), Machine::within(export.folder.path())),
             None => (Path::new(name), Machine::new(&[name.into()])),
         };
-        let mut mirror = Mirror::new(copy, &original, machine.also_reading(&settings.values), present);
+        let mut mirror = Mirror::new(copy, &original, machine.also_reading(&request.values), present);
         let counterparts = Counterparts::new(copy, &original, paths);
 
         let (mut before, mut after) = self.walk(&mirror, &counterparts)?;
@@ -78,14 +78,14 @@ impl Comparison<'_> {
             gaps.push(Gap { path: path.clone(), reason: NOT_CHECKED_OUT.into() });
         }
         let setup = Setup { counterparts: &counterparts, base: &mirror, present, paths, config, baseline };
-        let mut base = Base::load_with(name, before.sources, settings, setup.change(&after)?, &mirror);
+        let mut base = Base::load_with(name, before.sources, request, setup.change(&after)?, &mirror);
         for Gap { path, reason } in gaps {
             base.add_gap(&path, &reason);
         }
         if is_copy {
             base = base.copied_to(name, &files::shown(&original));
         }
-        settings.base = Some(Arc::new(base));
+        request.base = Some(Arc::new(base));
         Ok(after.sources)
     }
 

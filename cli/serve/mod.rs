@@ -27,8 +27,9 @@ use tokio::time::{sleep, timeout};
 use self::deadline::{Deadline, REQUEST_TIME};
 use self::routes::Server;
 use self::tls::Certificate;
+use crate::output;
+use crate::output::Outcome;
 use crate::settings::SettingsOptions;
-use crate::{Outcome, output};
 
 #[derive(Args)]
 #[group(id = "serve")]
@@ -59,7 +60,9 @@ pub struct Options {
 }
 
 pub fn run(args: &Options) -> Result<Outcome> {
-    let mut admission = Admission::new(args.settings.load(&[])?);
+    let request = args.settings.load(&[])?;
+    request.ensure_cluster_exists(&[]).map_err(anyhow::Error::msg)?;
+    let mut admission = Admission::new(request);
     (admission.audit_only, admission.allow_suppressions) = (args.audit_only, args.allow_suppressions);
     let files = args.tls_cert.clone().zip(args.tls_key.clone());
     ensure!(

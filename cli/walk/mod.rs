@@ -228,7 +228,7 @@ fn destination(entry: &Path, folder: &Folder) -> Result<PathBuf, &'static str> {
 
 /// Whether `folder` has a kustomization that lists something above it.
 fn reaches_up(folder: &Path) -> bool {
-    let mut kustomizations = crate::render::KUSTOMIZATIONS.iter().map(|name| folder.join(name));
+    let mut kustomizations = files::KUSTOMIZATIONS.iter().map(|name| folder.join(name));
     kustomizations.any(|file| {
         file.is_file() && files::read(&file).is_ok_and(|text| memchr::memmem::find(&text, b"../").is_some())
     })
@@ -248,4 +248,11 @@ fn is_hidden(name: &OsStr) -> bool {
 /// A path as a source has it.
 fn shown(name: &Path) -> String {
     path::normalise(&display(name))
+}
+
+/// The files that `paths` name or hold.
+pub fn collect(paths: &[PathBuf]) -> Result<Vec<Source>> {
+    let mut walk = Walk::default();
+    paths.iter().try_for_each(|path| walk.add(path, path))?;
+    Ok(walk.finish()?.sources)
 }

@@ -1,6 +1,6 @@
 //! What Config Connector accepts and does, by release, and Google's predefined roles.
 //!
-//! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt`.
+//! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt` and `resources.txt`.
 
 pub mod annotations;
 mod behaviour;
@@ -10,6 +10,7 @@ pub mod import;
 mod kind;
 pub mod provider;
 mod release;
+pub mod resources;
 pub mod roles;
 mod schema;
 mod store;

@@ -1,21 +1,18 @@
 //! The facade.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iamgate_catalog::Version;
-use iamgate_syntax::SourceFile;
+use iamgate_load::{Host, Input, PassedOver, Source, UnitKind};
 use serde::Serialize;
 
-use crate::change::Diff;
-use crate::context::Context;
-use crate::inventory::{Inventory, Kinds};
-use crate::load::{self, Gap, Input, Source, Stake};
+use crate::baseline::{Baseline, Key};
+use crate::examination::{Examination, examine};
+use crate::finding::{Finding, Location, Severity};
 use crate::mask::Masks;
-use crate::object::Object;
-use crate::release::{self, Release};
-use crate::triage::{self, Key, Triage};
-use crate::{Base, Finding, Host, LinkState, Location, Settings, Severity, Unit, parallel, rules};
+use crate::request::{Base, Request};
+use crate::settings::Settings;
+use crate::summary::{Summary, summarise};
+use crate::triage::{self, Triage};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -29,204 +26,70 @@ pub struct Analysis {
     /// What a baseline would hold.
     pub(crate) keys: Vec<Key>,
     /// Its objects are no longer needed, but a host that is about to exit can save freeing them.
-    input: Input,
+    pub(crate) input: Input,
     pub(crate) masks: Masks,
     base: Option<Arc<Base>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+/// What is applied together.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct Unit {
+    pub kind: UnitKind,
+    pub path: String,
+    /// The Argo CD Application or Flux Kustomization that deploys it.
+    pub deployed_by: Option<String>,
+    pub cluster: Option<String>,
     pub resources: usize,
-    pub errors: usize,
-    pub warnings: usize,
-    pub notes: usize,
-    pub suppressed: usize,
-    /// Findings that the baseline holds.
-    pub baselined: usize,
-    /// With [`Settings::new_only`], the findings that the base has too.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub in_base: Option<usize>,
-    /// With [`Settings::list_releases`], the releases whose schemas accept every object.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub accepted_by: Option<Vec<Version>>,
-    /// The release of the catalog that was used.
-    pub kcc_version: Version,
-    /// The release that the settings or an installer gave.
-    pub installed_version: Option<Version>,
-    pub identities: Identities,
-    /// What bears on Google Cloud and was not checked, though its finding may be suppressed.
-    pub unchecked: Vec<Unchecked>,
-    /// How many units and modules those are.
-    pub unchecked_units: usize,
-    /// Those of `unchecked` that no finding stands for: gaps in the base, and constraints of a CRD.
-    #[serde(skip)]
-    pub unchecked_without_finding: Vec<Unchecked>,
-    /// Units and modules that could not be checked, and have nothing of Google Cloud's.
-    pub unrelated: usize,
-    /// Resources of other kinds, of which only the metadata and the part in an identity were checked.
-    pub without_schema: usize,
-    /// Files that are not manifests, or that hold something that is not.
-    pub passed_over: usize,
-    /// What a reader of the result should know about how it was reached.
-    pub notices: Vec<String>,
-}
-
-/// The Kubernetes accounts that ask for a Google account, by whether the input lets them act as it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Identities {
-    pub holds: usize,
-    pub broken: usize,
-    pub unconfirmed: usize,
-}
-
-/// Something that may hold manifests and could not be checked.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Unchecked {
-    pub file: String,
-    pub reason: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct PassedOver {
-    pub file: String,
-    pub reason: &'static str,
 }
 
 /// Checks `sources` together. The result does not depend on their order.
 pub fn check(sources: Vec<Source>, settings: &Settings) -> Analysis {
-    check_with(sources, settings, &())
+    check_with(sources, &settings.clone().into(), &())
 }
 
-/// Like [`check`], with a host to ask for more files and for rendered charts.
-pub fn check_with(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Analysis {
-    let input = load::load(sources, settings, host);
+/// Like [`check`], with the options of one run, and a host to ask for more files and for rendered charts.
+pub fn check_with(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Analysis {
+    let input = iamgate_load::load(sources, request, host);
     host.progress("checking");
-    analyse(input, settings, |_| ()).0
+    analyse(input, request, |_| ()).0
 }
 
 /// Checks `input`, and lets `also` see what the rules saw.
 pub(crate) fn analyse<T>(
-    mut input: Input,
-    settings: &Settings,
-    also: impl FnOnce(&Context<'_>) -> T,
+    input: Input,
+    request: &Request,
+    also: impl FnOnce(&Examination<'_, '_>) -> T,
 ) -> (Analysis, T) {
-    let masks = Masks::new(&input.files);
-    let passed_over = input.passed_over();
-    let (Triage { findings, keys, .. }, summary, more) = examine(&input, settings, |cx| {
+    let (masks, passed_over) = (Masks::new(&input.files), input.passed_over());
+    let (Triage { findings, keys, .. }, summary, more) = examine(&input, request, |cx| {
         let triage = triage::run(cx, &masks);
         let summary = summarise(cx, &triage, &passed_over);
         (triage, summary, also(cx))
     });
-    (
-        Analysis {
-            findings,
-            summary,
-            units: std::mem::take(&mut input.units),
-            passed_over,
-            keys,
-            input,
-            masks,
-            base: settings.base.clone(),
-        },
-        more,
-    )
-}
-
-pub(crate) fn examine<T>(input: &Input, settings: &Settings, look: impl FnOnce(&Context<'_>) -> T) -> T {
-    let survey = |input| {
-        let release = Release::select(settings.kcc_version.or_else(|| Some(release::installed(input)?.0)));
-        (input, release, Kinds::new(&settings.crds.catalog, release.version))
+    let unit = |unit: &iamgate_load::Unit| Unit {
+        kind: unit.kind,
+        path: unit.path.clone(),
+        deployed_by: unit.deployed_by.clone(),
+        cluster: input.cluster_name(unit).map(String::from),
+        resources: unit.resources,
     };
-    let base = settings.base.as_deref();
-    let revisions: Vec<_> = [input].into_iter().chain(base.map(|base| &base.input)).map(survey).collect();
-    let objects: Vec<_> = revisions.iter().map(|(input, _, kinds)| Object::all(input, kinds)).collect();
-    let inventories: Vec<_> = (revisions.iter().zip(&objects))
-        .map(|((input, release, kinds), objects)| Inventory::new(input, objects, kinds, settings, *release))
-        .collect();
-    let mut cx = Context::new(&inventories[0]);
-    cx.change = base.map(|base| Box::new(Diff::new(base, Context::new(&inventories[1]), &cx)));
-    look(&cx)
+    let units = input.units.iter().map(unit).filter(|unit| request.covers(unit.cluster.as_deref())).collect();
+    (Analysis { findings, summary, units, passed_over, keys, input, masks, base: request.base.clone() }, more)
 }
 
-fn summarise(cx: &Context<'_>, triage: &Triage, passed_over: &[PassedOver]) -> Summary {
-    let of_crds = cx.objects.iter().filter_map(|object| cx.settings.crds.unchecked.get(object.kind)).cloned();
-    let others: BTreeSet<Unchecked> =
-        of_crds.chain(cx.change.iter().flat_map(|diff| diff.gaps(cx))).collect();
-    let accepting = cx.settings.list_releases.then(|| crate::schema::accepting_all(cx));
-    let accepted = accepting.as_ref().map(|releases| match releases.is_empty() {
-        true => "no Config Connector release in the catalog accepts all of these objects".into(),
-        false => format!("these objects are accepted by Config Connector {releases}"),
-    });
-    let upgrade = cx.settings.upgrade_to.and_then(|target| Release::select(Some(target)).notice());
-    let count = |severity| triage.findings.iter().filter(|finding| finding.severity == severity).count();
-    let installer = cx
-        .release
-        .installed
-        .filter(|_| cx.settings.kcc_version.is_none())
-        .and_then(|_| release::installed(cx.input));
-    let installer =
-        installer.map(|(version, file)| format!("Config Connector {version} is taken from {file}"));
-    Summary {
-        resources: cx.input.units.iter().map(|unit| unit.resources).sum(),
-        errors: count(Severity::Error),
-        warnings: count(Severity::Warning),
-        notes: count(Severity::Note),
-        suppressed: triage.suppressed,
-        baselined: triage.baselined,
-        in_base: cx.settings.new_only.then_some(triage.in_base),
-        accepted_by: accepting
-            .map(|set| crate::releases().iter().copied().filter(|&it| set.contains(it)).collect()),
-        kcc_version: cx.release.version,
-        installed_version: cx.release.installed,
-        identities: identities(cx),
-        unchecked: Vec::from_iter(BTreeSet::from_iter(
-            cx.gaps().map(Gap::unchecked).chain(others.iter().cloned()),
-        )),
-        unchecked_units: subjects(cx.gaps()) + BTreeSet::from_iter(others.iter().map(|gap| &gap.file)).len(),
-        unchecked_without_finding: others.into_iter().collect(),
-        unrelated: subjects(cx.input.gaps.iter().filter(|gap| gap.stake == Stake::None)),
-        without_schema: cx
-            .objects
-            .iter()
-            .filter(|object| {
-                !object.is_config_connector() && object.schema.is_none() && object.terraform.is_none()
-            })
-            .count(),
-        passed_over: passed_over.chunk_by(|a, b| a.file == b.file).count(),
-        notices: [installer, cx.release.notice(), upgrade, accepted].into_iter().flatten().collect(),
-    }
-}
-
-fn subjects<'g>(gaps: impl Iterator<Item = &'g Gap>) -> usize {
-    BTreeSet::from_iter(gaps.map(|gap| &gap.subject)).len()
-}
-
-fn identities(cx: &Context<'_>) -> Identities {
-    let states = parallel::gather(&cx.graph.kubernetes_accounts, |account, states| {
-        states.extend(cx.asks_for_account(account).then(|| rules::link_state(cx, account)));
-    });
-    let count = |state| states.iter().filter(|&&other| other == state).count();
-    Identities {
-        holds: count(LinkState::Holds),
-        broken: count(LinkState::Broken),
-        unconfirmed: count(LinkState::Unconfirmed),
+impl Baseline {
+    /// Accepts every finding of `analysis`.
+    pub fn of(analysis: &Analysis) -> Self {
+        Self::from_keys(analysis.keys.iter().cloned())
     }
 }
 
 impl Analysis {
-    pub(crate) fn file(&self, id: iamgate_syntax::FileId) -> &SourceFile {
-        &self.input.files[id.0 as usize]
-    }
-
     /// The text of the file that `location` is in, with secrets masked byte for byte.
     pub fn text(&self, location: &Location) -> &str {
         if let Some(base) = self.base.as_ref().filter(|_| location.in_base) {
-            return base.text(location.span);
+            return base.snapshot.text(location.span);
         }
         let id = location.span.file;
         self.input.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))

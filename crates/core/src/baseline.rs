@@ -2,23 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use iamgate_syntax::path;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
-
-use crate::context::Context;
-use crate::mask::Masks;
-use crate::settings::loosening;
-use crate::triage::{self, Key, Line};
-use crate::{Analysis, Finding};
+use serde::{Deserialize, Serialize};
 
 /// Known findings, by what they are about and not by their lines.
 #[derive(Clone, Debug, Default)]
 pub struct Baseline {
     /// How often each occurrence is accepted.
-    keys: BTreeMap<Key, usize>,
+    pub(crate) keys: BTreeMap<Key, usize>,
     /// The entries of a version 1 file. Each accepts a line's finding in every unit.
-    lines: Vec<Line>,
+    pub(crate) lines: Vec<Line>,
+}
+
+/// What identifies one occurrence of a fault. Baselines store it, so what goes into it must stay the same from one release to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Key {
+    /// From the settings file's folder. A file that no unit takes is a unit of its own here, since the
+    /// file beside it may be another environment's.
+    pub unit: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub deployer: String,
+    pub rule: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub resource: String,
+    /// A digest.
+    pub values: String,
+}
+
+/// A finding by the text that it points at. It is also an entry of a version 1 baseline.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Line {
+    /// From the settings file's folder.
+    pub file: String,
+    pub rule: String,
+    pub resource: String,
+    /// A digest.
+    pub text: String,
 }
 
 #[derive(Deserialize)]
@@ -32,11 +53,6 @@ struct Stored<Entry> {
 }
 
 impl Baseline {
-    /// Accepts every finding of `analysis`.
-    pub fn of(analysis: &Analysis) -> Self {
-        Self::from_keys(analysis.keys.iter().cloned())
-    }
-
     /// # Errors
     /// A message with the file and line, if `content` is not a baseline.
     pub fn parse(path: &str, content: Vec<u8>) -> Result<Self, String> {
@@ -67,7 +83,7 @@ impl Baseline {
         }
     }
 
-    fn from_keys(keys: impl IntoIterator<Item = Key>) -> Self {
+    pub(crate) fn from_keys(keys: impl IntoIterator<Item = Key>) -> Self {
         let mut baseline = Self::default();
         keys.into_iter().for_each(|key| *baseline.keys.entry(key).or_default() += 1);
         baseline
@@ -89,98 +105,14 @@ impl Baseline {
         self.keys.iter().flat_map(|(key, &count)| std::iter::repeat_n(key, count))
     }
 
-    fn line_counts(&self) -> FxHashMap<Line, usize> {
+    pub(crate) fn line_counts(&self) -> FxHashMap<Line, usize> {
         let mut counts = FxHashMap::default();
         self.lines.iter().for_each(|line| *counts.entry(line.clone()).or_default() += 1);
         counts
     }
-
-    /// Takes the known occurrences out of `findings`, which are sorted.
-    pub(crate) fn take_known(
-        &self,
-        cx: &Context<'_>,
-        masks: &Masks,
-        findings: &mut Vec<(Finding, Key)>,
-    ) -> Vec<Finding> {
-        let mut is_known = match self.lines.is_empty() {
-            true => self.known_by_key(cx, findings),
-            false => self.known_by_line(cx, masks, findings),
-        };
-        // A change could otherwise accept its own loosening.
-        for ((finding, _), is_known) in findings.iter().zip(&mut is_known) {
-            *is_known &= finding.rule != loosening::RULE;
-        }
-        triage::take(findings, is_known)
-    }
-
-    fn known_by_key(&self, cx: &Context<'_>, findings: &[(Finding, Key)]) -> Vec<bool> {
-        let mut left: FxHashMap<Key, usize> = self.keys.clone().into_iter().collect();
-        let mut is_known: Vec<bool> = findings.iter().map(|(_, key)| use_up(&mut left, key)).collect();
-        left.retain(|_, count| *count > 0);
-        if left.is_empty() || !is_known.contains(&false) {
-            return is_known;
-        }
-
-        // A loose object that has left its file for another in the same folder keeps its entries.
-        let loose = cx.objects.iter().filter(|object| cx.input.unit(object.unit).is_loose());
-        let present: FxHashSet<_> =
-            loose.map(|it| (Key::place(cx, cx.file_of(it)), it.to_string())).collect();
-        let units: FxHashSet<_> = cx.input.units.iter().map(|unit| Key::place(cx, &unit.path)).collect();
-        let by_folder = |key: &Key| Key { unit: path::parent(&key.unit).into(), ..key.clone() };
-        let mut moved = FxHashMap::<Key, usize>::default();
-        for (key, count) in left {
-            if !units.contains(&key.unit) && !present.contains(&(key.unit.clone(), key.resource.clone())) {
-                *moved.entry(by_folder(&key)).or_default() += count;
-            }
-        }
-        for ((finding, key), is_known) in findings.iter().zip(&mut is_known).filter(|(_, known)| !**known) {
-            let unit = finding.object.map(|object| cx.input.unit(cx.object(object).unit));
-            *is_known = unit.is_some_and(|unit| unit.is_loose() && !unit.is_strict)
-                && use_up(&mut moved, &by_folder(key));
-        }
-        is_known
-    }
-
-    /// An entry of version 1 stands for the first message that each unit has at one place, or the second, and so on.
-    fn known_by_line(&self, cx: &Context<'_>, masks: &Masks, findings: &[(Finding, Key)]) -> Vec<bool> {
-        let mut left = self.line_counts();
-        let mut use_up_entry = |finding: &Finding| {
-            // A value may have been taken for a secret only since the entry was written.
-            let unmasked = || Line::new(cx, finding, &cx.input.source(finding.location.span).text);
-            use_up(&mut left, &Line::of(cx, masks, finding))
-                || (!finding.location.in_base && use_up(&mut left, &unmasked()))
-        };
-        let mut is_known = Vec::with_capacity(findings.len());
-        for place in findings.chunk_by(|(a, _), (b, _)| (&a.location, a.rule) == (&b.location, b.rule)) {
-            let mut messages = FxHashMap::<_, FxHashMap<&str, usize>>::default();
-            let mut ranks = Vec::with_capacity(place.len());
-            for (finding, _) in place {
-                let of_unit = messages.entry(finding.basis.unit).or_default();
-                let next = of_unit.len();
-                ranks.push(*of_unit.entry(&finding.message).or_insert(next));
-            }
-            let mut known = FxHashSet::default();
-            for ((finding, _), rank) in place.iter().zip(&ranks) {
-                if !known.contains(rank) && use_up_entry(finding) {
-                    known.insert(*rank);
-                }
-            }
-            is_known.extend(ranks.iter().map(|rank| known.contains(rank)));
-        }
-        is_known
-    }
 }
 
 /// Takes one from the count of `entry`, if any is left.
-fn use_up<Entry: std::hash::Hash + Eq>(left: &mut FxHashMap<Entry, usize>, entry: &Entry) -> bool {
+pub(crate) fn use_up<Entry: std::hash::Hash + Eq>(left: &mut FxHashMap<Entry, usize>, entry: &Entry) -> bool {
     left.get_mut(entry).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-}
-
-/// 64-bit FNV-1a, in hexadecimal. Baselines store it, so it must never change.
-pub(crate) fn digest(text: &str) -> String {
-    format!(
-        "{:016x}",
-        text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte))
-            .wrapping_mul(0x100_0000_01b3))
-    )
 }

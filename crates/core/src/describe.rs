@@ -3,11 +3,11 @@
 use iamgate_catalog::{
     Controller, Facts, Immutability, Refuses, Schema, Type, Variant, Version, is_beyond_controller,
 };
+use iamgate_semantic::release::Release;
 use iamgate_syntax::words;
 use serde::Serialize;
 
-use crate::Settings;
-use crate::release::Release;
+use crate::request::Request;
 
 const API_SERVER: &str = "the API server";
 const WEBHOOK: &str = "Config Connector's webhook";
@@ -75,8 +75,8 @@ pub struct IamSupport {
 ///
 /// # Errors
 /// A message with a suggestion, if no release has the kind or the field.
-pub fn describe(query: &str, settings: &Settings) -> Result<Description, String> {
-    let catalog = &settings.crds.catalog;
+pub fn describe(query: &str, request: &Request) -> Result<Description, String> {
+    let catalog = request.crds.catalog();
     let mut parts = query.split('.').map(|part| part.split('[').next().unwrap_or(part));
     let asked = parts.next().unwrap_or_default();
     let kind =
@@ -98,7 +98,7 @@ pub fn describe(query: &str, settings: &Settings) -> Result<Description, String>
         path.insert(0, "spec");
     }
 
-    let in_use = Release::select(settings.kcc_version).version;
+    let in_use = Release::select(request.settings.kcc_version).version;
     let releases = kind
         .releases_where(|d| d.stored_schema().is_some_and(|root| root.at(path.iter().copied()).is_some()));
     let release = if releases.contains(in_use) { Some(in_use) } else { releases.last() };
@@ -146,8 +146,8 @@ pub fn describe(query: &str, settings: &Settings) -> Result<Description, String>
 }
 
 /// The kinds of the release in use, by name.
-pub fn kinds(settings: &Settings) -> Vec<&str> {
-    let (catalog, release) = (&settings.crds.catalog, Release::select(settings.kcc_version).version);
+pub fn kinds(request: &Request) -> Vec<&str> {
+    let (catalog, release) = (request.crds.catalog(), Release::select(request.settings.kcc_version).version);
     catalog
         .names()
         .filter(|name| catalog.kind(name).is_some_and(|kind| kind.facts(release).is_some()))

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use iamgate_model::{ResourceId, UnitId};
+use iamgate_load::Resource;
+use iamgate_model::{Email, ResourceId, UnitId};
 use iamgate_syntax::{SourceFile, Span};
 use serde::{Deserialize, Serialize};
 
@@ -57,11 +58,13 @@ pub struct Finding {
     pub location: Location,
     pub related: Vec<Related>,
     pub fix: Option<Fix>,
+    /// The clusters that have the fault, as far as they are known. Sorted.
+    pub clusters: Vec<String>,
     /// The root kustomizations whose builds have the fault.
     pub overlays: Vec<String>,
     /// Each unit and instance that has the fault. One line to mend is one finding, however many there are.
     pub affects: Vec<Occurrence>,
-    /// The release that brings the fault, if it is found only for [`Settings::upgrade_to`](crate::Settings::upgrade_to).
+    /// The release that brings the fault, if it is found only for [`Request::upgrade_to`](crate::Request::upgrade_to).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upgrade: Option<crate::Version>,
     /// The same in a later run, though lines move.
@@ -83,6 +86,8 @@ pub struct Occurrence {
     pub unit: Option<String>,
     /// What deploys the unit: an Application, a Flux Kustomization, or a chart's entry in the settings.
     pub deployer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     pub resource: Option<Resource>,
     /// What is wrong there.
     pub message: String,
@@ -106,6 +111,42 @@ pub(crate) struct Basis {
     /// Findings of one rule with the same cause are reported as one, wherever they are.
     pub cause: Option<String>,
     pub novelty: Novelty,
+    /// The links of the access graph that do not hold because of it.
+    pub against: Vec<Against>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Against {
+    Link(LinkId),
+    Missing(Box<MissingLink>),
+}
+
+/// A link that the model has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum LinkId {
+    /// From this Kubernetes account to the Google account that it asks for.
+    ActsAs(ResourceId),
+    /// The grant at this position.
+    Grant(usize),
+    /// Each link with an end that this resource names at this place.
+    Naming(ResourceId, Span),
+}
+
+/// A link that was meant to be, and that the model lacks.
+#[derive(Clone, Debug)]
+pub(crate) struct MissingLink {
+    pub from: ResourceId,
+    pub label: &'static str,
+    pub to: End,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum End {
+    Resource(ResourceId),
+    /// An address, and the resource that names it.
+    GoogleAccount(Email, ResourceId),
+    /// One that the input lacks, by its label.
+    KubernetesAccount(String),
 }
 
 /// When a finding that the base has too is new all the same.
@@ -116,15 +157,6 @@ pub(crate) enum Novelty {
     /// When this digest of what it is about differs.
     WithDigest(String),
     Always,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Resource {
-    /// `Kind/name`, as applied.
-    pub id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub namespace: Option<String>,
 }
 
 /// Lines and columns count from 1, columns in Unicode characters. The end is exclusive.

@@ -8,55 +8,58 @@
 //! assert_eq!(analysis.findings[0].rule, "invalid-metadata");
 //! ```
 //!
-//! It does no I/O and cannot fail: broken input becomes findings.
+//! It does no I/O and cannot fail: broken input becomes findings. [`Settings`] hold what `.iamgate.yaml` can
+//! say, and a [`Request`] adds what belongs to one run.
 
 mod access;
 mod admission;
 mod analysis;
-#[doc(hidden)]
-pub mod argocd;
 mod baseline;
-mod change;
 mod context;
 mod describe;
+mod digest;
+mod examination;
 mod finding;
 mod fix;
-mod graph;
-mod host;
-mod inventory;
-mod load;
+mod guardrails;
+mod loosening;
 mod mask;
-mod object;
-mod order;
-mod parallel;
-mod references;
-mod release;
+mod plan;
+mod proposal;
 mod render;
+mod report;
+mod request;
 mod rules;
-mod schema;
 mod settings;
+mod snapshot;
+mod summary;
 mod suppress;
 mod triage;
 
 pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
 pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
-pub use analysis::{Analysis, Identities, PassedOver, Summary, Unchecked, check, check_with};
+pub use analysis::{Analysis, Unit, check, check_with};
 pub use baseline::Baseline;
-pub use change::access::{Access, Impersonation};
-pub use change::{Action, Base, ObjectChange, Plan, plan};
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};
-pub use finding::{Family, Finding, Fix, Location, Occurrence, Related, Replacement, Resource, Severity};
+pub use finding::{Family, Finding, Fix, Location, Occurrence, Related, Replacement, Severity};
 pub use fix::{Change, Fixed, Fixes, fix};
-pub use host::{HelmRelease, Host};
+pub use guardrails::Guardrails;
 pub use iamgate_catalog::{Version, releases};
-pub use load::{Bundle, Source, Unit, UnitKind};
+#[doc(hidden)]
+pub use iamgate_load::argocd;
+pub use iamgate_load::{
+    Bundle, HelmRelease, Host, Orderer, PassedOver, Resource, Source, Unchecked, UnitKind,
+};
+pub use iamgate_semantic::Crds;
+pub use loosening::{SettingsChange, SettingsFiles};
 pub use mask::mask_secrets;
+pub use plan::{Access, Action, Impersonation, ObjectChange, Plan, plan};
+pub use proposal::{ProposedCluster, check_and_propose};
 pub use render::{
-    FunctionOutput, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged, UnitOrder, Unmet, render,
-    run_function, stages,
+    FunctionOutput, NOTHING_TO_RENDER, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged,
+    UnitOrder, Unmet, render, run_function, stages,
 };
+pub use request::{Base, Request};
 pub use rules::{Needs, Rule, find_rule, rules};
-pub use settings::{
-    Chart, Crds, Glob, Guardrails, Level, Orderer, Override, Profile, RuleName, Settings, SettingsChange,
-    SettingsFiles,
-};
+pub use settings::{Chart, Cluster, Glob, Level, Override, Profile, RuleName, Settings};
+pub use summary::{Identities, Summary};

@@ -3,7 +3,7 @@
 //! `tests/seeded.rs` calls them with seeded changes to the files in `seeds/`, and `fuzz/` with libFuzzer's.
 
 use iamgate_catalog::Version;
-use iamgate_core::{Analysis, Base, Bundle, Fixes, RenderOptions, Settings, Source};
+use iamgate_core::{Analysis, Base, Bundle, Fixes, RenderOptions, Request, Source};
 use iamgate_model::{Email, Member, Principal, Value};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, edit};
 use iamgate_terraform::constraint::{self, Constraint};
@@ -32,19 +32,19 @@ pub fn reader(data: &[u8]) {
 
 /// Fixes never make a file less readable, and rendering a second time changes nothing.
 pub fn edits(data: &[u8]) {
-    let (settings, source) = (Settings::default(), |content: &[u8]| vec![Source::file("a.yaml", content)]);
+    let (request, source) = (Request::default(), |content: &[u8]| vec![Source::file("a.yaml", content)]);
     let unreadable =
         |analysis: &Analysis| analysis.findings.iter().filter(|it| it.rule == "invalid-syntax").count();
-    let before = iamgate_core::check(source(data), &settings);
+    let before = iamgate_core::check_with(source(data), &request, &());
     reports(&before);
-    let fixed = iamgate_core::fix(source(data), &settings, &(), Fixes::All);
+    let fixed = iamgate_core::fix(source(data), &request, &(), Fixes::All);
     assert!(unreadable(&fixed.analysis) <= unreadable(&before));
     fixed.changes.iter().for_each(|change| assert!(change.diff().contains("+++ b/a.yaml")));
 
-    let (mut settings, mut options) = (Settings::default(), RenderOptions::default());
-    (settings.orderer, options.report_only) = (Some(iamgate_core::Orderer::ArgoCd), true);
+    let (mut request, mut options) = (Request::default(), RenderOptions::default());
+    (request.settings.orderer, options.report_only) = (Some(iamgate_core::Orderer::ArgoCd), true);
     let render =
-        |content: &[u8]| iamgate_core::render(Bundle::Files(source(content)), &settings, &(), options).ok();
+        |content: &[u8]| iamgate_core::render(Bundle::Files(source(content)), &request, &(), options).ok();
     let objects = |rendered: iamgate_core::Rendered| {
         Some(Vec::from_iter(rendered.objects?.into_iter().map(|it| it.json)))
     };
@@ -63,9 +63,9 @@ pub fn repository(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let files = text.split("=== ").filter_map(|file| file.split_once('\n'));
     let sources: Vec<Source> = files.map(|(path, content)| Source::found("", path, content)).collect();
-    let mut settings = Settings::default();
-    settings.base = Some(Base::load("base", sources.clone(), &settings, &()).into());
-    let analysis = iamgate_core::check(sources, &settings);
+    let mut request = Request::default();
+    request.base = Some(Base::load("base", sources.clone(), &request, &()).into());
+    let analysis = iamgate_core::check_with(sources, &request, &());
     reports(&analysis);
     assert!(analysis.findings.iter().all(|finding| finding.family != iamgate_core::Family::Change));
 }

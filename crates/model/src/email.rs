@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Answer, ResourceId, Value};
+use crate::places::ResourceId;
+use crate::value::{Answer, Value};
 
 const DOMAIN: &str = ".iam.gserviceaccount.com";
 
@@ -15,6 +16,8 @@ pub struct Email {
     pub standard: bool,
     /// The resource that makes the account, if the address came from a reference to it.
     pub declared: Option<ResourceId>,
+    /// It came from a reference to an object that the input lacks, and `id` is that object's name.
+    pub is_dangling: bool,
 }
 
 impl Email {
@@ -25,7 +28,13 @@ impl Email {
             Some((domain, name)) => project.respelt(format!("{name}.{domain}")),
             None => project.clone(),
         };
-        Self { id, project, standard: true, declared }
+        Self { id, project, standard: true, declared, is_dangling: false }
+    }
+
+    /// The account of a missing object. Its name is the id, unless a `resourceID` that is not in the input differs.
+    pub fn dangling(object_name: &Value) -> Self {
+        let unstated = Value::unstated(object_name.span);
+        Self { is_dangling: true, ..Self::new(unstated.respelt(object_name.text()), &unstated, None) }
     }
 
     /// Reads `id@domain`, or `projects/P/serviceAccounts/id@domain`. Anything else is unknown.
@@ -33,7 +42,7 @@ impl Email {
         let text = value.masked();
         let Some(at) = text.find('@') else {
             let id = Value::unstated(value.span).respelt(value.text());
-            return Self { project: id.clone(), id, standard: false, declared: None };
+            return Self { project: id.clone(), id, standard: false, declared: None, is_dangling: false };
         };
         let start = text[..at].rfind('/').map_or(0, |slash| slash + 1);
         let end = text.strip_suffix(DOMAIN).map(str::len).filter(|&end| end > at);
@@ -42,7 +51,13 @@ impl Email {
             _ => part,
         };
         let (id, project) = (value.part(start..at), value.part(at + 1..end.unwrap_or(text.len())));
-        Self { id: lower(id), project: lower(project), standard: end.is_some(), declared: None }
+        Self {
+            id: lower(id),
+            project: lower(project),
+            standard: end.is_some(),
+            declared: None,
+            is_dangling: false,
+        }
     }
 
     pub fn equals(&self, other: &Self) -> Answer {
@@ -57,9 +72,37 @@ impl Email {
         self.id.equals(&other.id) == Answer::Yes && self.equals(other).is_possible()
     }
 
+    /// Whether all of it is known, so that it means the same everywhere.
+    pub fn is_settled(&self) -> bool {
+        self.id.known().and(self.project.known()).is_some()
+    }
+
     /// The whole address, if all of it is known.
     pub fn known(&self) -> Option<String> {
-        self.id.known().and(self.project.known()).map(|_| self.to_string())
+        self.is_settled().then(|| self.to_string())
+    }
+
+    /// The whole address as one value, no better known than its parts.
+    pub fn to_value(&self) -> Value {
+        let least_known = if self.id.known().is_some() { &self.project } else { &self.id };
+        least_known.respelt(self.to_string())
+    }
+
+    /// Why it cannot be a service account's address.
+    pub fn domain_problem(&self) -> Option<String> {
+        let domain = self.project.written().filter(|_| !self.standard && !self.project.is_opaque())?;
+        match domain.strip_suffix(".gserviceaccount.com") {
+            // Google's own are at domains such as `developer.` and `appspot.`; a project's id is not one.
+            Some(owner) => (owner.contains('-') && !owner.contains('.'))
+                .then(|| "`.iam` is missing after the project".into()),
+            None if self.project.has_open_end()
+                || domain.ends_with("google.com")
+                || domain.contains("system.") =>
+            {
+                None
+            }
+            None => Some("service accounts end in `.gserviceaccount.com`".into()),
+        }
     }
 }
 

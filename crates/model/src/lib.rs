@@ -1,25 +1,35 @@
-//! The identity graph: Google accounts, Kubernetes accounts, grants, keys and workloads.
+//! Principals, resource names, grants and clusters; the graph of them, and the questions that it answers.
 //!
-//! It knows nothing of the files that it was read from, only their spans.
+//! It knows nothing of YAML or HCL. An adapter for each source fills in the [`Parts`].
 
+mod claims;
+mod cluster;
 mod email;
 mod graph;
 mod home;
-mod identity;
+mod index;
+mod link;
 mod member;
+mod parts;
 mod pattern;
 pub mod placeholder;
 mod places;
+mod resource_name;
 mod value;
 
+pub use claims::Claims;
+pub use cluster::{Cluster, ClusterId, Naming};
 pub use email::Email;
-pub use graph::{
-    Authority, Condition, GoogleAccount, Grant, Graph, Key, KubernetesAccount, Parts, Policy, SecretUse,
-    Target, Workload,
-};
+pub use graph::{Description, Graph, Misspellings, Resources, StrayPool};
 pub use home::Home;
-pub use identity::WORKLOAD_IDENTITY_USER;
+pub use link::{Cause, Doubt, Link, LinkState, Links, Slip};
 pub use member::{Flaw, Member, Pods, Principal};
+pub use parts::{
+    Authority, Condition, CustomRole, GkeCluster, GoogleAccount, Grant, Idiom, Key, KeyRisk,
+    KubernetesAccount, Parts, Policy, RoleName, RoleParent, SecretUse, Target, WORKLOAD_IDENTITY_USER,
+    Workload,
+};
 pub use pattern::Pattern;
-pub use places::{Places, ResourceId, Site, UnitId};
-pub use value::{Answer, Value};
+pub use places::{Distance, Placed, Places, Readings, ResourceId, Site, UnitId};
+pub use resource_name::{NameKey, ResourceName};
+pub use value::{Answer, Value, digest};

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use iamgate_syntax::edit::Edit;
 use iamgate_syntax::words;
 
-use crate::{Answer, Email, KubernetesAccount, ResourceId, Value};
+use crate::email::Email;
+use crate::places::ResourceId;
+use crate::value::Value;
 
 const PUBLIC: [&str; 2] = ["allUsers", "allAuthenticatedUsers"];
 /// The holders of a project's basic roles, as a BigQuery dataset names them.
@@ -47,7 +50,7 @@ pub enum Principal {
     Invalid(Flaw),
 }
 
-/// The pods of one Kubernetes account or of a whole namespace.
+/// The pods of one Kubernetes account or of a whole namespace, in either of Google's spellings.
 #[derive(Clone, Debug)]
 pub struct Pods {
     /// The workload pool, such as `acme.svc.id.goog`.
@@ -59,8 +62,16 @@ pub struct Pods {
 #[derive(Clone, Debug)]
 pub struct Flaw {
     pub reason: String,
-    /// The member that was probably meant.
+    /// What was probably meant.
     pub meant: Option<String>,
+    /// A remedy in its source's own syntax, and the edit that makes it.
+    pub remedy: Option<Box<(&'static str, Option<Edit>)>>,
+}
+
+impl Flaw {
+    pub fn new(reason: impl Into<String>, meant: Option<String>) -> Self {
+        Self { reason: reason.into(), meant, remedy: None }
+    }
 }
 
 impl Member {
@@ -95,6 +106,15 @@ impl Member {
         Self { value, principal }
     }
 
+    /// The member as IAM spells it, if the input shows that.
+    pub fn spelling(&self) -> Option<String> {
+        match &self.principal {
+            Principal::Account(email) => email.project.is_stated().then(|| format!("serviceAccount:{email}")),
+            Principal::Of(_) | Principal::Invalid(_) => None,
+            _ => self.value.is_stated().then(|| self.value.to_string()),
+        }
+    }
+
     pub fn pods(&self) -> Option<&Pods> {
         match &self.principal {
             Principal::Pods(pods) => Some(pods),
@@ -113,13 +133,6 @@ impl fmt::Display for Member {
     }
 }
 
-impl Pods {
-    pub fn include(&self, account: &KubernetesAccount) -> Answer {
-        let name = self.name.as_ref().map_or(Answer::Yes, |name| name.equals(&account.name));
-        self.namespace.equals(&account.namespace).and(name)
-    }
-}
-
 impl fmt::Display for Pods {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name.as_ref().map_or("*", Value::text))
@@ -127,7 +140,7 @@ impl fmt::Display for Pods {
 }
 
 fn flaw<T>(reason: impl Into<String>, meant: Option<String>) -> Result<T, Flaw> {
-    Err(Flaw { reason: reason.into(), meant })
+    Err(Flaw::new(reason, meant))
 }
 
 fn principal(value: &Value) -> Result<Principal, Flaw> {

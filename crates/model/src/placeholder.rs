@@ -58,6 +58,28 @@ pub fn any(text: &str, forms: Forms) -> bool {
     find(text, forms).next().is_some()
 }
 
+/// What parts the label of a symbol from the digest that tells it from others with the same label.
+const DIGEST_MARK: &str = "~#";
+const DIGEST_LENGTH: usize = 16;
+
+/// A symbol that people see as `label`, and that equals another only if `digest` does too.
+pub fn symbol(label: &str, digest: u64) -> String {
+    format!("{label}{DIGEST_MARK}{digest:016x}")
+}
+
+/// `text` without the digests of its symbols, for people to read.
+pub fn readable(text: &str) -> Cow<'_, str> {
+    let Some((first, rest)) = text.split_once(DIGEST_MARK) else { return text.into() };
+    let mut shown = first.to_owned();
+    for piece in rest.split(DIGEST_MARK) {
+        match piece.split_at_checked(DIGEST_LENGTH) {
+            Some((digest, after)) if digest.bytes().all(|byte| byte.is_ascii_hexdigit()) => shown += after,
+            _ => shown.extend([DIGEST_MARK, piece]),
+        }
+    }
+    shown.into()
+}
+
 /// `text` with each byte of a placeholder made an `x`, so that offsets still agree.
 pub fn masked(text: &str) -> Cow<'_, str> {
     mask(text, Forms::All)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,6 +25,11 @@ impl Answer {
     pub fn is_possible(self) -> bool {
         self != Self::No
     }
+}
+
+/// A digest that is the same throughout one run, to keep in place of a long key.
+pub fn digest(key: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(key)
 }
 
 /// A name, id or member, with where it came from.
@@ -189,6 +195,11 @@ impl Value {
                 origins: Some(Arc::new(Origins(inside))),
             },
         }
+    }
+
+    /// The id in `projects/ID`, or a bare id.
+    pub fn last_segment(&self) -> Self {
+        self.part(self.masked().rfind('/').map_or(0, |slash| slash + 1)..self.text.len())
     }
 
     /// Another spelling of this value, no better known than it is.

@@ -11,6 +11,11 @@ pub(crate) fn circumstances(finding: &Finding) -> Vec<String> {
         true => Vec::from_iter(overlays(finding).or_else(|| names(finding))),
         false => messages(finding),
     };
+    lines.extend(match &finding.clusters[..] {
+        [] => None,
+        [only] => Some(format!("in the cluster {only}")),
+        all => Some(format!("in the clusters {}", some_of(all))),
+    });
     lines.extend(finding.upgrade.map(|release| format!("after the upgrade to {release}")));
     lines
 }

@@ -1,17 +1,27 @@
 //! The access graph as a tree, Mermaid, DOT or JSON.
 
-use iamgate_core::{AccessGraph, AccessLink, LinkState, NodeKind};
+use iamgate_core::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind};
 use serde_json::json;
 
 use crate::json::pretty;
 use crate::printable;
 
+/// A picture has no room for the reason.
 fn label(link: &AccessLink) -> String {
+    state(link).map_or_else(|| link.label.clone(), |state| format!("{} ({state})", link.label))
+}
+
+/// The state of a link that does not hold.
+fn state(link: &AccessLink) -> Option<&'static str> {
     match link.state {
-        LinkState::Broken => format!("{} (BROKEN)", link.label),
-        LinkState::Unconfirmed => format!("{} (no binding in the input)", link.label),
-        _ => link.label.clone(),
+        LinkState::Broken => Some("BROKEN"),
+        LinkState::Unconfirmed => Some("unconfirmed"),
+        _ => None,
     }
+}
+
+fn name(node: &AccessNode) -> String {
+    node.cluster.as_ref().map_or_else(|| node.label.clone(), |cluster| format!("{} [{cluster}]", node.label))
 }
 
 /// Each tree starts at something that nothing else leads to. A node is unfolded only once.
@@ -33,7 +43,7 @@ pub fn graph_tree(graph: &AccessGraph) -> String {
             continue;
         }
         unfolded[root] = true;
-        out += &format!("{}\n", printable(&graph.nodes[root].label));
+        out += &format!("{}\n", printable(&name(&graph.nodes[root])));
         let children = |node: usize, indent: String, depth: usize| {
             links[node]
                 .iter()
@@ -46,7 +56,8 @@ pub fn graph_tree(graph: &AccessGraph) -> String {
             let unfold = depth < MAX_DEPTH && !std::mem::replace(&mut unfolded[link.to], true);
             let on = if link.label.contains("roles/") { " on" } else { "" };
             let again = if unfold || links[link.to].is_empty() { "" } else { " (shown elsewhere)" };
-            let line = format!("{}{on} {}{again}", label(link), graph.nodes[link.to].label);
+            let reason = link.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            let line = format!("{}{on} {}{again}{reason}", label(link), name(&graph.nodes[link.to]));
             out += &format!("{indent}{} {}\n", if last { "└─" } else { "├─" }, printable(&line));
             if unfold {
                 pending.extend(children(
@@ -68,7 +79,7 @@ pub fn graph_mermaid(graph: &AccessGraph) -> String {
         } else {
             ("([", "])")
         };
-        out += &format!("  n{at}{open}{}{close}\n", mermaid_text(&node.label));
+        out += &format!("  n{at}{open}{}{close}\n", mermaid_text(&name(node)));
     }
     for link in &graph.links {
         let arrow = if link.state == LinkState::Holds { "-->" } else { "-.->" };
@@ -82,7 +93,7 @@ pub fn graph_dot(graph: &AccessGraph) -> String {
     for (at, node) in graph.nodes.iter().enumerate() {
         let shape =
             if matches!(node.kind, NodeKind::Workload | NodeKind::Resource) { "box" } else { "ellipse" };
-        out += &format!("  n{at} [label={}, shape={shape}];\n", dot_text(&node.label));
+        out += &format!("  n{at} [label={}, shape={shape}];\n", dot_text(&name(node)));
     }
     for link in &graph.links {
         let style = match link.state {
@@ -96,7 +107,9 @@ pub fn graph_dot(graph: &AccessGraph) -> String {
 }
 
 pub fn graph_json(graph: &AccessGraph) -> String {
-    pretty(&json!({"version": 1, "nodes": graph.nodes, "links": graph.links, "gaps": graph.gaps}))
+    pretty(
+        &json!({"version": 1, "nodes": graph.nodes, "links": graph.links, "gaps": graph.gaps, "clusters": graph.clusters}),
+    )
 }
 
 pub(crate) fn mermaid_text(text: &str) -> String {

@@ -47,8 +47,9 @@ pub fn concise(analysis: &Analysis, notes: bool) -> String {
 pub fn units(analysis: &Analysis) -> impl Iterator<Item = String> {
     let units = analysis.units.iter().map(|unit| {
         let by = unit.deployed_by.as_ref().map(|name| format!(", deployed by {name}")).unwrap_or_default();
+        let to = unit.cluster.as_ref().map(|name| format!(", in the cluster {name}")).unwrap_or_default();
         format!(
-            "unit {} ({}{by}): {}",
+            "unit {} ({}{by}{to}): {}",
             unit.path,
             format!("{:?}", unit.kind).to_lowercase(),
             count(unit.resources, "resource")
@@ -76,22 +77,22 @@ fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {
     places.sort_by_key(|(location, ..)| {
         (location.source() != finding.location.source(), location.source(), *location)
     });
-    let mut clusters: Vec<_> = places
+    let mut snippets: Vec<_> = places
         .chunk_by(|a, b| {
             a.0.source() == b.0.source()
                 && b.0.line <= a.0.end_line + NEARBY
                 && b.0.bytes().start <= a.0.bytes().end + NEARBY * REACH
         })
         .collect();
-    clusters.sort_by_key(|cluster| !cluster.iter().any(|(_, kind, _)| *kind == AnnotationKind::Primary));
+    snippets.sort_by_key(|places| !places.iter().any(|(_, kind, _)| *kind == AnnotationKind::Primary));
 
     let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule));
-    for cluster in clusters {
-        let excerpt = Excerpt::new(analysis, cluster.iter().map(|(location, ..)| *location));
-        let annotations = cluster
+    for places in snippets {
+        let excerpt = Excerpt::new(analysis, places.iter().map(|(location, ..)| *location));
+        let annotations = places
             .iter()
             .map(|(location, kind, label)| kind.span(excerpt.range(location)).label(label.map(printable)));
-        let (first, path) = (cluster[0].0, printable(&cluster[0].0.source()).into_owned());
+        let (first, path) = (places[0].0, printable(&places[0].0.source()).into_owned());
         group = match excerpt.starts_line {
             true => group.element(excerpt.snippet().path(path).annotations(annotations)),
             false => group

@@ -1,9 +1,11 @@
 //! Files, spans, and a reader that sees YAML and JSON as kubectl and kustomize do.
 
+pub mod diff;
 pub mod edit;
 pub mod emit;
 pub mod limits;
 mod node;
+pub mod panics;
 pub mod path;
 mod read;
 pub mod secrets;

@@ -1,5 +1,7 @@
 //! The resource types that have a part in an identity.
 
+use iamgate_catalog::resources;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Account,
@@ -13,8 +15,11 @@ pub enum Kind {
     KubernetesAccount,
     /// `kubernetes_annotations`, on an object that something else makes.
     Annotations,
-    /// A workload identity pool, a provider of one, or a custom role.
-    Named,
+    /// A Deployment, or anything else that runs pods.
+    Workload,
+    CustomRole,
+    /// A workload identity pool, or a provider of one.
+    Pool,
 }
 
 impl Kind {
@@ -24,6 +29,13 @@ impl Kind {
                 "kubernetes_service_account" | "kubernetes_default_service_account" => {
                     Some(Self::KubernetesAccount)
                 }
+                "kubernetes_deployment"
+                | "kubernetes_stateful_set"
+                | "kubernetes_daemonset"
+                | "kubernetes_daemon_set"
+                | "kubernetes_job"
+                | "kubernetes_cron_job"
+                | "kubernetes_pod" => Some(Self::Workload),
                 "kubernetes_annotations" => Some(Self::Annotations),
                 _ => None,
             };
@@ -34,8 +46,8 @@ impl Kind {
             (_, Some("member")) => Some(Self::Member),
             (_, Some("binding")) => Some(Self::Binding),
             (_, Some("policy")) => Some(Self::Policy),
-            ("iam_workload_identity_pool" | "iam_workload_identity_pool_provider", _)
-            | (_, Some("custom_role")) => Some(Self::Named),
+            (_, Some("custom_role")) => Some(Self::CustomRole),
+            ("iam_workload_identity_pool" | "iam_workload_identity_pool_provider", _) => Some(Self::Pool),
             _ => None,
         }
     }
@@ -52,48 +64,17 @@ impl Kind {
             Self::Member => true,
             Self::Binding => argument != "members",
             Self::Policy => argument != "policy_data",
-            Self::Named => argument == "project" || argument.ends_with("_id"),
-            Self::KubernetesAccount | Self::Annotations => false,
+            Self::CustomRole | Self::Pool => argument == "project" || argument.ends_with("_id"),
+            Self::KubernetesAccount | Self::Annotations | Self::Workload => false,
         }
     }
 }
 
-/// The targets of grants that lie in a zone, those that lie in a region, and those that take no such
-/// argument. From the provider's schema.
-const ZONAL: &str = "\
-    compute_disk compute_instance compute_instant_snapshot compute_storage_pool iap_tunnel_instance";
-const REGIONAL: &str = "\
-    cloudfunctions_function compute_region_disk compute_region_instant_snapshot compute_subnetwork \
-    data_catalog_entry_group data_catalog_tag_template data_catalog_taxonomy data_fusion_instance \
-    dataproc_cluster dataproc_job iap_tunnel_dest_group iap_web_region_backend_service \
-    iap_web_region_forwarding_rule_service vertex_ai_reasoning_engine";
-const GLOBAL: &str = "\
-    access_context_manager_access_policy apigee_environment beyondcorp_security_gateway_application \
-    biglake_iceberg_catalog biglake_iceberg_namespace biglake_iceberg_table bigquery_dataset \
-    bigquery_table bigtable_instance bigtable_table billing_account binary_authorization_attestor \
-    compute_image compute_instance_template compute_snapshot container_analysis_note \
-    data_catalog_policy_tag dns_managed_zone endpoints_service_consumers endpoints_service folder \
-    gke_hub_scope healthcare_consent_store healthcare_dataset healthcare_dicom_store \
-    healthcare_fhir_store healthcare_hl7_v2_store iam_workload_identity_pool iap_app_engine_service \
-    iap_app_engine_version iap_tunnel iap_web_backend_service iap_web_forwarding_rule_service iap_web \
-    iap_web_type_app_engine iap_web_type_compute kms_crypto_key kms_key_ring network_connectivity_hub \
-    organization project pubsub_schema pubsub_subscription pubsub_topic scc_source \
-    scc_v2_organization_source secret_manager_secret service_account service_directory_namespace \
-    service_directory_service sourcerepo_repository spanner_database spanner_instance storage_bucket \
-    storage_managed_folder tags_tag_key tags_tag_value";
-
-/// The argument of a grant that says where its target lies. A target that we do not know may lie anywhere.
+/// The argument of a grant that says where its target lies. A target that the catalog lacks may lie anywhere.
 pub(crate) fn location_argument(resource_type: &str) -> Option<&'static str> {
     Kind::of(resource_type).filter(|kind| kind.is_grant())?;
-    let (target, _) = resource_type.strip_prefix("google_")?.rsplit_once("_iam_")?;
-    let is_in = |targets: &str| targets.split(' ').any(|listed| listed == target);
-    if is_in(GLOBAL) {
-        None
-    } else if is_in(ZONAL) {
-        Some("zone")
-    } else if is_in(REGIONAL) {
-        Some("region")
-    } else {
-        Some("location")
+    match resources::granted_by(resource_type) {
+        Some(target) => target.parts().find(|part| matches!(*part, "zone" | "region" | "location")),
+        None => Some("location"),
     }
 }

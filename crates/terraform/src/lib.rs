@@ -28,7 +28,7 @@ pub use kinds::Kind;
 pub use module::{FileKind, Library};
 pub use parse::is_readable;
 pub use requirements::{Provider, Requirement, Usage};
-pub use root::{EarlyGrant, Resource, Root, roots};
+pub use root::{EarlyGrant, GkeCluster, Resource, Root, roots};
 pub use secrets::{secrets, sensitive_variables};
 pub use tree::UnknownInput;
 pub use unread::Unread;
@@ -64,4 +64,6 @@ pub enum ProblemKind {
     Limit,
     /// Terraform may take it, and we cannot go on.
     Unreadable,
+    /// Evaluating it panicked.
+    Bug,
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iamgate_model::{Answer, Member};
-use iamgate_syntax::{FileId, Span, path};
+use iamgate_model::{Answer, Member, Value};
+use iamgate_syntax::{FileId, Span, panics, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::Block;
@@ -12,7 +12,10 @@ use crate::eval::Evaluator;
 use crate::module::{FileKind, Library};
 use crate::tree::{Tree, UnknownInput};
 use crate::value::Val;
-use crate::{Deferral, Kind, Place, Provider, Unread, deferral, dependencies, requirements, unread};
+use crate::{
+    Deferral, Kind, Place, Problem, ProblemKind, Provider, Unread, deferral, dependencies, requirements,
+    unread,
+};
 
 const MOST_VARIABLE_FILES: usize = 32;
 
@@ -28,6 +31,7 @@ pub struct Root {
     pub files: Vec<FileId>,
     pub unread: Vec<Unread>,
     pub deferrals: Vec<Deferral>,
+    pub clusters: Vec<GkeCluster>,
     pub early_grants: Vec<EarlyGrant>,
     pub providers: Vec<Provider>,
     pub unknown_inputs: Vec<UnknownInput>,
@@ -57,6 +61,13 @@ impl Resource {
     pub fn span_of(&self, argument: &str) -> Span {
         self.spans.iter().find(|(name, _)| name == argument).map_or(self.place.span, |(_, span)| *span)
     }
+}
+
+/// A `google_container_cluster` with Workload Identity.
+#[derive(Debug)]
+pub struct GkeCluster {
+    pub place: Place,
+    pub pool: Value,
 }
 
 /// A grant to pods that nothing makes wait for the cluster whose pool they are in.
@@ -95,7 +106,15 @@ pub fn roots(library: &mut Library<'_>, files: &[&str]) -> Vec<Root> {
         let chosen = of_kind(FileKind::Variables)
             .filter(is_its_own)
             .filter(|file| path::parent(file) != folder || !is_automatic(file));
-        roots.extend(variants(library, tree, folder, chosen.collect()));
+        let first_file = tree.nodes[0].module.files.first().copied().unwrap_or_default();
+        match panics::caught(|| variants(library, tree, folder, chosen.collect())) {
+            Ok(evaluated) => roots.extend(evaluated),
+            Err(message) => library.problems.push(Problem {
+                span: Span::new(first_file, 0..0),
+                message,
+                kind: ProblemKind::Bug,
+            }),
+        }
     }
     roots
 }
@@ -197,10 +216,12 @@ fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
             }),
         ));
     }
+    let clusters = clusters(evaluator);
     Root {
         files: tree.nodes.iter().flat_map(|node| &node.module.files).copied().collect(),
         unread: unread::all(evaluator),
-        early_grants: early_grants(evaluator, &resources),
+        early_grants: early_grants(evaluator, &resources, &clusters),
+        clusters,
         resources: resources.into_iter().map(|(_, resource)| resource).collect(),
         deferrals: finder.finish(),
         encrypted: tree.nodes[0].module.all("encryption").next().is_some(),
@@ -208,32 +229,41 @@ fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
     }
 }
 
-fn early_grants(evaluator: &mut Evaluator<'_>, resources: &[(usize, Arc<Resource>)]) -> Vec<EarlyGrant> {
-    let is_cluster = |block: &Block| block.kind == "resource" && block.label(0) == "google_container_cluster";
-    let mut pools = Vec::new();
-    for id in (0..evaluator.instances.len())
-        .filter(|&id| is_cluster(evaluator.instances[id].block))
-        .collect::<Vec<_>>()
-    {
-        let Place { address, span } = Place {
-            address: evaluator.instances[id].address.clone(),
-            span: evaluator.instances[id].block.span,
-        };
-        let config =
-            Val::map([("config".into(), evaluator.attribute(id, "workload_identity_config", span))], span);
-        let stated = config
-            .block("config")
-            .and_then(|config| config.get("workload_pool").or(config.get("identity_namespace")))
-            .cloned();
-        let is_autopilot = evaluator.attribute(id, "enable_autopilot", span).boolean() == Some(true);
+fn is_cluster(block: &Block) -> bool {
+    block.kind == "resource" && block.label(0) == "google_container_cluster"
+}
+
+fn clusters(evaluator: &mut Evaluator<'_>) -> Vec<GkeCluster> {
+    let mut clusters = Vec::new();
+    for id in 0..evaluator.instances.len() {
+        let instance = &evaluator.instances[id];
+        if !is_cluster(instance.block) {
+            continue;
+        }
+        let (address, span) = (instance.address.clone(), instance.block.span);
+        let arguments = evaluator.arguments(id);
+        let stated = arguments.block("workload_identity_config").map(|config| {
+            config.get("workload_pool").or(config.get("identity_namespace")).unwrap_or(config).clone()
+        });
+        // Autopilot always has Workload Identity, in its own project's pool.
+        let is_autopilot = arguments.get("enable_autopilot").and_then(Val::boolean) == Some(true);
         let implied = is_autopilot
             .then(|| Val::joined(&[evaluator.project(id), Val::of_text(".svc.id.goog", span)], span));
-        pools.extend(stated.or(implied).map(|pool| (Place { address, span }, pool.value())));
+        clusters.extend(
+            stated.or(implied).map(|pool| GkeCluster { place: Place { address, span }, pool: pool.value() }),
+        );
     }
+    clusters
+}
 
+fn early_grants(
+    evaluator: &mut Evaluator<'_>,
+    resources: &[(usize, Arc<Resource>)],
+    clusters: &[GkeCluster],
+) -> Vec<EarlyGrant> {
     let (mut found, mut waits) = (Vec::new(), FxHashMap::default());
     for (id, resource) in
-        resources.iter().filter(|(_, resource)| resource.kind.is_grant() && !pools.is_empty())
+        resources.iter().filter(|(_, resource)| resource.kind.is_grant() && !clusters.is_empty())
     {
         let listed = resource.arguments.get("members").and_then(Val::items).unwrap_or_default();
         let members: Vec<Member> = listed
@@ -242,9 +272,11 @@ fn early_grants(evaluator: &mut Evaluator<'_>, resources: &[(usize, Arc<Resource
             .map(|member| Member::parse(member.value()))
             .collect();
         let made_here = |pods: &iamgate_model::Pods| {
-            pools.iter().find(|(_, pool)| pool.equals(&pods.pool) == Answer::Yes)
+            clusters.iter().find(|cluster| cluster.pool.equals(&pods.pool) == Answer::Yes)
         };
-        let Some((cluster, pool)) = members.iter().filter_map(Member::pods).find_map(made_here) else {
+        let Some(GkeCluster { place: cluster, pool }) =
+            members.iter().filter_map(Member::pods).find_map(made_here)
+        else {
             continue;
         };
         let (node, block) =

@@ -1,12 +1,12 @@
 //! Values that may be unknown, in whole or in part, and that know where they came from.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use iamgate_model::Value;
-use iamgate_model::placeholder::Forms;
+use iamgate_model::placeholder::{self, Forms};
+use iamgate_model::{Value, digest};
 use iamgate_syntax::{Span, Str};
 
 use crate::types::Type;
@@ -14,7 +14,11 @@ use crate::types::Type;
 /// Anything larger or deeper is unknown.
 const HEAVIEST: usize = 200_000;
 const DEEPEST: u8 = 48;
-const LONGEST_SYMBOL: usize = 100;
+const LONGEST_LABEL: usize = 100;
+/// How the label of an unknown starts that is computed from another.
+const DERIVED: &str = "from ";
+/// The label of an unknown that comes from no address.
+const COMPUTED: &str = "computed";
 
 #[derive(Clone, Debug)]
 pub struct Val {
@@ -85,12 +89,12 @@ impl Val {
             Data::Map { entries, .. } => entries.values().for_each(&mut take),
             Data::Text(text) => value.weight += text.text.len() / 8,
             Data::Number(number) if !is_plain(*number) => {
-                return Self::unknown(&format!("the number at {}:{}", span.file.0, span.start), span);
+                return Self::labelled("a very large number", span, span);
             }
             _ => {}
         }
         if value.weight > HEAVIEST || value.depth > DEEPEST {
-            return Self::unknown(&format!("a large value at {}", span.start), span);
+            return Self::labelled("a very large value", span, span);
         }
         Self { data, ..value }.reading([])
     }
@@ -128,26 +132,51 @@ impl Val {
         Self::new(Data::Map { entries: Arc::new(entries), has_unknown_keys }, span)
     }
 
-    pub(crate) fn unknown(symbol: &str, span: Span) -> Self {
-        let mut short: String = symbol
-            .chars()
-            .take(LONGEST_SYMBOL)
-            .filter(|c| !matches!(c, '{' | '}' | '$') && c.is_ascii() && !c.is_control())
-            .collect();
-        if symbol.len() > LONGEST_SYMBOL || !symbol.is_ascii() {
-            short += &format!("#{:x}", rustc_hash::FxBuildHasher.hash_one(symbol) as u32);
+    /// What an address stands for, such as `var.project`.
+    pub(crate) fn unknown(address: &str, span: Span) -> Self {
+        let is_plain = address.len() <= LONGEST_LABEL && address.chars().all(is_fit_for_label);
+        match is_plain && placeholder::readable(address) == address {
+            true => Self::new(Data::Unknown(address.into()), span),
+            false => Self::labelled(&placeholder::readable(address), address, span),
         }
-        Self::new(Data::Unknown(short.into()), span)
     }
 
-    /// The unknown result of `operation`.
+    /// An unknown that people see as `label`, and that equals another only if `identity` does too.
+    pub(crate) fn labelled(label: &str, identity: impl Hash, span: Span) -> Self {
+        let label: String = label.chars().filter(|&c| is_fit_for_label(c)).take(LONGEST_LABEL).collect();
+        Self::new(Data::Unknown(placeholder::symbol(&label, digest(identity)).into()), span)
+    }
+
+    /// An unknown that stands for the expression at `span` in the module instance `prefix`.
+    pub(crate) fn of_expression(prefix: &str, span: Span) -> Self {
+        Self::labelled(COMPUTED, (prefix, span), span)
+    }
+
+    /// The unknown result of `operation`. People see it by the first address that it depends on.
     pub(crate) fn derived<'a>(
         operation: &str,
         operands: impl IntoIterator<Item = &'a Self> + Clone,
         span: Span,
     ) -> Self {
         let symbols: Vec<String> = operands.clone().into_iter().map(Self::symbol).collect();
-        Self::unknown(&format!("{operation}({})", symbols.join(",")), span).reading(operands)
+        let cause = operands.clone().into_iter().find_map(Self::first_unknown_address);
+        let label = cause.map_or_else(|| COMPUTED.into(), |address| format!("{DERIVED}{address}"));
+        Self::labelled(&label, (operation, symbols), span).reading(operands)
+    }
+
+    fn first_unknown_address(&self) -> Option<String> {
+        let of_symbol = |symbol: &str| {
+            let label = placeholder::readable(symbol);
+            (!label.starts_with(COMPUTED)).then(|| label.trim_start_matches(DERIVED).to_owned())
+        };
+        match &self.data {
+            Data::Unknown(symbol) => of_symbol(symbol),
+            Data::Text(text) if text.partial => of_symbol(text.text.split_once("${")?.1.split_once('}')?.0),
+            Data::List { items, .. } => items.iter().find_map(Self::first_unknown_address),
+            Data::Map { entries, .. } => entries.values().find_map(Self::first_unknown_address),
+            Data::Open(open) => open.0.first_unknown_address(),
+            _ => None,
+        }
     }
 
     /// This, with whatever flows into `others` flowing into it too.
@@ -176,8 +205,11 @@ impl Val {
                     all.partial |= text.partial;
                 }
                 Data::Bool(_) | Data::Number(_) => all.text += &part.symbol(),
-                _ => {
-                    all.text += &format!("${{{}}}", Self::unknown(&part.symbol(), span).symbol());
+                data => {
+                    let is_symbol = matches!(data, Data::Unknown(_));
+                    let symbol =
+                        if is_symbol { part.symbol() } else { Self::derived("text", [part], span).symbol() };
+                    all.text += &format!("${{{symbol}}}");
                     all.partial = true;
                 }
             }
@@ -357,6 +389,11 @@ impl Val {
             _ => Value::unstated(self.span),
         }
     }
+}
+
+/// A symbol stands between `${` and `}`.
+fn is_fit_for_label(c: char) -> bool {
+    c.is_ascii() && !c.is_control() && !matches!(c, '{' | '}' | '$')
 }
 
 /// Whether a number is written and compared here as in Terraform, which holds more digits and has a `-0`.

@@ -1,6 +1,6 @@
 //! Reads what JavaScript passes in.
 
-use iamgate_core::{Base, Baseline, Crds, Settings, SettingsChange, Source};
+use iamgate_core::{Base, Baseline, Crds, Request, Settings, SettingsChange, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::de::DeserializeOwned;
@@ -55,28 +55,29 @@ impl<'a> Options<'a> {
     }
 
     /// They win over a settings file among `files`.
-    pub fn settings(mut self, files: &[Source]) -> Result<Settings, JsError> {
-        let mut settings = stored_settings(files)?;
+    pub fn request(mut self, files: &[Source]) -> Result<Request, JsError> {
+        let mut request = stored_request(files)?;
         if self.fields.remove("crds").is_some() {
-            settings.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
+            request.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
         }
         let has_base = self.fields.remove("base").is_some();
-        settings.new_only = self.take("newOnly")? == Some(true);
-        settings.upgrade_to = self.take("upgradeTo")?;
-        settings.list_releases = settings.upgrade_to.is_some();
-        settings.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
+        request.cluster = self.take("cluster")?;
+        request.new_only = self.take("newOnly")? == Some(true);
+        request.upgrade_to = self.take("upgradeTo")?;
+        request.list_releases = request.upgrade_to.is_some();
+        request.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
         if has_base {
             let earlier = sources(&property(self.given, "base"), "base")?;
             let mut change = SettingsChange::default();
             change.after.settings = settings_file(files).cloned();
             change.before.settings = settings_file(&earlier).or(settings_file(files)).cloned();
-            settings.base = Some(Base::load_with("base", earlier, &settings, change, &()).into());
+            request.base = Some(Base::load_with("base", earlier, &request, change, &()).into());
         }
-        Ok(settings)
+        Ok(request)
     }
 }
 
-fn refuse(problem: impl std::fmt::Display) -> JsError {
+pub fn refuse(problem: impl std::fmt::Display) -> JsError {
     JsError::new(&format!("bad options: {problem}"))
 }
 
@@ -86,24 +87,23 @@ fn settings_file(files: &[Source]) -> Option<&Source> {
     files.iter().filter(is_settings).min_by_key(|file| file.path().len())
 }
 
-fn stored_settings(files: &[Source]) -> Result<Settings, JsError> {
-    let mut settings = Settings::default();
-    if let Some(file) = settings_file(files) {
-        let refuse = |message: String| JsError::new(&message);
-        settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
-        settings.anchor("", path::parent(file.path()));
-        let under = |named: &String| {
-            let named = settings.resolve(named);
-            files.iter().filter(move |file| path::below(&named, file.path()).is_some())
-        };
-        let crds: Vec<Source> = settings.crd_paths.iter().flat_map(under).cloned().collect();
-        let baseline = settings.baseline_path.iter().flat_map(under).next();
-        if let Some(file) = baseline {
-            settings.baseline = Baseline::parse(file.path(), file.content().into()).map_err(refuse)?;
-        }
-        if !settings.crd_paths.is_empty() {
-            settings.crds = Crds::read(crds).map_err(refuse)?;
-        }
+/// The settings file among `files`, with the CRDs and the baseline that it names.
+fn stored_request(files: &[Source]) -> Result<Request, JsError> {
+    let Some(file) = settings_file(files) else { return Ok(Request::default()) };
+    let refuse = |message: String| JsError::new(&message);
+    let mut settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
+    settings.anchor("", path::parent(file.path()));
+    let under = |named: &String| {
+        let named = settings.resolve(named);
+        files.iter().filter(move |file| path::below(&named, file.path()).is_some())
+    };
+    let mut request = Request::from(settings.clone());
+    if let Some(file) = settings.baseline_path.iter().flat_map(under).next() {
+        request.baseline = Baseline::parse(file.path(), file.content().into()).map_err(refuse)?;
     }
-    Ok(settings)
+    if !settings.crd_paths.is_empty() {
+        request.crds =
+            Crds::read(settings.crd_paths.iter().flat_map(under).cloned().collect()).map_err(refuse)?;
+    }
+    Ok(request)
 }

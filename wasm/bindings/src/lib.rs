@@ -2,14 +2,14 @@
 
 mod arguments;
 
-use iamgate_core::{Analysis, Bundle, Fixes, RenderOptions, Settings, Source};
+use iamgate_core::{Analysis, Bundle, Fixes, RenderOptions, Request, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::Serialize;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
-use crate::arguments::{Options, property, sources};
+use crate::arguments::{Options, property, refuse, sources};
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = include_str!("../types.d.ts");
@@ -20,8 +20,8 @@ pub fn check(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let (files, settings) = input(files, Options::new(options)?)?;
-    parse(&iamgate_report::json(&iamgate_core::check(files, &settings)))
+    let (files, request) = input(files, Options::new(options)?)?;
+    parse(&iamgate_report::json(&analyse(files, &request)?))
 }
 
 /// The errors and warnings of `check`, as SARIF 2.1.0.
@@ -30,8 +30,8 @@ pub fn sarif(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<String, JsError> {
-    let (files, settings) = input(files, Options::new(options)?)?;
-    Ok(iamgate_report::sarif(&iamgate_core::check(files, &settings), false))
+    let (files, request) = input(files, Options::new(options)?)?;
+    Ok(iamgate_report::sarif(&analyse(files, &request)?, false))
 }
 
 /// Works out the fixed content of the files.
@@ -42,12 +42,13 @@ pub fn fix(
 ) -> Result<JsValue, JsError> {
     let mut options = Options::new(options)?;
     let fixes = if options.take("unsafe")? == Some(true) { Fixes::All } else { Fixes::Safe };
-    let (sources, settings) = input(files, options)?;
+    let (sources, request) = input(files, options)?;
     let given =
         sources.iter().zip(Array::from(files)).filter(|(_, file)| property(file, "content").is_string());
     let strings: std::collections::BTreeSet<String> = given.map(|(source, _)| source.path().into()).collect();
 
-    let fixed = iamgate_core::fix(sources, &settings, &(), fixes);
+    let fixed = iamgate_core::fix(sources, &request, &(), fixes);
+    request.ensure_cluster_exists(&fixed.analysis.summary.clusters).map_err(refuse)?;
     let change = |change: &iamgate_core::Change| {
         let content = match strings.contains(&change.path) {
             true => JsValue::from_str(&String::from_utf8_lossy(&change.after)),
@@ -70,7 +71,7 @@ pub fn render(
     how.no_order = options.take("order")? == Some(false);
     how.report_only = options.take("reportOnly")? == Some(true);
     let folder = path::normalise(&options.take::<String>("path")?.unwrap_or_default());
-    let (mut sources, settings) = input(files, options)?;
+    let (mut sources, request) = input(files, options)?;
 
     let definition = sources
         .iter()
@@ -82,17 +83,13 @@ pub fn render(
         Some(_) => (Bundle::Preview { sources, folder }, Vec::new()),
         None => {
             sources.retain(|source| folder.is_empty() || path::below(&folder, source.path()).is_some());
-            Bundle::plain(sources, &folder, &settings).map_err(|why| JsError::new(&why))?
+            Bundle::plain(sources, &folder, &request).map_err(|why| JsError::new(&why))?
         }
     };
-    let rendered = iamgate_core::render(bundle, &settings, &(), how).map_err(|why| JsError::new(&why))?;
+    let rendered = iamgate_core::render(bundle, &request, &(), how).map_err(|why| JsError::new(&why))?;
     left_out.extend(rendered.analysis.passed_over.iter().map(|passed| passed.file.clone()));
     let objects =
         rendered.objects.as_ref().map(|objects| Vec::from_iter(objects.iter().map(|object| &object.json)));
-    // An empty result would tell a deployer to delete everything.
-    if objects.as_ref().is_some_and(Vec::is_empty) {
-        return Err(JsError::new("nothing to render: there are no Kubernetes objects"));
-    }
     let result = json!({"yaml": rendered.yaml(), "objects": objects, "evaluated": evaluated, "leftOut": left_out, "unmet": rendered.unmet});
     with_report(&result, &rendered.analysis)
 }
@@ -103,8 +100,10 @@ pub fn graph(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let (files, settings) = input(files, Options::new(options)?)?;
-    to_js(&iamgate_core::access(files, &settings, &()))
+    let (files, request) = input(files, Options::new(options)?)?;
+    let graph = iamgate_core::access(files, &request, &());
+    request.ensure_cluster_exists(&graph.clusters).map_err(refuse)?;
+    to_js(&graph)
 }
 
 /// The stages in which `render` has each unit's objects applied, and why.
@@ -113,8 +112,8 @@ pub fn order(
     #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let (files, settings) = input(files, Options::new(options)?)?;
-    to_js(&iamgate_core::stages(files, &settings, &()))
+    let (files, request) = input(files, Options::new(options)?)?;
+    to_js(&iamgate_core::stages(files, &request, &()).map_err(refuse)?)
 }
 
 /// What the catalog knows about `Kind` or `Kind.path.to.field`. Throws if no release has it.
@@ -123,8 +122,8 @@ pub fn describe(
     #[wasm_bindgen(unchecked_param_type = "string")] query: &JsValue,
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    let (query, settings) = (arguments::text(query, "query")?, Options::new(options)?.settings(&[])?);
-    to_js(&iamgate_core::describe(&query, &settings).map_err(|why| JsError::new(&why))?)
+    let (query, request) = (arguments::text(query, "query")?, Options::new(options)?.request(&[])?);
+    to_js(&iamgate_core::describe(&query, &request).map_err(|why| JsError::new(&why))?)
 }
 
 /// The kinds of the release in use.
@@ -132,7 +131,7 @@ pub fn describe(
 pub fn kinds(
     #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
 ) -> Result<JsValue, JsError> {
-    to_js(&iamgate_core::kinds(&Options::new(options)?.settings(&[])?))
+    to_js(&iamgate_core::kinds(&Options::new(options)?.request(&[])?))
 }
 
 /// The Config Connector releases in the catalog, oldest first.
@@ -162,10 +161,16 @@ pub fn is_wanted(#[wasm_bindgen(unchecked_param_type = "string")] name: &JsValue
     Ok(Source::is_wanted(&arguments::text(name, "name")?))
 }
 
-fn input(files: &JsValue, options: Options<'_>) -> Result<(Vec<Source>, Settings), JsError> {
+fn input(files: &JsValue, options: Options<'_>) -> Result<(Vec<Source>, Request), JsError> {
     let files = sources(files, "files")?;
-    let settings = options.settings(&files)?;
-    Ok((files, settings))
+    let request = options.request(&files)?;
+    Ok((files, request))
+}
+
+fn analyse(files: Vec<Source>, request: &Request) -> Result<Analysis, JsError> {
+    let analysis = iamgate_core::check_with(files, request, &());
+    request.ensure_cluster_exists(&analysis.summary.clusters).map_err(refuse)?;
+    Ok(analysis)
 }
 
 fn parse(json: &str) -> Result<JsValue, JsError> {

@@ -1,7 +1,7 @@
 //! The Kubewarden policy: a waPC guest over the core's admission verdict.
 #![cfg(target_arch = "wasm32")]
 
-use iamgate_core::{Admission, AdmissionRequest, Lookup, Settings};
+use iamgate_core::{Admission, AdmissionRequest, Lookup, Request, Settings};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use wapc_guest::{CallResult, host_call, register_function};
@@ -38,7 +38,7 @@ struct Policy {
 }
 
 impl Policy {
-    /// The keys of `.iamgate.yaml`, and three of the policy's own.
+    /// The keys of `.iamgate.yaml`, and four of the policy's own.
     fn new(settings: Option<Map<String, Value>>) -> Result<Self, String> {
         let mut fields = settings.unwrap_or_default();
         let mut flag = |name: &str, default: bool| {
@@ -49,11 +49,16 @@ impl Policy {
         };
         let (audit_only, allow_suppressions) = (flag("auditOnly", false)?, flag("allowSuppressions", false)?);
         let context_aware = flag("contextAware", true)?;
+        let cluster = fields.remove("cluster").map(serde_json::from_value).transpose();
+        let cluster = cluster.map_err(|_| "`cluster` must be a cluster's name")?;
         let settings = Settings::from_json(fields.into())?;
         if !settings.crd_paths.is_empty() {
             return Err("`crds` names files, which a policy cannot read".into());
         }
-        let mut admission = Admission::new(settings);
+        let mut request = Request::from(settings);
+        request.cluster = cluster;
+        request.ensure_cluster_exists(&[])?;
+        let mut admission = Admission::new(request);
         (admission.audit_only, admission.allow_suppressions) = (audit_only, allow_suppressions);
         Ok(Self { admission, context_aware })
     }
@@ -103,7 +108,7 @@ fn list(lookup: &Lookup) -> Option<Value> {
     }
     // Items of built-in kinds come without their type, which the list's own then gives.
     Some(Value::from_iter([
-        ("apiVersion", lookup.api_version.into()),
+        ("apiVersion", Value::from(lookup.api_version)),
         ("kind", format!("{}List", lookup.kind).into()),
         ("items", items.into()),
     ]))

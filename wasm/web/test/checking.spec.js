@@ -63,9 +63,8 @@ test("a dropped folder brings its overlays, settings and ignore files", async ({
     "chart/templates/a.yaml": "kind: ServiceAccount\nmetadata: {annotations: {iam.gke.io/gcp-service-account: x}}\n",
     "README.md": "# Deploy",
   });
-  await expect(app.status).toHaveText("1 error in 3 resources · Config Connector 1.126.0");
-  await expect(page.locator(".finding")).toContainText("In the overlay staging");
-  await expect(page.locator(".coverage")).toContainText("Helm is not available here");
+  await expect(app.status).toHaveText("2 errors in 3 resources · Config Connector 1.126.0");
+  await expect(page.locator(".finding")).toContainText(["In the overlay staging", "Helm is not available here"]);
   await expect(page.locator("#tree button")).toHaveCount(7);
 });
 

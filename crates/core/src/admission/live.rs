@@ -1,15 +1,12 @@
 //! Objects as a cluster has them. Unlike files they are final, and none is passed over.
 
-use std::sync::Arc;
-
+use iamgate_model::ResourceId;
 use iamgate_model::placeholder::{self, Forms};
-use iamgate_model::{ResourceId, UnitId};
 use iamgate_syntax::{Data, Dialect, FileId, Node, SourceFile};
 use serde_json::Value;
 
 use super::{Admission, AdmissionRequest};
-use crate::load::{Input, Manifest, Surroundings};
-use crate::{Settings, Unit, suppress};
+use crate::suppress;
 
 /// The object under review is the first.
 pub(super) const SUBJECT: ResourceId = ResourceId(0);
@@ -106,31 +103,4 @@ fn items(mut value: Value) -> Vec<Value> {
         item.entry("kind").or_insert_with(|| kind.into());
     }
     items
-}
-
-pub(super) fn input(
-    subject: (SourceFile, Node),
-    others: Vec<(SourceFile, Node)>,
-    settings: &Settings,
-) -> Input {
-    let (namespace, project) = settings.defaults("");
-    let context = Arc::new(Surroundings {
-        folder: "".into(),
-        namespace: namespace.map(|name| (name.into(), None)),
-        project: project.map(Into::into),
-    });
-    let mut input = Input::default();
-    input.live = true;
-    for (file, node) in [subject].into_iter().chain(others) {
-        input.files.push(file);
-        input.manifests.push(Manifest {
-            node,
-            unit: UnitId(0),
-            context: context.clone(),
-            original_name: None,
-            terraform: None,
-        });
-    }
-    input.units.push(Unit::stream(input.manifests.len()));
-    input
 }

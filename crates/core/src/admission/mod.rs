@@ -8,15 +8,18 @@ mod verdict;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use iamgate_load::Input;
 use iamgate_syntax::{Node, SourceFile};
 pub use request::{AdmissionRequest, Lookup};
 use serde_json::Value;
 use verdict::Objections;
 pub use verdict::{Objection, Verdict};
 
-use crate::analysis::examine;
-use crate::context::Context;
-use crate::{Family, Finding, Needs, Rule, Settings, Severity, rules, triage};
+use crate::examination::{Examination, examine};
+use crate::finding::{Family, Finding, Severity};
+use crate::request::Request;
+use crate::rules::{self, Needs, Rule};
+use crate::triage;
 
 /// With more related objects than this, a verdict would take too long, and they are not used.
 const MOST_RELATED: usize = 3000;
@@ -24,7 +27,7 @@ const MOST_RELATED: usize = 3000;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Admission {
-    settings: Settings,
+    asked: Request,
     /// Allow everything, and give what would have been denied as warnings.
     pub audit_only: bool,
     /// Honour `iamgate/ignore`, which anyone who can write the object can set.
@@ -41,10 +44,11 @@ impl Admission {
     }
 
     /// The settings that are about paths do not apply, and nor does `complete`.
-    pub fn new(mut settings: Settings) -> Self {
-        settings.complete = false;
-        settings.overrides.clear();
-        Self { settings, audit_only: false, allow_suppressions: false }
+    pub fn new(asked: impl Into<Request>) -> Self {
+        let mut asked = asked.into();
+        asked.settings.complete = false;
+        asked.settings.overrides.clear();
+        Self { asked, audit_only: false, allow_suppressions: false }
     }
 
     /// `related` is asked for other objects, or lists of them, only if they could matter. It gives
@@ -107,14 +111,15 @@ impl Admission {
         &self,
         subject: (SourceFile, Node),
         others: Vec<(SourceFile, Node)>,
-        mut take: impl FnMut(&Context<'_>, &Rule, Finding),
+        mut take: impl FnMut(&Examination<'_, '_>, &Rule, Finding),
     ) {
         // A cluster is not applied as one unit, and its other objects' suppressions are not in question.
         let applies = |rule: &&Rule| {
             rule.name != rules::LAST && !(rule.family == Family::Order && rule.needs == Needs::Bundle)
         };
-        examine(&live::input(subject, others, &self.settings), &self.settings, |cx| {
-            for rule in crate::rules().filter(applies) {
+        let input = Input::of_live_objects([subject].into_iter().chain(others), &self.asked);
+        examine(&input, &self.asked, |cx| {
+            for rule in rules::rules().filter(applies) {
                 rule.for_each_finding(cx, &mut |mut finding| {
                     let mut objects =
                         finding.related.iter().map(|related| related.object).chain([finding.object]);
@@ -130,7 +135,7 @@ impl Admission {
     }
 
     fn is_fatal(&self, rule: &Rule, finding: &Finding) -> bool {
-        self.needs(rule) == Needs::Object && finding.severity >= self.settings.threshold()
+        self.needs(rule) == Needs::Object && finding.severity >= self.asked.settings.threshold()
     }
 
     /// The API server has taken the object. So with no release stated, a name that the catalog lacks
@@ -140,7 +145,10 @@ impl Admission {
             rule.name,
             "unknown-field" | "unknown-kind" | "field-not-in-release" | "kind-not-in-release"
         );
-        if is_about_names && self.settings.kcc_version.is_none() { Needs::Bundle } else { rule.needs }
+        let settings = &self.asked.settings;
+        let chosen = settings.clusters.iter().find(|it| Some(&it.name) == self.asked.cluster.as_ref());
+        let release = chosen.and_then(|it| it.kcc_version).or(settings.kcc_version);
+        if is_about_names && release.is_none() { Needs::Bundle } else { rule.needs }
     }
 }
 
@@ -148,7 +156,7 @@ impl Admission {
 /// that a new fault cannot be made to pass for an old one.
 type Identity = [u64; 2];
 
-fn identity(cx: &Context<'_>, finding: &Finding) -> Identity {
+fn identity(cx: &Examination<'_, '_>, finding: &Finding) -> Identity {
     let places = finding.related.iter().map(|related| &related.location).chain([&finding.location]);
     let texts = places.map(|place| cx.input.source(place.span).slice(place.span));
     // A map or a list changes with anything in it.

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 
-use crate::{Finding, Severity};
+use crate::finding::{Finding, Severity};
 
 /// The API server cuts each warning to this once all of them exceed `ALL_WARNINGS`.
 const ONE_WARNING: usize = 256;

@@ -30,7 +30,7 @@ const HINTS: [&str; 18] = [
 ];
 
 pub(super) fn secrets(source: &SourceFile) -> Vec<Range<usize>> {
-    crate::parallel::gather(&iamgate_syntax::split(&source.text), |range, found| {
+    iamgate_load::parallel::gather(&iamgate_syntax::split(&source.text), |range, found| {
         Search { source, found }.documents(range.clone());
     })
 }

@@ -40,7 +40,7 @@ impl Masks {
     pub fn new(files: &[SourceFile]) -> Self {
         let configurations =
             files.iter().filter(|file| FileKind::of(&file.path) == Some(FileKind::Configuration));
-        let declared = crate::parallel::map(configurations, iamgate_terraform::sensitive_variables);
+        let declared = iamgate_load::parallel::map(configurations, iamgate_terraform::sensitive_variables);
         Self {
             texts: files.iter().map(|_| OnceLock::new()).collect(),
             variables: Arc::new(declared.into_iter().flatten().collect()),

@@ -4,8 +4,11 @@ use iamgate_syntax::{Data, Dialect, Node, SourceFile, Style, emit};
 use serde_json::{Value, json};
 
 use super::{Output, RenderOptions, Unmet, process, text};
-use crate::load::{self, Bundle};
-use crate::{Analysis, Location, Orderer, Settings, Severity, Source};
+use crate::analysis::Analysis;
+use crate::finding::{Location, Severity};
+use crate::request::Request;
+use crate::settings::Settings;
+use iamgate_load::{Bundle, Orderer, Source};
 
 const PATHS: [&str; 2] = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
 
@@ -19,13 +22,13 @@ pub struct FunctionOutput {
     pub passed: bool,
 }
 
-/// The list's `functionConfig` adds to `settings` and `options`.
+/// The list's `functionConfig` adds to `request` and `options`.
 ///
 /// # Errors
 /// Why `input` is not a ResourceList, or what is wrong with its `functionConfig`.
 pub fn run_function(
     input: &[u8],
-    settings: &Settings,
+    request: &Request,
     mut options: RenderOptions,
 ) -> Result<FunctionOutput, String> {
     let file = SourceFile::decode(Source::STDIN, input.into());
@@ -37,24 +40,25 @@ pub fn run_function(
         .filter(|list| list.str_at(&["kind"]) == Some("ResourceList"));
     let mut list =
         list.ok_or("standard input is not a ResourceList; `iamgate render -` takes plain manifests")?;
-    let mut settings = settings.clone();
-    configure(list.get("functionConfig"), &mut settings, &mut options)
+    let mut request = request.clone();
+    configure(list.get("functionConfig"), &mut request, &mut options)
         .map_err(|why| format!("functionConfig: {why}"))?;
     let items = list.items_at(&["items"]).to_vec();
     // kpt says which file each item is from; kustomize does not.
     let is_argo = |item: &Node| {
         item.entries_at(&["metadata", "annotations"]).iter().any(|entry| entry.key.starts_with("argocd."))
     };
-    if settings.orderer.is_none()
+    if request.settings.orderer.is_none()
         && items.iter().any(|item| path_of(item).is_some())
         && !items.iter().any(is_argo)
     {
-        settings.orderer = Some(Orderer::Kpt);
+        request.settings.orderer = Some(Orderer::Kpt);
     }
 
     let sources = Vec::from_iter((!items.is_empty()).then(|| Source::stdin(input)));
-    let (loaded, read) = load::bundle(Bundle::Files(sources), Dialect::Kustomize, &settings, &())?;
-    let (analysis, mut outputs, unmet, passed) = process(loaded, read, &settings, options);
+    let (loaded, read) =
+        iamgate_load::load_bundle(Bundle::Files(sources), Dialect::Kustomize, &request, &())?;
+    let (analysis, mut outputs, unmet, passed) = process(loaded, read, &request, options);
     if !passed || outputs.len() != items.len() {
         outputs = items.iter().map(|node| Output { node: node.clone(), annotations: Vec::new() }).collect();
     }
@@ -155,7 +159,7 @@ fn field_path(node: &Node, offset: u32, path: &mut String) {
 /// Settings stand in `data`, as a ConfigMap has them, or in `spec`.
 fn configure(
     config: Option<&Node>,
-    settings: &mut Settings,
+    request: &mut Request,
     options: &mut RenderOptions,
 ) -> Result<(), String> {
     let Some(mut fields) = config.and_then(|config| config.get("data").or(config.get("spec"))).cloned()
@@ -176,6 +180,6 @@ fn configure(
     let mut stated = Settings::parse("", emit::yaml(&fields).into())
         .map_err(|why| why.split_once(": ").map_or(why.clone(), |(_, why)| why.into()))?;
     stated.complete = complete;
-    settings.override_with(stated);
+    request.override_with(stated);
     Ok(())
 }

@@ -8,10 +8,12 @@ pub use function::{FunctionOutput, run_function};
 use iamgate_syntax::{Dialect, Node};
 pub use stages::{Reason, Stage, Staged, UnitOrder, stages};
 
-use crate::analysis::{analyse, examine};
-use crate::load::{self, Bundle, FaultKind, Input, Item};
-use crate::order::plan::{self, Annotation, Links, Plan};
-use crate::{Analysis, Host, Location, Orderer, Settings, Severity};
+use crate::analysis::{Analysis, analyse};
+use crate::examination::examine;
+use crate::finding::{Location, Severity};
+use crate::request::Request;
+use iamgate_load::{Bundle, FaultKind, Host, Input, Item, Layout, Orderer};
+use iamgate_semantic::schedule::{self, Annotation, Links, Plan};
 
 /// The annotation that can carry an object's warnings to where they are seen.
 const WARNINGS: &str = "iamgate/warnings";
@@ -25,7 +27,12 @@ pub struct RenderOptions {
     pub report_only: bool,
     /// Write each object's warnings into an annotation, except on keys.
     pub annotate_warnings: bool,
+    /// Give an empty result, though that tells a deployer to delete everything.
+    pub allow_empty: bool,
 }
+
+/// The error of [`render`] for a bundle with no objects.
+pub const NOTHING_TO_RENDER: &str = "nothing to render: there are no Kubernetes objects";
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -60,24 +67,45 @@ struct Output {
 }
 
 /// # Errors
-/// Why kustomize or Helm gave no output.
+/// Why kustomize or Helm gave no output, or [`NOTHING_TO_RENDER`].
 pub fn render(
     bundle: Bundle,
-    settings: &Settings,
+    request: &Request,
     host: &dyn Host,
     options: RenderOptions,
 ) -> Result<Rendered, String> {
-    let (input, items) = load::bundle(bundle, Dialect::Kubectl, settings, host)?;
-    let (analysis, outputs, unmet, passes) = process(input, items, settings, options);
+    request.ensure_cluster_exists(&[])?;
+    let request = &for_bundle(&bundle, request);
+    let (input, items) = iamgate_load::load_bundle(bundle, Dialect::Kubectl, request, host)?;
+    let (analysis, outputs, unmet, passes) = process(input, items, request, options);
+    if passes && outputs.is_empty() && !options.allow_empty {
+        return Err(NOTHING_TO_RENDER.into());
+    }
     let objects = passes.then(|| text::documents(&analysis, &outputs));
     Ok(Rendered { analysis, objects, unmet })
+}
+
+/// `request`, with the cluster that the settings give `bundle`. One that goes to several gets the guardrails of all.
+fn for_bundle(bundle: &Bundle, request: &Request) -> Request {
+    let mut request = request.clone();
+    if request.cluster.is_none() {
+        let listed =
+            bundle.places().into_iter().map(|place| request.clusters_at(place)).find(|it| !it.is_empty());
+        let clusters =
+            Vec::from_iter(listed.into_iter().flatten().map(|at| request.settings.clusters[at].clone()));
+        match &clusters[..] {
+            [only] => request.cluster = Some(only.name.clone()),
+            _ => request.more_guardrails.extend(clusters.into_iter().map(|cluster| cluster.guardrails)),
+        }
+    }
+    request
 }
 
 /// Orders first and checks after, since the order mends some findings. Also tells whether the bundle passes.
 fn process(
     mut input: Input,
     items: Vec<Item>,
-    settings: &Settings,
+    request: &Request,
     options: RenderOptions,
 ) -> (Analysis, Vec<Output>, Vec<Unmet>, bool) {
     let harmless = FaultKind::Kustomization(iamgate_kustomize::ProblemKind::IdlePatch);
@@ -89,14 +117,14 @@ fn process(
     let (mut order, mut unmet): (Vec<usize>, _) = ((0..outputs.len()).collect(), Vec::new());
 
     if !options.no_order && whole && !positions.is_empty() {
-        let (plan, links, orderer) = examine(&input, settings, |cx| {
+        let (plan, links, orderer) = examine(&input, request, |cx| {
             let links = Links::new(cx);
             let plan = Plan::new(cx, &links);
             unmet.extend(plan.unmet.iter().map(|(id, message)| Unmet {
                 message: message.clone(),
                 location: cx.locate(cx.object(*id).name.span),
             }));
-            (plan, links, plan::orderer(cx, cx.objects[0].unit))
+            (plan, links, schedule::orderer(cx, cx.objects[0].unit))
         });
         for (id, annotation) in plan.annotations {
             annotate(&mut input.manifests[id.index()].node, &annotation);
@@ -108,7 +136,7 @@ fn process(
         }
     }
 
-    let (analysis, ()) = analyse(input, settings, |_| ());
+    let (analysis, ()) = analyse(input, request, |_| ());
     if options.annotate_warnings {
         let mut texts = std::collections::BTreeMap::<usize, Vec<String>>::new();
         for (finding, id) in analysis
@@ -125,13 +153,13 @@ fn process(
         // A write to a key while it is being created loses its id.
         for (at, lines) in texts
             .into_iter()
-            .filter(|(at, _)| outputs[*at].node.str_at(&["kind"]) != Some(crate::graph::KEY))
+            .filter(|(at, _)| outputs[*at].node.str_at(&["kind"]) != Some(iamgate_semantic::KEY))
             .collect::<Vec<_>>()
         {
             outputs[at].annotations.push((WARNINGS, Some(lines[..lines.len().min(10)].join("\n"))));
         }
     }
-    let passes = whole && (options.report_only || !analysis.reaches(settings.threshold()));
+    let passes = whole && (options.report_only || !analysis.reaches(request.settings.threshold()));
     let mut slots: Vec<Option<Output>> = outputs.into_iter().map(Some).collect();
     (analysis, order.into_iter().filter_map(|at| slots[at].take()).collect(), unmet, passes)
 }

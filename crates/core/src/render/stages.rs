@@ -1,15 +1,16 @@
 //! The order that `render` would give, and the reasons for it.
 
+use iamgate_load::{Host, Orderer, Resource, Source};
 use iamgate_model::ResourceId;
+use iamgate_semantic::schedule::{self, Links, Plan, Strength};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Unmet;
-use crate::analysis::examine;
-use crate::context::Context;
-use crate::object::Object;
-use crate::order::plan::{self, Links, Plan, Strength};
-use crate::{Host, Location, Orderer, Resource, Settings, Source, load};
+use crate::examination::{Examination, examine};
+use crate::finding::Location;
+use crate::request::Request;
+use iamgate_semantic::Object;
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -46,8 +47,11 @@ pub struct Reason {
     pub why: &'static str,
 }
 
-pub fn stages(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Vec<UnitOrder> {
-    examine(&load::load(sources, settings, host), settings, |cx| {
+/// # Errors
+/// If the cluster that was chosen does not exist.
+pub fn stages(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Result<Vec<UnitOrder>, String> {
+    examine(&iamgate_load::load(sources, request, host), request, |cx| {
+        request.ensure_cluster_exists(&cx.cluster_names())?;
         let links = Links::new(cx);
         let plan = Plan::new(cx, &links);
         // A group is shown as its last member, since all of them for every object would be quadratic.
@@ -56,16 +60,14 @@ pub fn stages(sources: Vec<Source>, settings: &Settings, host: &dyn Host) -> Vec
             Some((group, members.max_by_key(|member| plan.turns[member.index()])?))
         };
         let last_members = links.groups().filter_map(last_member).collect();
-        cx.objects
-            .chunk_by(|a, b| a.unit == b.unit)
-            .filter(|members| members[0].terraform.is_none())
-            .map(|members| unit_order(cx, &links, &plan, &last_members, members))
-            .collect()
+        let units = cx.objects.chunk_by(|a, b| a.unit == b.unit);
+        let shown = units.filter(|members| members[0].is_written() && cx.covers(cx.unit_of(members[0].id)));
+        Ok(shown.map(|members| unit_order(cx, &links, &plan, &last_members, members)).collect())
     })
 }
 
 fn unit_order(
-    cx: &Context<'_>,
+    cx: &Examination<'_, '_>,
     links: &Links,
     plan: &Plan,
     last_members: &FxHashMap<ResourceId, ResourceId>,
@@ -77,11 +79,11 @@ fn unit_order(
         for link in links.of(object.id) {
             let to = last_members.get(&link.to).copied().unwrap_or(link.to);
             if (link.strength != Strength::Possible || turn(to) < turn(object.id)) && shown.insert(to) {
-                needs.push(Reason { resource: cx.object(to).resource(), why: link.why });
+                needs.push(Reason { resource: cx.resource(to), why: link.why });
             }
         }
         Staged {
-            resource: object.resource(),
+            resource: cx.resource(object.id),
             location: cx.locate(object.name.span),
             needs,
             unsettled: links.unsettled(object.id).map(String::from),
@@ -99,7 +101,7 @@ fn unit_order(
         .take_while(|(object, _)| object.unit == unit);
     UnitOrder {
         unit: cx.input.unit(unit).path.clone(),
-        orderer: plan::orderer(cx, unit),
+        orderer: schedule::orderer(cx, unit),
         stages: stages.collect(),
         unmet: unmet
             .map(|(object, message)| Unmet {

@@ -4,13 +4,13 @@ use iamgate_syntax::edit::{self, Edit};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, Style, emit};
 
 use super::{Output, RenderedObject};
-use crate::Analysis;
+use crate::analysis::Analysis;
 
 pub(super) fn documents(analysis: &Analysis, outputs: &[Output]) -> Vec<RenderedObject> {
-    crate::parallel::map(outputs, |output| {
+    iamgate_load::parallel::map(outputs, |output| {
         let node = output.annotated();
         let json = node.to_json();
-        let spliced = own_text(analysis.file(output.node.span.file), &output.node)
+        let spliced = own_text(analysis.input.source(output.node.span), &output.node)
             .and_then(|text| splice(text, output, Dialect::Kubectl));
         let yaml =
             spliced.filter(|text| root_of(text, Dialect::Kubectl).is_some_and(|root| root.to_json() == json));

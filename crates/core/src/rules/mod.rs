@@ -1,6 +1,5 @@
 //! The registry. A rule is a source file, a page beside it, and an entry in its family's list.
 
-mod accounts;
 mod annotation;
 mod change;
 mod coverage;
@@ -10,31 +9,33 @@ mod identity;
 mod key;
 mod order;
 mod reference;
-mod report;
 mod schema;
 mod syntax;
 mod terraform;
 mod version;
+mod views;
 
-pub(crate) use self::identity::link_state;
-use self::report::{Draft, Findings};
-use crate::change::Caveats;
+use iamgate_load::{Cause, parallel};
+use iamgate_semantic::change::Caveats;
+use iamgate_syntax::{Span, panics};
+
+use self::views::Check;
 use crate::context::Context;
-use crate::{Family, Finding, Severity, parallel};
+use crate::finding::{Family, Finding, Novelty, Severity};
+use crate::report::{Draft, Findings};
 
 /// What a rule's source file imports.
 mod prelude {
+    pub(super) use iamgate_load::Input;
+    pub(super) use iamgate_semantic::Object;
+    pub(super) use iamgate_semantic::change::Diff;
     pub(super) use iamgate_syntax::words::{article, closest, list};
 
-    pub(super) use super::report::Findings;
+    pub(super) use super::views::{Check, Manifests, Model, Terraform};
     pub(super) use super::{Needs, Rule};
-    pub(super) use crate::context::Context;
-    pub(super) use crate::object::Object;
-    pub(super) use crate::{Family, Severity};
-
-    /// How many earlier objects of a group each one is compared with. It keeps the work linear when
-    /// hundreds of alternatives claim the same thing.
-    pub(super) const RIVALS: usize = 32;
+    pub(super) use crate::finding::{End, Family, LinkId, Severity};
+    pub(super) use crate::guardrails::InForce;
+    pub(super) use crate::report::{Findings, Mend};
 }
 
 #[derive(Debug)]
@@ -47,7 +48,7 @@ pub struct Rule {
     pub needs: Needs,
     /// The rule's page, in Markdown.
     pub doc: &'static str,
-    check: fn(&Context<'_>, &mut Findings),
+    check: Check,
 }
 
 /// What a rule must see to reach its verdict.
@@ -62,18 +63,42 @@ pub enum Needs {
 }
 
 impl Rule {
-    pub(crate) fn run(&'static self, cx: &Context<'_>) -> Vec<Finding> {
+    /// If the rule panics, what it had found is kept, and one more finding says that it did not finish.
+    fn run(&self, cx: &Context<'_, '_>) -> Vec<Finding> {
         let mut findings = Vec::new();
-        self.for_each_finding(cx, &mut |finding| findings.push(finding));
+        if let Err(reason) =
+            panics::caught(|| self.for_each_finding(cx, &mut |finding| findings.push(finding)))
+        {
+            coverage::NOT_CHECKED.collect(cx, &mut |finding| findings.push(finding), |out| {
+                out.report_at(
+                    None,
+                    Span::default(),
+                    format!("the rule `{}` did not finish: {reason}", self.name),
+                )
+                .severity(Severity::Error)
+                .always_counts()
+                .novelty(Novelty::Always)
+                .help(Cause::Bug.remedy());
+            });
+        }
         findings
     }
 
     /// Hands each finding to `take` as it is made.
-    pub(crate) fn for_each_finding(&'static self, cx: &Context<'_>, take: &mut dyn FnMut(Finding)) {
+    pub(crate) fn for_each_finding(&self, cx: &Context<'_, '_>, take: &mut dyn FnMut(Finding)) {
+        self.collect(cx, take, |out| self.check.run(cx, out));
+    }
+
+    fn collect(
+        &self,
+        cx: &Context<'_, '_>,
+        take: &mut dyn FnMut(Finding),
+        find: impl FnOnce(&mut Findings<'_>),
+    ) {
         let mut caveats = Caveats::default();
-        let mut finish = |draft: Draft| take(draft.finish(self, cx, &mut caveats));
-        let mut out = Findings::new(self, &mut finish);
-        (self.check)(cx, &mut out);
+        let mut finish = |draft: Draft| take(draft.finish(self.name, self.family, cx, &mut caveats));
+        let mut out = Findings::new(self.severity, &mut finish);
+        find(&mut out);
         out.flush();
     }
 
@@ -122,13 +147,50 @@ pub fn find_rule(name: &str) -> Result<&'static Rule, String> {
 /// The one rule that must wait until the others' findings have met the suppressions.
 pub(crate) const LAST: &str = "unused-suppression";
 
-pub(crate) fn run(cx: &Context<'_>) -> Vec<Finding> {
-    parallel::map(rules().filter(|rule| rule.name != LAST), |rule| rule.run(cx))
-        .into_iter()
-        .flatten()
-        .collect()
+pub(crate) fn run(cx: &Context<'_, '_>) -> Vec<Finding> {
+    run_where(cx, |rule| rule.name != LAST)
 }
 
-pub(crate) fn run_last(cx: &Context<'_>) -> impl Iterator<Item = Finding> {
-    rules().filter(|rule| rule.name == LAST).flat_map(|rule| rule.run(cx))
+pub(crate) fn run_last(cx: &Context<'_, '_>) -> Vec<Finding> {
+    run_where(cx, |rule| rule.name == LAST)
+}
+
+pub(crate) fn run_families(cx: &Context<'_, '_>, families: &[Family]) -> Vec<Finding> {
+    run_where(cx, |rule| families.contains(&rule.family))
+}
+
+fn run_where(cx: &Context<'_, '_>, is_wanted: impl Fn(&&Rule) -> bool) -> Vec<Finding> {
+    parallel::map(rules().filter(is_wanted), |rule| rule.run(cx)).into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use iamgate_load::Source;
+
+    use super::*;
+
+    #[test]
+    fn a_rule_that_panics_keeps_its_findings_and_adds_an_error() {
+        let check = Check::Manifests(|cx, out| {
+            for object in cx.objects {
+                out.report(object.id, object.name.span, "found");
+            }
+            panic!("a secret");
+        });
+        let rule = Rule {
+            name: "shaky",
+            family: Family::Iam,
+            severity: Severity::Note,
+            needs: Needs::Object,
+            doc: "",
+            check,
+        };
+        let text = "{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: b}}";
+        let request = crate::Request::default();
+        let input = iamgate_load::load(vec![Source::file("a.yaml", text)], &request, &());
+        let found = crate::examination::examine(&input, &request, |cx| rule.run(cx));
+        let found: Vec<_> = found.iter().map(|it| (it.rule, it.severity, it.message.as_str())).collect();
+        let bug = "the rule `shaky` did not finish: iamgate ran into a bug of its own";
+        assert_eq!(found, [("shaky", Severity::Note, "found"), ("not-checked", Severity::Error, bug)]);
+    }
 }

@@ -1,8 +1,10 @@
 //! Reads a settings file.
 
-use iamgate_syntax::{Dialect, FileId, SourceFile, words};
+use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span};
+use serde::Deserialize;
 
 use super::Settings;
+use super::reader::Reader;
 
 const MAX_BYTES: usize = 256 << 10;
 
@@ -24,14 +26,18 @@ impl Settings {
         if let Some(problem) = documents.iter().flat_map(|document| &document.problems).next() {
             return Err(format!("{path}:{}: {}", file.line_of(problem.span.start), problem.message));
         }
-        if documents.iter().all(|document| document.root.is_none()) {
+        let Some(root) = documents.iter().find_map(|document| document.root.as_ref()) else {
             return Ok(Self::default());
-        }
+        };
         let settings: Self = serde_yaml::from_str(&file.text).map_err(|error| {
-            let (message, line) = (error.to_string(), error.location().map_or(1, |location| location.line()));
-            format!("{path}:{line}: {}", suggest(message.split(" at line ").next().unwrap_or(&message)))
+            let (line, column) = error.location().map_or((1, 1), |place| (place.line(), place.column()));
+            let message = match Self::deserialize(Reader(root)) {
+                Err(mistake) if mistake.has_suggestion => mistake.message,
+                _ => error.to_string().replace(&format!(" at line {line} column {column}"), ""),
+            };
+            format!("{path}:{line}: {message}")
         })?;
-        settings.in_known_version().map_err(|why| format!("{path}: {why}"))
+        settings.validated(root).map_err(|(span, why)| format!("{path}:{}: {why}", file.line_of(span.start)))
     }
 
     /// Reads the same keys from JSON.
@@ -39,33 +45,30 @@ impl Settings {
     /// # Errors
     /// A message that suggests the nearest name for an unknown one.
     pub fn from_json(fields: serde_json::Value) -> Result<Self, String> {
-        let settings: Self = serde_json::from_value(fields).map_err(|error| suggest(&error.to_string()))?;
-        settings.in_known_version()
+        let file = SourceFile::decode("", fields.to_string().into());
+        let document = iamgate_syntax::read(FileId(0), &file, Dialect::Kubectl).pop();
+        let root = document.and_then(|document| document.root).ok_or("the settings must be an object")?;
+        let settings = Self::deserialize(Reader(&root)).map_err(|mistake| mistake.message)?;
+        settings.validated(&root).map_err(|(_, why)| why)
     }
 
-    fn in_known_version(self) -> Result<Self, String> {
-        match self.version {
-            None | Some(1) => Ok(self),
-            Some(other) => Err(format!("these settings have version {other}; this iamgate reads version 1")),
+    /// Checks what types cannot. `root` is what the settings were read from.
+    fn validated(self, root: &Node) -> Result<Self, (Span, String)> {
+        let place = |node: Option<&Node>| node.map_or(root.span, |node| node.span);
+        if let Some(other) = self.version.filter(|&version| version != 1) {
+            let why = format!("these settings have version {other}; this iamgate reads version 1");
+            return Err((place(root.get("version")), why));
+        }
+        match self.cluster_mistake() {
+            Some((at, key, why)) => {
+                Err((place(root.items_at(&["clusters"]).get(at).and_then(|it| it.get(key))), why))
+            }
+            None => Ok(self),
         }
     }
 
     /// The JSON Schema of the settings file.
     pub fn json_schema() -> serde_json::Value {
         schemars::schema_for!(Self).into()
-    }
-}
-
-/// Shortens serde's "unknown field `x`, expected one of …" to the one that was meant.
-fn suggest(message: &str) -> String {
-    let Some((start, choices)) =
-        message.split_once(", expected ").filter(|(start, _)| start.contains("unknown "))
-    else {
-        return message.into();
-    };
-    let written = start.split('`').nth(1).unwrap_or_default();
-    match words::closest(written, choices.split('`').skip(1).step_by(2)) {
-        Some(meant) => format!("{start}; did you mean `{meant}`?"),
-        None => message.into(),
     }
 }

@@ -1,12 +1,12 @@
 //! Paths in settings, which are relative to the settings file.
 
 use globset::{GlobBuilder, GlobMatcher};
+use iamgate_load::Source;
 use iamgate_syntax::path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Settings;
-use crate::Source;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Anchor {
@@ -42,10 +42,10 @@ impl Settings {
 #[schemars(with = "String")]
 pub struct Glob {
     matcher: GlobMatcher,
-    pub(super) written: String,
+    pub(crate) written: String,
     /// A path that stands for all that it matches: wildcards match themselves.
-    pub(super) sample: String,
-    pub(super) is_negated: bool,
+    pub(crate) sample: String,
+    pub(crate) is_negated: bool,
     is_anchored: bool,
     only_folders: bool,
 }

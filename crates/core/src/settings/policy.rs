@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Glob, Settings};
-use crate::Severity;
+use crate::finding::Severity;
+use crate::rules::{find_rule, rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -23,7 +24,7 @@ pub enum Profile {
 impl Profile {
     pub const NAMES: [&str; 3] = ["default", "strict", "keyless"];
 
-    pub(super) fn settings(self) -> &'static Settings {
+    pub(crate) fn settings(self) -> &'static Settings {
         static ALL: LazyLock<[Settings; 3]> = LazyLock::new(|| {
             let files = [
                 include_str!("../../../../policies/profiles/default.yaml"),
@@ -54,7 +55,7 @@ pub enum Level {
 }
 
 impl Level {
-    pub(super) fn of(severity: Severity) -> Self {
+    pub(crate) fn of(severity: Severity) -> Self {
         match severity {
             Severity::Note => Self::Note,
             Severity::Warning => Self::Warning,
@@ -78,8 +79,8 @@ pub struct RuleName(String);
 
 impl RuleName {
     /// Whether this is `other`, or its family.
-    pub(super) fn covers(&self, other: &Self) -> bool {
-        self == other || crate::find_rule(&other.0).is_ok_and(|rule| rule.family.to_string() == self.0)
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        self == other || find_rule(&other.0).is_ok_and(|rule| rule.family.to_string() == self.0)
     }
 }
 
@@ -87,8 +88,8 @@ impl FromStr for RuleName {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        if !crate::rules().any(|rule| rule.family.to_string() == name) {
-            crate::find_rule(name)?;
+        if !rules().any(|rule| rule.family.to_string() == name) {
+            find_rule(name)?;
         }
         Ok(Self(name.into()))
     }
@@ -126,7 +127,7 @@ impl JsonSchema for RuleName {
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let names: std::collections::BTreeSet<String> =
-            crate::rules().flat_map(|rule| [rule.name.into(), rule.family.to_string()]).collect();
+            rules().flat_map(|rule| [rule.name.into(), rule.family.to_string()]).collect();
         schemars::json_schema!({"type": "string", "enum": names})
     }
 }
@@ -140,33 +141,4 @@ pub struct Override {
     pub rules: BTreeMap<RuleName, Level>,
     pub namespace: Option<String>,
     pub project: Option<String>,
-}
-
-/// In the lists, `*` stands for any text.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Guardrails {
-    /// Roles that must not be granted.
-    pub forbidden_roles: Vec<String>,
-    /// If given, the only domains of users, groups and `domain:` members. Public members are then forbidden.
-    pub allowed_domains: Option<Vec<String>>,
-    /// If given, the only projects whose service accounts and workload pools may be members.
-    pub allowed_projects: Option<Vec<String>>,
-    /// For each kind, the annotations that its objects must have, as `key` or `key=value`.
-    /// The kind `*` is every Config Connector resource.
-    pub required_annotations: BTreeMap<String, Vec<String>>,
-    /// No IAMServiceAccountKey is allowed.
-    pub no_keys: bool,
-}
-
-impl Guardrails {
-    pub(crate) fn forbid_anything(&self) -> bool {
-        let Self { forbidden_roles, allowed_domains, allowed_projects, required_annotations, no_keys } = self;
-        *no_keys
-            || allowed_domains.is_some()
-            || allowed_projects.is_some()
-            || !forbidden_roles.is_empty()
-            || !required_annotations.is_empty()
-    }
 }

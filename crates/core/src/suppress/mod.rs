@@ -5,12 +5,12 @@ mod strings;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use iamgate_model::ResourceId;
+use iamgate_semantic::inventory::Inventory;
 use iamgate_syntax::{FileId, SourceFile, Span};
 use rustc_hash::FxHashMap;
 
 use self::strings::Strings;
-use crate::Finding;
-use crate::inventory::Inventory;
+use crate::finding::Finding;
 
 pub(crate) const ANNOTATION: &str = "iamgate/ignore";
 const MARKER: &str = "iamgate:";
@@ -26,8 +26,11 @@ pub(crate) struct Suppression {
     used: AtomicBool,
 }
 
-#[derive(Default)]
+/// Gives the rule of a name, or says why there is none.
+type FindRule = fn(&str) -> Result<&'static str, String>;
+
 pub(crate) struct Suppressions {
+    find_rule: FindRule,
     pub all: Vec<Suppression>,
     /// In the order of their scopes.
     by_file: FxHashMap<FileId, Vec<usize>>,
@@ -42,8 +45,10 @@ impl Suppression {
 }
 
 impl Suppressions {
-    pub fn collect(inventory: &Inventory<'_>) -> Self {
-        let (input, mut found) = (inventory.input, Self::default());
+    pub fn collect(inventory: &Inventory<'_>, find_rule: FindRule) -> Self {
+        let (all, by_file, by_object) = Default::default();
+        let (input, mut found) =
+            (inventory.input, Self { find_rule, all, by_file, longest_scope: 0, by_object });
         for (file, id) in input.files.iter().zip((0..).map(FileId)).filter(|(file, _)| file.contains(MARKER))
         {
             // A rendered comment is its template's, which is read instead.
@@ -97,10 +102,10 @@ impl Suppressions {
         reason: &str,
     ) {
         for name in rules.split(',').map(str::trim) {
-            let rule = match crate::find_rule(name) {
+            let rule = match (self.find_rule)(name) {
                 _ if name.is_empty() => Err("it names no rule".into()),
                 Ok(_) if !reason.contains(char::is_alphanumeric) => Err("it gives no reason".into()),
-                found => found.map(|rule| rule.name),
+                found => found,
             };
             match object {
                 Some(object) => self.by_object.entry(object).or_default(),

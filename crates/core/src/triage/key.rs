@@ -4,42 +4,24 @@
 use std::collections::BTreeMap;
 
 use iamgate_model::ResourceId;
+use iamgate_model::placeholder::readable;
 use iamgate_syntax::{FileId, Node, Span, path};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::Finding;
-use crate::baseline::digest;
-use crate::context::Context;
+use crate::baseline::Key;
+use crate::digest::digest;
+use crate::examination::Examination;
+use crate::finding::Finding;
 use crate::mask::Masks;
 
-/// Baselines store it, so what goes into it must stay the same from one release to the next.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Key {
-    /// From the settings file's folder. A file that no unit takes is a unit of its own here, since the
-    /// file beside it may be another environment's.
-    pub unit: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub deployer: String,
-    pub rule: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub namespace: String,
-    pub resource: String,
-    /// A digest.
-    pub values: String,
-}
-
-impl Key {
-    /// The path of a unit or a file, as keys have it.
-    pub fn place(cx: &Context<'_>, path: &str) -> String {
-        path::shown(&cx.settings.relative(path)).into()
-    }
+/// The path of a unit or a file, as keys have it.
+pub(super) fn place(cx: &Examination<'_, '_>, path: &str) -> String {
+    path::shown(&cx.request.settings.relative(path)).into()
 }
 
 /// Works out the keys of one revision's findings.
 pub(crate) struct Keys<'c, 'a> {
-    cx: &'c Context<'a>,
+    cx: &'c Examination<'c, 'a>,
     masks: &'c Masks,
     fields: FxHashMap<ResourceId, Fields<'a>>,
 }
@@ -56,7 +38,7 @@ struct Field<'a> {
 }
 
 impl<'c, 'a> Keys<'c, 'a> {
-    pub fn new(cx: &'c Context<'a>, masks: &'c Masks) -> Self {
+    pub fn new(cx: &'c Examination<'c, 'a>, masks: &'c Masks) -> Self {
         Self { cx, masks, fields: FxHashMap::default() }
     }
 
@@ -78,12 +60,12 @@ impl<'c, 'a> Keys<'c, 'a> {
             super::unit_name(self.cx, finding).unwrap_or((super::file_of(self.cx, finding), None));
         let resource = finding.resource.as_ref();
         Key {
-            unit: Key::place(self.cx, unit),
+            unit: place(self.cx, unit),
             deployer: deployer.unwrap_or_default().into(),
             rule: finding.rule.into(),
             namespace: resource.and_then(|resource| resource.namespace.clone()).unwrap_or_default(),
             resource: resource.map(|resource| resource.id.clone()).unwrap_or_default(),
-            values: digest(&values.join("\0")),
+            values: digest(&readable(&values.join("\0"))),
         }
     }
 
@@ -97,9 +79,8 @@ impl<'c, 'a> Keys<'c, 'a> {
         let cx = self.cx;
         let fields = self.fields.entry(object).or_insert_with(|| {
             let mut fields = Fields::new();
-            // The node of a Terraform resource is not what its file says.
-            if cx.object(object).group != "terraform" {
-                index(cx.object(object).node, "", &mut fields);
+            if let Some(object) = cx.as_object(object) {
+                index(object.node, "", &mut fields);
             }
             fields
         });

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use iamgate_load::UnitKind;
 use rustc_hash::FxHashMap;
 
-use crate::context::Context;
-use crate::fix::offer::Readers;
-use crate::{Finding, Occurrence, Related, UnitKind};
+use super::offer::Readers;
+use crate::examination::Examination;
+use crate::finding::{Finding, Occurrence, Related};
 
 /// How many places a finding shows once those of its other occurrences are added.
 const MOST_RELATED: usize = 8;
@@ -24,7 +25,7 @@ pub(super) fn sort(findings: &mut [Finding]) {
 }
 
 /// The result is sorted.
-pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn merge(cx: &Examination<'_, '_>, mut findings: Vec<Finding>) -> Vec<Finding> {
     sort(&mut findings);
     findings.dedup_by(|again, first| {
         let is_same = (&again.location, again.rule, subject(again), &again.message)
@@ -51,7 +52,7 @@ pub(super) fn merge(cx: &Context<'_>, mut findings: Vec<Finding>) -> Vec<Finding
     fold_causes(merged)
 }
 
-fn combine(cx: &Context<'_>, copies: &[&Finding], readers: &Readers) -> Finding {
+fn combine(cx: &Examination<'_, '_>, copies: &[&Finding], readers: &Readers) -> Finding {
     let mut finding = copies[0].clone();
     // The object may be new in one unit and live in another, where the fix has a caveat.
     if let Some(live) = copies.iter().find(|copy| copy.fix.as_ref().is_some_and(|fix| fix.caveat.is_some())) {
@@ -62,14 +63,17 @@ fn combine(cx: &Context<'_>, copies: &[&Finding], readers: &Readers) -> Finding 
         let overlay = super::unit_of(cx, copy).filter(|unit| unit.kind == UnitKind::Kustomization);
         finding.overlays.extend(overlay.map(|unit| unit.path.clone()));
         let unit = super::unit_name(cx, copy);
+        let cluster = super::unit_of(cx, copy).and_then(|unit| super::input_of(cx, copy).cluster_name(unit));
         finding.affects.push(Occurrence {
             unit: unit.map(|(path, _)| path.into()),
             deployer: unit.and_then(|(_, deployer)| deployer).map(String::from),
+            cluster: cluster.map(String::from),
             resource: copy.resource.clone(),
             message: copy.message.clone(),
         });
     }
     finding.overlays.dedup();
+    add_clusters(&mut finding, copies.iter().flat_map(|copy| copy.clusters.iter().cloned()));
     finding
 }
 
@@ -83,11 +87,18 @@ fn fold_causes(findings: Vec<Finding>) -> Vec<Finding> {
             folded.push(finding);
             continue;
         };
-        let Finding { resource, location, object, affects, .. } = finding;
+        let Finding { resource, location, object, affects, clusters, .. } = finding;
         show_too(first, [Related { message: "and here".into(), resource, location, object }]);
         first.affects.extend(affects);
+        add_clusters(first, clusters);
     }
     folded
+}
+
+fn add_clusters(finding: &mut Finding, clusters: impl IntoIterator<Item = String>) {
+    finding.clusters.extend(clusters);
+    finding.clusters.sort();
+    finding.clusters.dedup();
 }
 
 fn show_too(finding: &mut Finding, places: impl IntoIterator<Item = Related>) {

@@ -3,21 +3,30 @@
 //! Each unit's occurrence of a fault is judged by itself: by suppressions, by whether it bears on Google
 //! Cloud, by the settings, by the base and by the baseline. Those that remain are merged last.
 
+mod conceal;
 mod fingerprint;
 mod key;
+mod known;
 mod merge;
+mod novelty;
+mod offer;
 mod relevance;
+mod shared;
 
+use iamgate_load::{Input, Layout, Unit, UnitKind};
+pub(crate) use novelty::cancel;
+pub(crate) use offer::encoding_obstacles;
+pub(crate) use relevance::lower_unrelated;
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::fingerprint::Line;
-pub(crate) use self::key::{Key, Keys};
+use self::key::Keys;
 use self::merge::merge;
-use crate::change::novelty;
-use crate::context::Context;
-use crate::fix::offer;
+use crate::baseline::Key;
+use crate::examination::Examination;
+use crate::finding::Finding;
 use crate::mask::Masks;
-use crate::{Finding, Unit, UnitKind, rules};
+use crate::rules;
+use crate::settings::Level;
 
 pub(crate) struct Triage {
     pub findings: Vec<Finding>,
@@ -29,9 +38,9 @@ pub(crate) struct Triage {
 }
 
 /// What the rules find: the findings that are suppressed, and the others as the settings leave them.
-pub(crate) fn find(cx: &Context<'_>) -> (Vec<Finding>, Vec<Finding>) {
+fn find(cx: &Examination<'_, '_>) -> (Vec<Finding>, Vec<Finding>) {
     let mut all = rules::run(cx);
-    if let Some(target) = cx.settings.upgrade_to {
+    if let Some(target) = cx.request.upgrade_to {
         all.extend(novelty::of_upgrade(cx, target, &all));
     }
     let mut hidden: Vec<Finding> = all.extract_if(.., |finding| cx.suppressions.cover(finding)).collect();
@@ -42,10 +51,16 @@ pub(crate) fn find(cx: &Context<'_>) -> (Vec<Finding>, Vec<Finding>) {
     all.extend(rules::run_last(cx));
     relevance::lower_unrelated(cx, &mut all);
     all.retain_mut(|finding| configure(cx, finding));
+    for findings in [&mut hidden, &mut all] {
+        findings.iter_mut().for_each(|finding| place_in_clusters(cx, finding));
+        findings.retain(|it| {
+            it.clusters.is_empty() || it.clusters.iter().any(|name| cx.request.covers(Some(name)))
+        });
+    }
     (hidden, all)
 }
 
-pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
+pub(crate) fn run(cx: &Examination<'_, '_>, masks: &Masks) -> Triage {
     let (hidden, mut findings) = find(cx);
     merge::sort(&mut findings);
     let mut keys = Keys::new(cx, masks);
@@ -56,7 +71,7 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
         })
         .collect();
     let in_base = novelty::take_old(cx, &mut findings);
-    let baselined = cx.settings.baseline.take_known(cx, masks, &mut findings);
+    let baselined = known::take_known(cx, masks, &mut findings);
 
     let (findings, keys) = findings.into_iter().unzip();
     let mut findings = merge(cx, findings);
@@ -66,43 +81,55 @@ pub(crate) fn run(cx: &Context<'_>, masks: &Masks) -> Triage {
     Triage { findings, keys, suppressed, baselined, in_base }
 }
 
+/// A finding about a file that became no unit goes by the clusters that the settings give its path.
+fn place_in_clusters(cx: &Examination<'_, '_>, finding: &mut Finding) {
+    if finding.basis.unit.is_none() && !cx.request.settings.clusters.is_empty() {
+        let path = finding.basis.unloaded.as_ref().map_or(file_of(cx, finding), |(path, _)| path);
+        let listed =
+            cx.request.clusters_at(path).into_iter().map(|at| cx.request.settings.clusters[at].name.clone());
+        finding.clusters = listed.collect();
+    }
+}
+
 /// Takes out the findings whose position `is_taken`, without their keys.
-pub(crate) fn take(findings: &mut Vec<(Finding, Key)>, is_taken: Vec<bool>) -> Vec<Finding> {
+fn take(findings: &mut Vec<(Finding, Key)>, is_taken: Vec<bool>) -> Vec<Finding> {
     let mut is_taken = is_taken.into_iter();
     findings.extract_if(.., |_| is_taken.next() == Some(true)).map(|(finding, _)| finding).collect()
 }
 
 /// Applies the settings, by the finding's own file or else by its overlay. Tells whether it stays.
-pub(crate) fn configure(cx: &Context<'_>, finding: &mut Finding) -> bool {
-    let overlay = finding
-        .object
-        .map(|object| cx.input.unit(cx.object(object).unit))
-        .filter(|unit| unit.kind == UnitKind::Kustomization);
+pub(crate) fn configure(cx: &Examination<'_, '_>, finding: &mut Finding) -> bool {
+    let overlay =
+        finding.object.map(|object| cx.unit_of(object)).filter(|unit| unit.kind == UnitKind::Kustomization);
     let place = overlay
-        .filter(|unit| cx.settings.has_override(&unit.path))
+        .filter(|unit| cx.request.settings.overrides_for(&unit.path).next().is_some())
         .map_or(file_of(cx, finding), |unit| &unit.path);
-    let level = cx.settings.level(finding.rule, finding.family, place);
-    let Some(severity) = level.map_or(Some(finding.severity), crate::Level::severity) else { return false };
+    let level = cx.request.level(finding.rule, finding.family, place);
+    let Some(severity) = level.map_or(Some(finding.severity), Level::severity) else { return false };
     finding.severity = severity;
     // An overlay or a Terraform module reads a file though it is excluded.
     let is_pulled_in = overlay.is_some() || iamgate_terraform::FileKind::of(&finding.location.file).is_some();
-    !(is_pulled_in && cx.settings.excludes(&finding.location.file))
+    !(is_pulled_in && cx.request.excludes(&finding.location.file))
 }
 
 /// Its file by the path that the present revision has for it, wherever a copy of the base lies.
-fn file_of<'f>(cx: &'f Context<'_>, finding: &'f Finding) -> &'f str {
-    let base = cx.change.as_ref().filter(|_| finding.location.in_base);
-    base.map_or(&finding.location.file, |diff| &diff.base.input.source(finding.location.span).path)
+fn file_of<'f>(cx: &'f Examination<'_, '_>, finding: &'f Finding) -> &'f str {
+    let base = cx.change.filter(|_| finding.location.in_base);
+    base.map_or(&finding.location.file, |change| &change.base.input.source(finding.location.span).path)
 }
 
 /// Its unit, in whichever revision that is.
-fn unit_of<'c>(cx: &'c Context<'_>, finding: &Finding) -> Option<&'c Unit> {
-    let base = cx.change.as_ref().filter(|_| finding.location.in_base);
-    finding.basis.unit.map(|unit| base.map_or(cx.input, |diff| &diff.base.input).unit(unit))
+fn unit_of<'c>(cx: &'c Examination<'_, '_>, finding: &Finding) -> Option<&'c Unit> {
+    finding.basis.unit.map(|unit| input_of(cx, finding).unit(unit))
+}
+
+/// The revision that its location is in.
+fn input_of<'c>(cx: &'c Examination<'_, '_>, finding: &Finding) -> &'c Input {
+    cx.change.filter(|_| finding.location.in_base).map_or(cx.input, |change| &change.base.input)
 }
 
 /// The path and the deployer of its unit, unless it is in a file that no unit takes.
-fn unit_name<'c>(cx: &'c Context<'_>, finding: &'c Finding) -> Option<(&'c str, Option<&'c str>)> {
+fn unit_name<'c>(cx: &'c Examination<'_, '_>, finding: &'c Finding) -> Option<(&'c str, Option<&'c str>)> {
     match &finding.basis.unloaded {
         Some((path, deployer)) => Some((path, deployer.as_deref())),
         None => {

@@ -4,12 +4,12 @@
 use iamgate_model::{KubernetesAccount, ResourceId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::Context;
-use crate::load::bearing;
-use crate::object::Object;
-use crate::{Family, Finding, Severity, Unit, UnitKind};
+use crate::examination::Examination;
+use crate::finding::{Family, Finding, Severity};
+use iamgate_load::{Unit, UnitKind, bearing};
+use iamgate_semantic::Object;
 
-pub(super) fn lower_unrelated(cx: &Context<'_>, findings: &mut [Finding]) {
+pub(crate) fn lower_unrelated(cx: &Examination<'_, '_>, findings: &mut [Finding]) {
     let mut judge = Judge { cx, known: FxHashMap::default(), referents: None };
     for finding in findings.iter_mut().filter(|it| it.severity > Severity::Note && !it.location.in_base) {
         if !judge.counts(finding) {
@@ -19,7 +19,7 @@ pub(super) fn lower_unrelated(cx: &Context<'_>, findings: &mut [Finding]) {
 }
 
 struct Judge<'c, 'a> {
-    cx: &'c Context<'a>,
+    cx: &'c Examination<'c, 'a>,
     known: FxHashMap<ResourceId, bool>,
     /// What Config Connector's objects refer to, such as Secrets.
     referents: Option<FxHashSet<ResourceId>>,
@@ -42,7 +42,8 @@ impl Judge<'_, '_> {
         if let Some(&known) = self.known.get(&id) {
             return known;
         }
-        let object = self.cx.object(id);
+        // Terraform's other resources are Google's.
+        let Some(object) = self.cx.as_object(id) else { return true };
         let bears = is_ours(object) || self.names_identity(object) || self.is_reached(object);
         self.known.insert(id, bears);
         bears
@@ -51,7 +52,7 @@ impl Judge<'_, '_> {
     /// An object of a kind that nothing here knows may never reach a cluster, unless a deployer takes it there.
     fn names_identity(&self, object: &Object<'_>) -> bool {
         let is_applied = !object.group.contains('.')
-            || crate::graph::pod_template(object).is_some()
+            || iamgate_semantic::pod_template(object).is_some()
             || !self.cx.input.unit(object.unit).is_loose();
         is_applied && bearing::node_bears(object.node)
     }
@@ -60,8 +61,7 @@ impl Judge<'_, '_> {
     fn is_reached(&mut self, object: &Object<'_>) -> bool {
         let (cx, graph) = (self.cx, &self.cx.graph);
         let has_identity = |account: &KubernetesAccount| {
-            cx.asks_for_account(account)
-                || graph.grants_to(account).any(|grant| grant.member.pods().is_some())
+            cx.asks_for_account(account) || graph.grants_to(account).next().is_some()
         };
         if let Some(account) = graph.kubernetes_account(object.id) {
             return has_identity(account);
@@ -80,7 +80,7 @@ impl Judge<'_, '_> {
 
 /// Whether it is of a Google kind, or of one whose CRD the user has given in order to have it checked.
 fn is_ours(object: &Object<'_>) -> bool {
-    object.facts.is_some() || object.group == "terraform" || bearing::bears(object.group.as_bytes())
+    object.facts.is_some() || bearing::bears(object.group.as_bytes())
 }
 
 /// Whether the fault keeps the rest of `unit` from being applied too.

@@ -110,6 +110,8 @@ impl Evaluator<'_> {
             ("pubsub_topic", "id") => "projects/{project}/topics/{name}",
             ("pubsub_subscription", "id") => "projects/{project}/subscriptions/{name}",
             ("secret_manager_secret", "id") => "projects/{project}/secrets/{secret_id}",
+            ("kms_key_ring", "id") => "projects/{project}/locations/{location}/keyRings/{name}",
+            ("kms_crypto_key", "id") => "{key_ring}/cryptoKeys/{name}",
             ("project_iam_custom_role", "id" | "name") => "projects/{project}/roles/{role_id}",
             ("organization_iam_custom_role", "id" | "name") => "organizations/{org_id}/roles/{role_id}",
             _ => return None,

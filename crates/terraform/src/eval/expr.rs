@@ -19,10 +19,7 @@ pub(super) fn is_switch(expr: &Expr) -> bool {
 impl Evaluator<'_> {
     pub fn eval(&mut self, expr: &Expr, scope: usize, names: &Names) -> Val {
         if !self.afford(1, expr.span) {
-            return Val::unknown(
-                &format!("{}value {}:{}", self.scopes[scope].prefix, expr.span.file.0, expr.span.start),
-                expr.span,
-            );
+            return Val::of_expression(&self.scopes[scope].prefix, expr.span);
         }
         self.depth += 1;
         let value = self.eval_form(expr, scope, names);
@@ -79,8 +76,7 @@ impl Evaluator<'_> {
                 }
                 // A file's name means another file in another module.
                 if name.contains("file") || matches!(name.as_str(), "uuid" | "timestamp") {
-                    arguments
-                        .push(Val::unknown(&format!("{}{}", self.scopes[scope].prefix, span.start), span));
+                    arguments.push(Val::of_expression(&self.scopes[scope].prefix, span));
                 }
                 self.afford(arguments.iter().map(|argument| argument.weight).sum(), span);
                 let result = functions::call(name.trim_end_matches("..."), &arguments, span);
@@ -190,10 +186,7 @@ impl Evaluator<'_> {
 
     fn comprehend(&mut self, each: &For, scope: usize, names: &Names, span: Span) -> Val {
         let collection = self.eval(&each.collection, scope, names);
-        let mut parts = vec![
-            Val::unknown(&format!("{}{}", self.scopes[scope].prefix, span.start), span),
-            collection.clone(),
-        ];
+        let mut parts = vec![Val::of_expression(&self.scopes[scope].prefix, span), collection.clone()];
         // One round over an unknown item shows what flows into the result.
         let stand_in =
             || vec![(Val::derived("key", [&collection], span), Val::derived("each", [&collection], span))];

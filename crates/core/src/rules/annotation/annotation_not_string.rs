@@ -1,9 +1,9 @@
 use iamgate_model::placeholder::Forms;
 use iamgate_syntax::edit;
 
-use crate::graph::pod_template;
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::pod_template;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "annotation-not-string",
@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("annotation_not_string.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects {
         let template = pod_template(object).filter(|&template| !std::ptr::eq(template, object.node));
         let of_pods = template.map_or(&[][..], |template| template.entries_at(&["metadata", "annotations"]));

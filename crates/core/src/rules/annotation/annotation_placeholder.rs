@@ -2,7 +2,7 @@ use iamgate_catalog::annotations::{self, Values};
 use iamgate_model::placeholder::Forms;
 
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "annotation-placeholder",
@@ -10,11 +10,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("annotation_placeholder.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for object in cx.objects.iter().filter(|_| cx.settings.complete) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    for object in cx.objects.iter().filter(|_| cx.input.is_complete) {
         for entry in object.annotations {
             let Some(annotation) =
                 annotations::find(&entry.key).filter(|annotation| super::applies(annotation, object))

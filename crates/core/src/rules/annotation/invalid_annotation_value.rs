@@ -11,13 +11,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_annotation_value.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const BOOLEANS: [&str; 12] =
     ["true", "false", "True", "False", "TRUE", "FALSE", "t", "f", "T", "F", "1", "0"];
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects {
         for entry in object.annotations.iter().filter(|entry| !entry.value.templated) {
             let Some(annotation) =
@@ -26,7 +26,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 continue;
             };
             let Some(text) = entry.value.as_str().or(entry.value.is_null().then_some("")) else { continue };
-            if !annotation.is_read(object.kind, cx.release.running()) {
+            if !annotation.is_read(object.kind, object.release.running()) {
                 continue;
             }
             if let Some(wanted) = wanted(annotation, object, text) {
@@ -38,7 +38,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 )
                 .severity(severity)
                 .note(consequence)
-                .suggest(cx, text, meant(annotation, text));
+                .suggest(text, meant(annotation, text));
             } else if let Some((severity, problem)) = unsupported(annotation, object, text) {
                 out.report(
                     object.id,

@@ -4,8 +4,8 @@ use iamgate_model::{Answer, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::applies;
-use crate::inventory::reads_project_annotation;
 use crate::rules::prelude::*;
+use iamgate_semantic::inventory::reads_project_annotation;
 
 pub(super) const RULE: Rule = Rule {
     name: "misplaced-annotation",
@@ -13,10 +13,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("misplaced_annotation.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let known = |object: &Object<'_>| -> smallvec::SmallVec<[_; 4]> {
         object
             .annotations
@@ -82,7 +82,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 /// Newer kinds take their project only from `projectRef` or the Namespace.
-fn ignored_project(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>) {
+fn ignored_project(cx: &Manifests<'_>, out: &mut Findings<'_>, object: &Object<'_>) {
     let (Some(facts), Some(entry)) = (object.managed(), object.annotation(annotations::PROJECT_ID)) else {
         return;
     };

@@ -9,10 +9,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("missing_parent.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects {
         let Some(facts) = object.managed() else { continue };
         if !facts.inherits_parent {
@@ -28,7 +28,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .any(|key| holder.annotation(key).is_some())
         };
         let namespace = cx.namespace_of(object);
+        let is_ambiguous = namespace.is_none() && cx.namespaces_of(object).is_some();
         if possible.is_empty()
+            || is_ambiguous
             || parents.iter().any(|parent| object.spec(parent.field()).is_some())
             || annotated(object, containers)
             || namespace.is_some_and(|namespace| annotated(namespace, possible))
@@ -76,12 +78,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 /// A direct controller looks at `projectRef` and the object's annotation, never at the Namespace.
-fn direct(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>) {
+fn direct(cx: &Manifests<'_>, out: &mut Findings<'_>, object: &Object<'_>) {
     let Some(spec) = object.spec_schema() else { return };
     let optional =
         spec.fields.contains_key("projectRef") && !spec.required.iter().any(|field| field == "projectRef");
 
-    let is_top_level = |reference: &crate::references::Reference<'_>| object.spec(reference.field).is_some();
+    let is_top_level =
+        |reference: &iamgate_semantic::references::Reference<'_>| object.spec(reference.field).is_some();
     let has_parent =
         cx.references.from(object.id).iter().any(is_top_level) || object.spec("parent").is_some();
     let choice = !spec.one_of.is_empty() || !spec.constraints.is_empty();

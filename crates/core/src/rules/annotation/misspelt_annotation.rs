@@ -9,10 +9,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("misspelt_annotation.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in
         cx.objects.iter().filter(|object| object.is_config_connector() || object.is_core("Namespace"))
     {
@@ -41,7 +41,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 Some(annotations::CREATE_KEY_SECRET) if unread.is_some() => finding
                     .note("the private key is written to a Secret all the same")
                     .help(format!("use `{}: \"false\"`", annotations::CREATE_KEY_SECRET)),
-                _ => finding.note(consequence).suggest(cx, &entry.key, meant),
+                _ => finding.note(consequence).suggest(&entry.key, meant),
             };
         }
     }

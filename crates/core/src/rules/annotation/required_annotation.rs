@@ -4,7 +4,7 @@ use iamgate_syntax::Node;
 use iamgate_syntax::words::matches_pattern;
 
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "required-annotation",
@@ -12,22 +12,22 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("required_annotation.md"),
-    check,
+    check: Check::GuardedManifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (kind, required) in
-        cx.settings.all_guardrails().flat_map(|guardrails| &guardrails.required_annotations)
-    {
-        let covered = |object: &&Object<'_>| {
+fn check(cx: &Manifests<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
+    if guardrails.all().all(|guardrails| guardrails.required_annotations.is_empty()) {
+        return;
+    }
+    for object in cx.objects {
+        let covers = |kind: &str| {
             object.kind == kind || (object.managed().is_some() && matches_pattern(kind, object.kind))
         };
-        for (object, wanted) in cx
-            .objects
-            .iter()
-            .filter(covered)
-            .flat_map(|object| required.iter().map(move |wanted| (object, wanted)))
-        {
+        let demands = guardrails
+            .on(&cx.places, object.id)
+            .flat_map(|it| &it.required_annotations)
+            .filter(|(kind, _)| covers(kind));
+        for (kind, wanted) in demands.flat_map(|(kind, all)| all.iter().map(move |wanted| (kind, wanted))) {
             let (key, pattern) = wanted.split_once('=').unwrap_or((wanted, "*"));
             // A null value removes the annotation.
             let value = object
@@ -57,14 +57,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 
 /// Whether `node` fits `pattern`, or could once its placeholders are filled in.
 fn may_match(object: &Object<'_>, node: &Node, pattern: &str) -> bool {
-    let forms = if object.terraform.is_some() { Forms::Symbols } else { Forms::Marked };
+    let forms = if object.is_written() { Forms::Marked } else { Forms::Symbols };
     let value = Value::of(node).with_forms(forms);
     (!value.is_stated() && is_placeholder(node, forms)) || Pattern::of(&value).may_match(pattern)
 }
 
 /// Whether Terraform gives the object a map of annotations that could not be worked out.
 fn has_unknown_annotations(object: &Object<'_>) -> bool {
-    let Some(arguments) = object.terraform.map(|resource| &resource.arguments) else { return false };
+    let Some(arguments) = object.made_by.map(|resource| &resource.arguments) else { return false };
     let annotations =
         arguments.get("annotations").or_else(|| arguments.block("metadata")?.get("annotations"));
     annotations.is_some_and(|annotations| annotations.entries().is_none())

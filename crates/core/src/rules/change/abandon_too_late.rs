@@ -6,11 +6,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Base,
     doc: include_str!("abandon_too_late.md"),
-    check,
+    check: Check::Change(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(_: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     let renamed =
         diff.deletions().filter_map(|removal| Some((removal.old, removal.successor?, removal.is_handover())));
     for (old, new, is_handover) in

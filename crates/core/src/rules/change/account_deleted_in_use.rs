@@ -10,15 +10,14 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Base,
     doc: include_str!("account_deleted_in_use.md"),
-    check,
+    check: Check::Change(check),
 };
 
 const ACCOUNT: &str = "IAMServiceAccount";
 const NEW_ID: &str =
     "an account that is made again has a new unique id, so it has none of the old one's keys or roles";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     for update in
         diff.replacements().filter(|update| update.old.is(ACCOUNT) && update.new.abandoned().is_none())
     {
@@ -64,7 +63,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         )
         .severity(if removal.is_handover() { Severity::Warning } else { Severity::Error });
         if let Some(user) = user {
-            finding.related(user.object, user.span, format!("{} uses it", cx.object(user.object)));
+            finding.related(user.object, user.span, format!("{} uses it", cx.graph.describe(user.object)));
         }
         match removal.same_resource {
             true => finding.note(NEW_ID).help(super::ABANDON_FIRST),
@@ -86,7 +85,7 @@ struct Mention {
     account: Option<ResourceId>,
 }
 
-fn mentions(cx: &Context<'_>) -> Vec<Mention> {
+fn mentions(cx: &Manifests<'_>) -> Vec<Mention> {
     let graph = &cx.graph;
     let by_email = |object, span, email: &Email| Mention {
         object,

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
-use crate::change::access::Terms;
 use crate::rules::prelude::*;
+use iamgate_semantic::change::Terms;
 
 pub(super) const RULE: Rule = Rule {
     name: "grant-left-behind",
@@ -9,11 +9,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Base,
     doc: include_str!("grant_left_behind.md"),
-    check,
+    check: Check::Change(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     let mut admitted = diff
         .updates
         .iter()
@@ -28,7 +27,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     for update in admitted {
         let (old, new) = (update.old, update.new);
         let (Some(was), Some(is)) = (earlier.get(&old.id), later.get(&new.id)) else { continue };
-        let (was, is) = (Terms::of(&diff.before, was), Terms::of(cx, is));
+        let (was, is) = (Terms::of(&diff.before.graph, was), Terms::of(&cx.graph, is));
         // An address that is not wholly known may be the same account, spelt another way.
         let names_another =
             was.principal != is.principal && [&was, &is].iter().all(|it| it.principal.contains('@'));

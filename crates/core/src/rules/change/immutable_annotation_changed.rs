@@ -11,11 +11,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Base,
     doc: include_str!("immutable_annotation_changed.md"),
-    check,
+    check: Check::Change(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     for update in &diff.updates {
         for breach in update.obstacles().iter().filter(|breach| breach.is_annotation) {
             super::report_breach(out, update, breach).help(match &*breach.name {

@@ -1,7 +1,7 @@
 use iamgate_catalog::Controller;
 
-use crate::graph::KEY;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
 
 pub(super) const RULE: Rule = Rule {
     name: "immutable-field-changed",
@@ -9,11 +9,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Base,
     doc: include_str!("immutable_field_changed.md"),
-    check,
+    check: Check::Change(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for update in cx.change.iter().flat_map(|diff| &diff.updates) {
+fn check<'a>(_: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
+    for update in &diff.updates {
         let help = match update.new.kind {
             KEY => "add a key under a new name, and remove this one once nothing reads its Secret",
             _ if update.new.controller() == Some(Controller::Iam) => {

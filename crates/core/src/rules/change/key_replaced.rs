@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
-use crate::graph::KEY;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
 
 pub(super) const RULE: Rule = Rule {
     name: "key-replaced",
@@ -9,13 +9,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Base,
     doc: include_str!("key_replaced.md"),
-    check,
+    check: Check::Change(check),
 };
 
 const HELP: &str = "to rotate, add the new key first, and remove the old one once nothing reads its Secret";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     let note = |old: &Object<'_>| match old.abandoned() {
         Some(_) => "the old key is abandoned, so it stays valid and counts toward the account's ten",
         None => "whoever holds the old key is refused, and each creation is another chance to leak one",
@@ -31,11 +30,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         .help(HELP);
     }
 
-    let place = |cx: &Context<'_>, key: &iamgate_model::Key| {
-        (key.account.id.to_string(), cx.input.unit(cx.object(key.resource).unit).path.clone())
+    let place = |cx: &Manifests<'_>, key: &iamgate_model::Key| {
+        (key.account.id.to_string(), cx.unit_of(key.resource).path.clone())
     };
-    let created =
-        cx.graph.keys.iter().filter(|key| diff.is_created(key.resource) && cx.object(key.resource).is(KEY));
+    let created = cx
+        .graph
+        .keys
+        .iter()
+        .filter(|key| diff.is_created(key.resource) && cx.as_object(key.resource).is_some());
     let created: FxHashMap<_, _> = created.map(|key| (place(cx, key), cx.object(key.resource))).collect();
     for key in &diff.before.graph.keys {
         let Some(removal) = diff.removal(key.resource).filter(|removal| removal.old.is(KEY)) else {

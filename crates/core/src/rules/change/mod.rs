@@ -11,9 +11,9 @@ mod resource_deleted;
 mod settings_loosened;
 
 use super::prelude::*;
-use super::report::Draft;
-use crate::change::immutable::{Breach, Effect};
-use crate::change::{Removal, Update};
+use crate::report::Draft;
+use iamgate_semantic::change::immutable::{Breach, Effect};
+use iamgate_semantic::change::{Removal, Update};
 
 pub(super) const RULES: &[Rule] = &[
     immutable_field_changed::RULE,
@@ -31,7 +31,7 @@ const ABANDON_FIRST: &str =
     "first merge `cnrm.cloud.google.com/deletion-policy: abandon` on the old object, and let it sync";
 
 /// Starts a finding at the object that takes the place of a removed one, or else at that one.
-fn report_removal<'f>(out: &'f mut Findings, removal: &Removal<'_>, message: String) -> &'f mut Draft {
+fn report_removal<'f>(out: &'f mut Findings<'_>, removal: &Removal<'_>, message: String) -> &'f mut Draft {
     let old = removal.old;
     match removal.successor {
         Some(new) => out.report(new.id, new.name.span, message).label("a new object").related_old(
@@ -43,7 +43,7 @@ fn report_removal<'f>(out: &'f mut Findings, removal: &Removal<'_>, message: Str
     }
 }
 
-fn report_breach<'f>(out: &'f mut Findings, update: &Update<'_>, breach: &Breach) -> &'f mut Draft {
+fn report_breach<'f>(out: &'f mut Findings<'_>, update: &Update<'_>, breach: &Breach) -> &'f mut Draft {
     let (new, name) = (update.new, &breach.name);
     let verb = match (breach.old, breach.new) {
         (None, _) => "be added to",

@@ -1,5 +1,5 @@
-use crate::change::{Diff, Removal};
 use crate::rules::prelude::*;
+use iamgate_semantic::change::Removal;
 
 pub(super) const RULE: Rule = Rule {
     name: "resource-deleted",
@@ -7,11 +7,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Base,
     doc: include_str!("resource_deleted.md"),
-    check,
+    check: Check::Change(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
+fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
     for removal in diff.deletions().filter(|removal| !super::is_abandoned_too_late(removal)) {
         let (old, verb) = (removal.old, removal.verb());
         let (message, is_grave) = match old.kind {
@@ -63,7 +62,7 @@ fn consequence(removal: &Removal<'_>) -> &'static str {
 }
 
 /// Deleting a Namespace deletes what is in it, though the files still declare that.
-fn namespaces(cx: &Context<'_>, diff: &Diff<'_>, out: &mut Findings) {
+fn namespaces(cx: &Manifests<'_>, diff: &Diff<'_>, out: &mut Findings<'_>) {
     let mut reported = rustc_hash::FxHashSet::default();
     for old in diff.before.objects.iter().filter(|old| old.holds_data() && old.abandoned().is_none()) {
         let new = diff.new_of(old.id).map(|new| cx.object(new)).filter(|new| cx.namespace_of(new).is_none());

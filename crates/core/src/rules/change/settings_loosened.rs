@@ -1,23 +1,21 @@
 use iamgate_syntax::words::count;
 
 use crate::rules::prelude::*;
-use crate::settings::loosening;
+use crate::snapshot::Loosenings;
 
 pub(super) const RULE: Rule = Rule {
-    name: loosening::RULE,
+    name: Loosenings::RULE,
     family: Family::Change,
     severity: Severity::Warning,
     needs: Needs::Base,
     doc: include_str!("settings_loosened.md"),
-    check,
+    check: Check::Settings(check),
 };
 
 /// One line can give up a whole family of rules, or a profile.
 const EFFECTS_SHOWN: usize = 4;
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(diff) = &cx.change else { return };
-    let loosenings = &diff.base.loosenings;
+fn check(loosenings: &Loosenings, out: &mut Findings<'_>) {
     for (&place, effects) in &loosenings.by_place {
         let (shown, rest) = effects.split_at(effects.len().min(EFFECTS_SHOWN));
         let mut message = format!("this change {}", shown.join(", and "));

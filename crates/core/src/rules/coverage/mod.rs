@@ -4,4 +4,5 @@ mod not_checked;
 
 use super::Rule;
 
-pub(super) const RULES: &[Rule] = &[not_checked::RULE];
+pub(super) const NOT_CHECKED: Rule = not_checked::RULE;
+pub(super) const RULES: &[Rule] = &[NOT_CHECKED];

@@ -1,7 +1,8 @@
-use crate::baseline::digest;
+use crate::digest::digest;
 use crate::finding::Novelty;
-use crate::load::{Cause, Gap, bearing};
+use crate::guardrails::Guardrails;
 use crate::rules::prelude::*;
+use iamgate_load::{Cause, Gap, bearing};
 
 pub(super) const RULE: Rule = Rule {
     name: "not-checked",
@@ -9,12 +10,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("not_checked.md"),
-    check,
+    check: Check::Gaps(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let has_guardrails = cx.settings.all_guardrails().any(crate::Guardrails::forbid_anything);
-    for gap in cx.gaps() {
+fn check(gaps: &[&Gap], cx: &Manifests<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
+    for gap in gaps {
         let finding = out
             .report_at(gap.object, gap.span, format!("{} was not checked: {}", gap.subject, gap.reason))
             .help(gap.cause.remedy())
@@ -28,9 +28,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         }
         if gap.cause.is_fault() {
             finding.severity(Severity::Error);
-        } else if cx.settings.complete {
+        } else if cx.input.is_complete {
             finding.severity(Severity::Error).note("it is an error since the input is said to be complete");
-        } else if has_guardrails {
+        } else if is_guarded(cx, guardrails, gap) {
             finding
                 .severity(Severity::Error)
                 .note("it is an error since what is not read gets past the guardrails");
@@ -38,8 +38,20 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
+/// Whether guardrails apply to what `gap` hides. A deployer may send it to any cluster.
+fn is_guarded(cx: &Manifests<'_>, guardrails: &InForce<'_>, gap: &Gap) -> bool {
+    let layout = cx.assumed.layout;
+    let listed = layout.clusters_at(&gap.path);
+    if listed.is_empty() && (gap.deployer.is_some() || gap.cause == Cause::NotFollowed) {
+        return guardrails.all().any(Guardrails::forbid_anything);
+    }
+    let (clusters, own) = (layout.clusters(), gap.object.and_then(|id| cx.places.cluster_name(id)));
+    let names = listed.into_iter().map(|at| clusters[at].name.as_deref()).chain([own]);
+    names.flat_map(|name| guardrails.in_cluster(name)).any(Guardrails::forbid_anything)
+}
+
 /// That the base was not checked either does not excuse a run that is at fault, or a change that nothing has seen.
-fn novelty(cx: &Context<'_>, gap: &Gap) -> Novelty {
+fn novelty(cx: &Manifests<'_>, gap: &Gap) -> Novelty {
     if gap.cause == Cause::Program {
         return Novelty::Always;
     }

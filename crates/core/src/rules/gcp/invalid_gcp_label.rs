@@ -9,13 +9,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("invalid_gcp_label.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 /// Config Connector adds `managed-by-cnrm` to Google's 64.
 const MOST: usize = 63;
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in
         cx.objects.iter().filter(|object| object.managed().is_some_and(|facts| facts.mapping.labels))
     {

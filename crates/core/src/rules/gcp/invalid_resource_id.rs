@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_resource_id.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 /// What Google allows in the id of some kinds.
@@ -82,7 +82,7 @@ const LIMITS: &[Limits] = &[
     },
 ];
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for (limits, kind) in LIMITS.iter().flat_map(|limits| limits.kinds.iter().map(move |kind| (limits, kind)))
     {
         for object in cx.of_kind(kind) {

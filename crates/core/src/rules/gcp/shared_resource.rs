@@ -1,5 +1,5 @@
 use iamgate_catalog::Controller;
-use iamgate_model::Value;
+use iamgate_model::{Claims, Value};
 use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
@@ -10,11 +10,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("shared_resource.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check<'a>(cx: &Context<'a>, out: &mut Findings) {
-    let mut owners = FxHashMap::<String, Vec<&Object<'_>>>::default();
+fn check<'a>(cx: &Manifests<'a>, out: &mut Findings<'_>) {
     let named = |object: &'a Object<'a>| {
         let stated =
             object.spec("resourceID").and_then(iamgate_syntax::Node::as_str).filter(|id| !id.is_empty());
@@ -27,15 +26,18 @@ fn check<'a>(cx: &Context<'a>, out: &mut Findings) {
     managed()
         .for_each(|object| _ = is_repeated.entry(named(object)).and_modify(|it| *it = true).or_insert(false));
 
-    for object in managed().filter(|object| is_repeated[&named(object)]) {
-        let Some(identity) = identity(cx, object) else { continue };
-        let earlier = owners.entry(identity).or_default();
+    let repeated = managed().filter(|object| is_repeated[&named(object)]);
+    let claims: Vec<_> = repeated.filter_map(|object| Some((identity(cx, object)?, object))).collect();
+    let owners =
+        Claims::new(&cx.places, claims.iter().map(|(identity, object)| (identity, object.id, *object)));
+    for (identity, object) in &claims {
         let explicit = |object: &Object<'_>| object.spec("resourceID").is_some();
         // Other controllers may let Google choose the id when none is given.
         let named = object.facts.is_some_and(|facts| facts.controller == Controller::Terraform);
-        let rival = earlier.iter().rev().take(RIVALS).find(|other| {
-            cx.places.coexist(other.id, object.id) && (named || explicit(other) || explicit(object))
-        });
+        let mut others =
+            owners.beside(identity, object.id).chain(owners.in_other_clusters(identity, object.id));
+        let rival =
+            others.find(|other| other.id < object.id && (named || explicit(other) || explicit(object)));
         if let Some(other) = rival.filter(|other| !(keeps_api_enabled(other) && keeps_api_enabled(object))) {
             let id = object.resource_id();
             // A fleet feature is switched on, often from each cluster that needs it.
@@ -43,11 +45,11 @@ fn check<'a>(cx: &Context<'a>, out: &mut Findings) {
             let agreed = object.kind == "GKEHubFeature" && spec(object) == spec(other);
             out.report(object.id, id.span, format!("two objects manage the {} `{id}`", object.kind))
                 .severity(if agreed { Severity::Note } else { Severity::Warning })
+                .involves(other.id)
                 .related(other.id, other.resource_id().span, format!("{} manages it too", other.qualified()))
                 .note("each undoes the other's changes, and deleting either deletes the resource")
                 .help("keep one, and refer to it from elsewhere with `external`");
         }
-        earlier.push(object);
     }
 }
 
@@ -58,7 +60,7 @@ fn keeps_api_enabled(object: &Object<'_>) -> bool {
 }
 
 /// Text that two objects share only if they are certainly the same Google resource.
-fn identity(cx: &Context<'_>, object: &Object<'_>) -> Option<String> {
+fn identity(cx: &Manifests<'_>, object: &Object<'_>) -> Option<String> {
     let (facts, schema) = (object.managed()?, object.spec_schema()?);
     if !schema.fields.contains_key("resourceID")
         || (facts.mapping.generated_id && object.spec("resourceID").is_none())

@@ -8,7 +8,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("text_too_long.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ const LIMITS: [(&str, &str, Limit); 9] = [
     ("Folder", "displayName", Limit::Characters(30)),
 ];
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for (kind, field, limit) in LIMITS {
         for object in cx.of_kind(kind) {
             let Some(value) = object.spec(field).map(Value::of) else { continue };

@@ -3,7 +3,7 @@ use iamgate_model::placeholder::Forms;
 use iamgate_syntax::Node;
 
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "unlisted-value",
@@ -11,12 +11,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("unlisted_value.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let mut has_lists = rustc_hash::FxHashMap::default();
-    for object in cx.objects.iter().filter(|object| !object.is(crate::graph::KEY)) {
+    for object in cx.objects.iter().filter(|object| !object.is(iamgate_semantic::KEY)) {
         let (Some(facts), Some(schema)) = (object.managed(), object.spec_schema()) else { continue };
         let is_relevant = *has_lists.entry(schema.identity()).or_insert_with(|| has_list(schema));
         let Some(spec) = is_relevant.then(|| object.node.get("spec")).flatten() else { continue };
@@ -35,8 +35,8 @@ fn has_list(schema: &Schema) -> bool {
 
 /// `latest` is the same field in the newest release: Google takes its values whatever release sends them.
 fn visit(
-    cx: &Context<'_>,
-    out: &mut Findings,
+    cx: &Manifests<'_>,
+    out: &mut Findings<'_>,
     object: &Object<'_>,
     field: &str,
     node: &Node,
@@ -51,7 +51,7 @@ fn visit(
                 out.report(object.id, value.span, format!("`{text}` is not one of the values of `{field}`"))
                     .note("the object is admitted, and Google refuses it")
                     .help(format!("use {}", list(&schema.listed, "or")))
-                    .suggest(cx, text, closest(text, listed()));
+                    .suggest(text, closest(text, listed()));
             }
         }
         for entry in value.entries() {

@@ -8,24 +8,22 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("authoritative_policy.md"),
-    check,
+    check: Check::Model(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for policy in cx.graph.policies.iter().filter(|policy| policy.authority == Authority::Whole) {
-        if matches!(policy.target.kind.as_str(), "Project" | "Folder" | "Organization" | "BillingAccount") {
-            let object = cx.object(policy.resource);
-            let finding = out.report(object.id, object.span_of("kind"), format!("{object} replaces every grant on {}", policy.target)).values([&policy.target])
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    for policy in model.policies.iter().filter(|policy| matches!(policy.authority, Authority::Whole)) {
+        let (target, idiom) = (&policy.target, policy.idiom);
+        if target.name.is_in_hierarchy() || target.name.is_above_projects() {
+            let owner = model.describe(policy.resource);
+            out.report(policy.resource, owner.kind_span, format!("{owner} replaces every grant on {target}"))
+                // Where someone reviews each apply, they see what it would remove.
+                .severity(if idiom.is_reconciled { Severity::Warning } else { Severity::Note })
+                .values([target])
                 .label("owns the whole policy")
-                .related(object.id, policy.target.value.span, "of this")
-                .note("owners, Google's service agents and Config Connector itself lose any role that is not listed; deleting the object empties the policy")
-                .help("use an IAMPartialPolicy, which manages only the members that it lists");
-            if object.terraform.is_some() {
-                finding
-        .severity(Severity::Note)
-        .note("owners and Google's service agents lose any role that is not listed; destroying it can lock everyone out")
-        .help("use `_iam_member` resources, unless this is meant");
-            }
+                .related(policy.resource, target.value.span, "of this")
+                .note(idiom.risk_of_owning_all)
+                .help(idiom.to_own_less);
         }
     }
 }

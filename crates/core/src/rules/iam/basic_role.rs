@@ -6,16 +6,16 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Note,
     needs: Needs::Object,
     doc: include_str!("basic_role.md"),
-    check,
+    check: Check::Model(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for grant in cx.graph.grants.iter().filter(|grant| {
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    for grant in model.grants.iter().filter(|grant| {
         matches!(grant.role.text(), "roles/owner" | "roles/editor" | "roles/admin" | "roles/writer")
     }) {
-        let target = &cx.graph.policy(grant).target;
+        let target = &model.policy(grant).target;
         out.report_grant(
-            cx,
+            model,
             grant,
             grant.role.span,
             format!("{} gets the basic role {} on {target}", grant.member, grant.role),

@@ -1,5 +1,7 @@
-use iamgate_model::{Authority, Condition, Policy, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::discriminant;
+
+use iamgate_model::{Authority, Claims, Condition, Grant, Policy, Value};
+use rustc_hash::FxHashSet;
 
 use crate::rules::prelude::*;
 
@@ -9,117 +11,125 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("competing_policies.md"),
-    check,
+    check: Check::Model(check),
 };
 
 /// The part of a target's policy that a resource keeps for itself.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Hash)]
 enum Claim<'a> {
     Whole,
     Audit(&'a str),
-    Role(String, Option<[String; 3]>),
+    Role(&'a str, Option<[&'a str; 3]>),
 }
 
 impl<'a> Claim<'a> {
-    fn role(role: &Value, condition: Option<&Condition>) -> Self {
-        Self::Role(role.to_string(), condition.map(|condition| condition.key().map(String::from)))
+    fn role(role: &'a Value, condition: Option<&'a Condition>) -> Self {
+        Self::Role(role.text(), condition.map(Condition::key))
     }
 
-    fn of(cx: &Context<'a>, policy: &Policy) -> Option<Self> {
-        let object = cx.object(policy.resource);
-        match policy.authority {
+    fn of(policy: &'a Policy) -> Option<Self> {
+        match &policy.authority {
             Authority::Whole => Some(Self::Whole),
-            Authority::Audit => object.node.str_at(&["spec", "service"]).map(Self::Audit),
-            Authority::Role => {
-                let arguments = &object.terraform?.arguments;
-                let role = Some(arguments.get("role")?.value()).filter(Value::is_stated)?;
-                Some(Self::role(&role, crate::graph::condition(arguments).as_deref()))
+            Authority::Audit(service) => service.is_stated().then(|| Self::Audit(service.text())),
+            Authority::Role(binding) => {
+                binding.0.is_stated().then(|| Self::role(&binding.0, binding.1.as_ref()))
             }
-            Authority::Members => None,
+            Authority::Members | Authority::Member => None,
         }
     }
 }
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let policies = &cx.graph.policies;
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     let comparable =
-        || policies.iter().enumerate().filter(|(_, policy)| cx.object(policy.resource).is_certain());
-    let mut owners = FxHashMap::<(&str, Claim<'_>), Vec<usize>>::default();
-    for (at, policy) in comparable() {
-        if let Some(key) = policy.target.key.as_deref().zip(Claim::of(cx, policy)) {
-            owners.entry(key).or_default().push(at);
-        }
-    }
+        || model.policies.iter().filter(|it| it.target.key.is_some() && model.is_certain(it.resource));
+    let claims = comparable().filter_map(|it| Some(((it.target.key, Claim::of(it)?), it.resource, it)));
+    let owners = Claims::new(model.places, claims);
     if owners.is_empty() {
         return;
     }
-    let mut grants = vec![Vec::new(); policies.len()];
-    cx.graph.grants.iter().for_each(|grant| grants[grant.policy].push(grant));
-    let signatures: Vec<FxHashSet<_>> =
-        grants.iter().map(|own| own.iter().map(|grant| super::signature(grant)).collect()).collect();
-
-    for (at, policy) in comparable() {
-        let Some(key) = policy.target.key.as_deref() else { continue };
-        let added = grants[at].iter().filter(|_| policy.authority == Authority::Members);
+    for policy in comparable() {
+        let id = policy.resource;
+        let added = model.grants_of(id).iter().filter(|_| policy.authority.is_additive());
         let touched = added.map(|grant| Claim::role(&grant.role, grant.condition.as_deref()));
-        let claims = [Claim::Whole].into_iter().chain(Claim::of(cx, policy)).chain(touched);
         let mut rivals =
-            claims.filter_map(|claim| owners.get(&(key, claim))).flat_map(|all| all.iter().take(RIVALS));
-        let is_rival = |&&other: &&usize| {
-            (other < at || policies[other].authority != policy.authority)
-                && cx.places.coexist(policies[other].resource, policy.resource)
-        };
-        let Some(&other) = rivals.find(is_rival) else { continue };
-        let (object, owner) = (cx.object(policy.resource), cx.object(policies[other].resource));
-        let (own, theirs) = (&signatures[at], &signatures[other]);
-        let agree = match (policy.authority, policies[other].authority) {
-            (Authority::Audit, _) => false,
-            (one, another) if one == another => own == theirs,
-            (_, Authority::Role) => own.iter().all(|grant| {
-                theirs.contains(grant) || theirs.iter().all(|kept| kept.0 != grant.0) && !theirs.is_empty()
-            }),
-            _ => own.is_subset(theirs),
-        };
-        let (managed, help) = match (Claim::of(cx, &policies[other]), owner.terraform) {
-            (Some(Claim::Role(role, _)), _) => (
-                format!("{role} on"),
-                "use `_iam_member` resources only, or list every member in one binding",
-            ),
-            (Some(Claim::Whole), Some(_)) => {
-                ("the policy of".into(), "use `_iam_member` resources only, or keep everything in the policy")
-            }
-            (Some(Claim::Whole), None) => {
-                ("the policy of".into(), "make the IAMPolicy an IAMPartialPolicy, or keep everything in it")
-            }
-            _ => ("the policy of".into(), "keep one IAMAuditConfig for each service"),
-        };
-        let finding = out
-            .report(
-                object.id,
-                policy.target.value.span,
-                format!("{object} and {owner} both manage {managed} {}", policy.target),
-            )
-            .values([owner.to_string(), policy.target.to_string()])
-            .related(
-                owner.id,
-                owner.span_of("kind"),
-                format!("{} removes whatever it does not list", owner.qualified()),
-            )
-            .help(help);
-        let has_terraform = object.terraform.or(owner.terraform).is_some();
-        // An unknown member may turn out to be one that the owner lists, and another root may never be applied.
-        let is_sure = object.unit == owner.unit
-            && grants[at].iter().chain(&grants[other]).all(|grant| !grant.member.value.is_opaque());
-        match (agree, has_terraform) {
-            (true, _) => finding
-                .severity(if has_terraform { Severity::Note } else { Severity::Warning })
-                .note("they agree today, but deleting or editing either revokes what the other grants"),
-            (false, true) => finding
-                .severity(if is_sure { Severity::Error } else { Severity::Warning })
-                .note("every apply succeeds while each undoes the other, so access comes and goes"),
-            (false, false) => finding.note(
-                "both stay Ready while each undoes the other, so access comes and goes every few minutes",
-            ),
-        };
+            [Claim::Whole].into_iter().chain(Claim::of(policy)).chain(touched).flat_map(|claim| {
+                let claim = (policy.target.key, claim);
+                owners.beside(claim, id).chain(owners.in_other_clusters(claim, id))
+            });
+        // Of two that own alike, only the later is reported.
+        let is_rival = |other: &&&Policy| other.resource < id || !own_alike(other, policy);
+        if let Some(owner) = rivals.find(is_rival) {
+            report(model, out, policy, owner);
+        }
+    }
+}
+
+fn own_alike(one: &Policy, other: &Policy) -> bool {
+    discriminant(&one.authority) == discriminant(&other.authority)
+}
+
+fn report(model: &Model<'_>, out: &mut Findings<'_>, policy: &Policy, owner: &Policy) {
+    let [this, other] = [policy, owner].map(|it| model.describe(it.resource));
+    let (managed, help) = match Claim::of(owner) {
+        Some(Claim::Role(role, _)) => (format!("{role} on"), owner.idiom.to_stop_competing),
+        Some(Claim::Audit(_)) => {
+            ("the policy of".into(), "keep the audit settings of each service in one place")
+        }
+        _ => ("the policy of".into(), owner.idiom.to_stop_competing),
+    };
+    let cluster = |it: &Policy| model.places.cluster_name(it.resource);
+    let place = cluster(owner)
+        .filter(|_| cluster(owner) != cluster(policy))
+        .map(|name| format!(", in the cluster {name},"));
+    let (severity, note) = judge(model, policy, owner);
+    out.report(
+        policy.resource,
+        policy.target.value.span,
+        format!("{this} and {other} both manage {managed} {}", policy.target),
+    )
+    .severity(severity)
+    .values([other.to_string(), policy.target.to_string()])
+    .involves(owner.resource)
+    .related(
+        owner.resource,
+        other.kind_span,
+        format!("{}{} removes whatever it does not list", other.qualified(), place.unwrap_or_default()),
+    )
+    .note(note)
+    .help(help);
+}
+
+/// How grave it is that `owner` competes with `policy`, and what happens.
+fn judge(model: &Model<'_>, policy: &Policy, owner: &Policy) -> (Severity, &'static str) {
+    let [own, theirs] = [policy, owner].map(|it| model.grants_of(it.resource));
+    let reconciled = [policy, owner].map(|it| it.idiom.is_reconciled);
+    if agree(policy, own, owner, theirs) {
+        let severity = if reconciled.contains(&true) { Severity::Warning } else { Severity::Note };
+        return (severity, "they agree today, but deleting or editing either revokes what the other grants");
+    }
+    if reconciled == [true, true] {
+        return (
+            Severity::Error,
+            "both stay Ready while each undoes the other, so access comes and goes every few minutes",
+        );
+    }
+    // An unknown member may turn out to be one that the owner lists, and another root may never be applied.
+    let is_sure = model.places.same_unit(policy.resource, owner.resource)
+        && own.iter().chain(theirs).all(|grant| !grant.member.value.is_opaque());
+    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    (severity, "every apply succeeds while each undoes the other, so access comes and goes")
+}
+
+/// Whether `owner`, which grants `theirs`, leaves all of `own` in place, and the other way round.
+fn agree(policy: &Policy, own: &[Grant], owner: &Policy, theirs: &[Grant]) -> bool {
+    let [own, theirs] =
+        [own, theirs].map(|grants| grants.iter().map(super::signature).collect::<FxHashSet<_>>());
+    match (&policy.authority, &owner.authority) {
+        (Authority::Audit(_), _) => false,
+        _ if own_alike(policy, owner) => own == theirs,
+        (_, Authority::Role(binding)) => {
+            own.iter().all(|grant| grant.0 != binding.0.text() || theirs.contains(grant))
+        }
+        _ => own.is_subset(&theirs),
     }
 }

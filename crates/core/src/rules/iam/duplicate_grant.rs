@@ -1,5 +1,4 @@
-use iamgate_model::{Authority, Grant, Principal};
-use rustc_hash::FxHashMap;
+use iamgate_model::{Claims, Grant, Principal, digest};
 
 use crate::rules::prelude::*;
 
@@ -9,50 +8,49 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("duplicate_grant.md"),
-    check,
+    check: Check::Model(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let mut seen = FxHashMap::<_, Vec<&Grant>>::default();
-    for grant in cx.graph.grants.iter().filter(|grant| cx.graph.crowd(grant) > 1) {
-        let policy = cx.graph.policy(grant);
-        let object = cx.object(policy.resource);
-        let Some(target) = policy.target.key.as_deref().filter(|_| policy.authority == Authority::Members)
-        else {
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    let crowded = model.grants.iter().filter(|grant| model.crowd(grant) > 1);
+    let claims: Vec<_> =
+        crowded.filter_map(|grant| Some((claim(model, grant)?, model.owner(grant), grant))).collect();
+    let makers = Claims::new(model.places, claims.iter().copied());
+    for (claim, owner, grant) in claims {
+        let Some(first) = makers.beside(claim, owner).find(|other| model.owner(other) < owner) else {
             continue;
         };
-        if object.abandoned().is_some()
-            || !object.is_certain()
-            || !grant.member.value.is_stated()
-            || !grant.role.is_stated()
-        {
-            continue;
-        }
-        // The same placeholder, or the same unresolved name, can stand for different things in different folders.
-        let settled = grant.role.known().is_some()
-            && match &grant.member.principal {
-                Principal::Account(email) => email.declared.is_some() || email.known().is_some(),
-                Principal::Of(resource) => resource.is_some(),
-                _ => grant.member.value.known().is_some(),
-            };
-        let site = cx.places.site(object.id);
-        let scope = (!settled).then(|| (site.unit, &*site.folder, object.namespace.text()));
-        let earlier = seen.entry((target, super::signature(grant), scope)).or_default();
-        if let Some(first) = earlier
-            .iter()
-            .rev()
-            .take(RIVALS)
-            .find(|other| cx.places.coexist(cx.graph.owner(other), object.id))
-        {
-            let other = cx.object(cx.graph.owner(first));
-            out.report_grant(cx, grant, grant.member.value.span, format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target))
-                .related(other.id, first.member.value.span, format!("{} grants it too", other.qualified()))
-                .note("grants are not counted: deleting either revokes the role until the other is next applied")
-                .help(match object.terraform {
-                    Some(_) => "keep one, and drop the other with a `removed` block that has `destroy = false`",
-                    None => "keep one; to remove the other safely, first give it `cnrm.cloud.google.com/deletion-policy: abandon`",
-                });
-        }
-        earlier.push(grant);
+        let (policy, other) = (model.policy(grant), model.owner(first));
+        let message = format!("two objects grant {} to {} on {}", grant.role, grant.member, policy.target);
+        out.report_grant(model, grant, grant.member.value.span, message)
+            .involves(other)
+            .related(
+                other,
+                first.member.value.span,
+                format!("{} grants it too", model.describe(other).qualified()),
+            )
+            .note("grants are not counted: deleting either revokes the role until the other is next applied")
+            .help(policy.idiom.to_remove_safely);
     }
+}
+
+/// A digest that is equal for two grants if removing either takes back both.
+fn claim(model: &Model<'_>, grant: &Grant) -> Option<u64> {
+    let policy = model.policy(grant);
+    let is_taken_back =
+        policy.authority.is_additive() && !policy.outlives_removal && model.is_certain(policy.resource);
+    let target = policy
+        .target
+        .key
+        .filter(|_| is_taken_back && grant.member.value.is_stated() && grant.role.is_stated())?;
+    let is_settled = grant.role.known().is_some()
+        && match &grant.member.principal {
+            Principal::Account(email) => email.declared.is_some() || email.is_settled(),
+            Principal::Of(resource) => resource.is_some(),
+            _ => grant.member.value.known().is_some(),
+        };
+    // The same placeholder, or the same unresolved name, can stand for different things in different folders.
+    let site = model.places.site(policy.resource);
+    let scope = (!is_settled).then(|| (site.unit, &site.folder, model.describe(policy.resource).namespace));
+    Some(digest((target, super::signature(grant), scope)))
 }

@@ -1,6 +1,6 @@
 use iamgate_model::Home;
 
-use crate::Guardrails;
+use crate::guardrails::Guardrails;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -9,15 +9,15 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("forbidden_member.md"),
-    check,
+    check: Check::GuardedModel(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
     let limits_members = |guardrails: &&Guardrails| {
         guardrails.allowed_domains.is_some() || guardrails.allowed_projects.is_some()
     };
-    for guardrails in cx.settings.all_guardrails().filter(limits_members) {
-        for grant in &cx.graph.grants {
+    for grant in &model.grants {
+        for guardrails in guardrails.on(model.places, model.owner(grant)).filter(limits_members) {
             let Some(home) = Home::of(&grant.member) else { continue };
             let (setting, allowed, place) = match &home {
                 Home::Everywhere => ("allowedDomains", &guardrails.allowed_domains, None),
@@ -33,7 +33,12 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             }
             let value = &grant.member.value;
             let finding = out
-                .report_grant(cx, grant, value.span, format!("{} must not be granted a role", grant.member))
+                .report_grant(
+                    model,
+                    grant,
+                    value.span,
+                    format!("{} must not be granted a role", grant.member),
+                )
                 .label(place.map_or("from everywhere".into(), |place| format!("from {place}")))
                 .note(if allowed.is_empty() {
                     format!("`guardrails.{setting}` is empty")

@@ -9,19 +9,20 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("forbidden_role.md"),
-    check,
+    check: Check::GuardedModel(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let forbidden = || cx.settings.all_guardrails().flat_map(|guardrails| &guardrails.forbidden_roles);
-    if forbidden().next().is_none() {
+fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
+    if guardrails.all().all(|guardrails| guardrails.forbidden_roles.is_empty()) {
         return;
     }
-    for grant in &cx.graph.grants {
+    for grant in &model.grants {
         let role = Pattern::of(&respelt(&grant.role));
-        if let Some(pattern) = forbidden().find(|pattern| role.must_match(pattern)) {
-            out.report_grant(cx, grant, grant.role.span, format!("{} must not be granted", grant.role))
-                .related(cx.graph.owner(grant), grant.member.value.span, "to this member")
+        let mut forbidden =
+            guardrails.on(model.places, model.owner(grant)).flat_map(|it| &it.forbidden_roles);
+        if let Some(pattern) = forbidden.find(|pattern| role.must_match(pattern)) {
+            out.report_grant(model, grant, grant.role.span, format!("{} must not be granted", grant.role))
+                .related(model.owner(grant), grant.member.value.span, "to this member")
                 .note(format!("`guardrails.forbiddenRoles` has `{pattern}`"))
                 .help("grant a narrower role");
         }

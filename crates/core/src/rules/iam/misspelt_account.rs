@@ -1,4 +1,5 @@
-use crate::rules::accounts::Accounts;
+use iamgate_model::{Misspellings, Principal};
+
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -7,28 +8,25 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("misspelt_account.md"),
-    check,
+    check: Check::Model(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let accounts = Accounts::new(&cx.graph);
-    let members = cx.graph.grants.iter().filter_map(|grant| match &grant.member.principal {
-        iamgate_model::Principal::Account(email) => Some((cx.graph.owner(grant), email)),
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    let members = model.grants.iter().filter_map(|grant| match &grant.member.principal {
+        Principal::Account(email) => Some((model.owner(grant), grant.member.value.span, email)),
         _ => None,
     });
-    let targets = cx
-        .graph
+    let targets = model
         .policies
         .iter()
-        .filter_map(|policy| Some((policy.resource, policy.target.account.as_ref()?)));
-    for (owner, email) in
-        members.chain(targets).chain(cx.graph.keys.iter().map(|key| (key.resource, &key.account)))
-    {
-        let Some(meant) = accounts.near_miss(email, owner) else { continue };
-        let (written, right) = if email.id.text() == meant.email.id.text() {
-            (&email.project, &meant.email.project)
-        } else {
-            (&email.id, &meant.email.id)
+        .filter_map(|it| Some((it.resource, it.target.value.span, it.target.account.as_ref()?)));
+    let keys = model.keys.iter().map(|key| (key.resource, key.span, &key.account));
+    let misspellings = Misspellings::new(model);
+    for (owner, span, email) in members.chain(targets).chain(keys) {
+        let Some(meant) = misspellings.meant(email, owner) else { continue };
+        let (written, right) = match email.id.text() == meant.email.id.text() {
+            true => (&email.project, &meant.email.project),
+            false => (&email.id, &meant.email.id),
         };
         out.report(
             owner,
@@ -36,8 +34,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             format!("no account in the input is {email}, but one is very like it"),
         )
         .values([email])
+        .against(LinkId::Naming(owner, span))
         .related(meant.resource, meant.email.id.span, format!("this account is {}", meant.email))
         .note("Google refuses an account that does not exist")
-        .suggest(cx, written.text(), Some(right.text()));
+        .suggest(written.text(), Some(right.text()));
     }
 }

@@ -40,17 +40,6 @@ pub(super) const RULES: &[Rule] = &[
     invalid_iam_target::RULE,
 ];
 
-/// What follows when Google refuses one of `object`'s grants.
-fn refused(object: &Object<'_>) -> &'static str {
-    if object.terraform.is_some() {
-        "the apply fails"
-    } else if object.kind == "IAMPolicyMember" {
-        "the grant never applies"
-    } else {
-        "none of this object's grants apply"
-    }
-}
-
 /// Equal for two grants of the same role to the same member under the same condition.
 fn signature(grant: &Grant) -> (&str, String, Option<[&str; 3]>) {
     let member = match &grant.member.principal {

@@ -8,22 +8,23 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Note,
     needs: Needs::Object,
     doc: include_str!("public_member.md"),
-    check,
+    check: Check::Model(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for grant in cx.graph.grants.iter().filter(|grant| matches!(grant.member.principal, Principal::Public)) {
-        let policy = cx.graph.policy(grant);
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    for grant in model.grants.iter().filter(|grant| matches!(grant.member.principal, Principal::Public)) {
+        let policy = model.policy(grant);
         let finding = out.report_grant(
-            cx,
+            model,
             grant,
             grant.member.value.span,
             format!("anyone on the internet gets {} on {}", grant.role, policy.target),
         );
-        if matches!(policy.target.kind.as_str(), "Project" | "Folder" | "Organization") {
-            finding
-                .severity(Severity::Warning)
-                .note(format!("Google does not allow public members on {}", article(&policy.target.kind)));
+        if policy.target.name.is_in_hierarchy() {
+            finding.severity(Severity::Warning).note(format!(
+                "Google does not allow public members on {}",
+                article(policy.target.name.kind())
+            ));
         } else if grant.member.value.text() == "allAuthenticatedUsers" {
             finding.note("`allAuthenticatedUsers` is every Google account, not only your organization's");
         }

@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("unknown_role.md"),
-    check,
+    check: Check::Model(check),
 };
 
 /// Words that people put for one another in a role's name.
@@ -21,9 +21,9 @@ const SYNONYMS: [&[&str]; 3] =
 
 static ROLES: LazyLock<Vocabulary<'_>> = LazyLock::new(|| Vocabulary::new(roles::all().iter().copied()));
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     let mut guesses = FxHashMap::default();
-    for grant in &cx.graph.grants {
+    for grant in &model.grants {
         let Some(name) = grant
             .role
             .known()
@@ -33,16 +33,16 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             continue;
         };
         let meant = *guesses.entry(name).or_insert_with(|| meant(name));
-        let owner = cx.graph.owner(grant);
         // Predefined roles, other than the basic ones, all start with their service.
         let finding = out
             .report_grant(
-                cx,
+                model,
                 grant,
                 grant.role.span,
                 format!("`{}` is not a predefined role that iamgate knows", grant.role),
             )
-            .note(format!("if it does not exist, {}", super::refused(cx.object(owner))))
+            .against_grant(model, grant)
+            .note(format!("if it does not exist, {}", model.policy(grant).refusal()))
             .severity(if meant.is_some() || !name.contains('.') {
                 Severity::Warning
             } else {
@@ -53,7 +53,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 "a custom role is written `projects/PROJECT/roles/ID` or `organizations/NUMBER/roles/ID`",
             );
         }
-        finding.suggest(cx, grant.role.text(), meant.map(|meant| format!("roles/{meant}")));
+        finding.suggest(grant.role.text(), meant.map(|meant| format!("roles/{meant}")));
     }
 }
 

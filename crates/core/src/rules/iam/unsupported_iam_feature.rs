@@ -9,19 +9,20 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("unsupported_iam_feature.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for policy in &cx.graph.policies {
-        let (kind, object) = (policy.target.kind.as_str(), cx.object(policy.resource));
-        let facts = cx.kinds.get(kind);
+        let Some(object) = cx.as_object(policy.resource) else { continue };
+        let kind = policy.target.name.kind();
+        let facts = cx.kinds_at(object.id).get(kind);
         let external = external_only(kind).map(|(_, iam)| iam);
         let Some(iam) = facts.and_then(|facts| facts.mapping.iam.as_ref()).or(external.as_ref()) else {
             continue;
         };
         let Some(spec) = object.node.get("spec") else { continue };
-        let severity = if cx.release.is_ahead() { Severity::Warning } else { Severity::Error };
+        let severity = if object.release.is_ahead() { Severity::Warning } else { Severity::Error };
         let mut report = |span, feature: &str, help: &str| {
             out.report(object.id, span, format!("{} does not take {feature}", article(kind)))
                 .severity(severity)
@@ -48,7 +49,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             }
         }
         let audits = match policy.authority {
-            Authority::Audit => Some(object.span_of("kind")),
+            Authority::Audit(_) => Some(object.span_of("kind")),
             _ => spec
                 .entry("auditConfigs")
                 .filter(|configs| !configs.value.items().is_empty())

@@ -8,14 +8,16 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("unsupported_iam_target.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for policy in cx.graph.policies.iter().filter(|policy| cx.object(policy.resource).terraform.is_none()) {
-        let kind = policy.target.kind.as_str();
-        let Some(facts) = cx.kinds.get(kind).filter(|facts| facts.mapping.iam.is_none()) else { continue };
-        let object = cx.object(policy.resource);
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    for policy in &cx.graph.policies {
+        let Some(object) = cx.as_object(policy.resource) else { continue };
+        let kind = policy.target.name.kind();
+        let Some(facts) = cx.kinds_at(object.id).get(kind).filter(|facts| facts.mapping.iam.is_none()) else {
+            continue;
+        };
         let span =
             object.node.at(&["spec", "resourceRef", "kind"]).map_or(object.name.span, |kind| kind.span);
         let releases = Releases::matching(|release| {
@@ -28,9 +30,11 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 "grant the role on the project, with a condition if it should cover only this resource".into()
             }
         };
-        let uncertain = cx.release.is_ahead() || (cx.release.installed.is_none() && !releases.is_empty());
+        let uncertain =
+            object.release.is_ahead() || (object.release.installed.is_none() && !releases.is_empty());
         out.report(object.id, span, format!("{} cannot target {}", article(object.kind), article(kind)))
             .severity(if uncertain { Severity::Warning } else { Severity::Error })
+            .against(LinkId::Naming(object.id, policy.target.value.span))
             .note("the webhook denies the object, or it never becomes Ready")
             .help(help);
     }

@@ -1,6 +1,5 @@
-use iamgate_model::{KubernetesAccount, Member, Principal};
+use iamgate_model::Cause;
 
-use crate::rules::accounts;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -9,45 +8,29 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_account_annotation.md"),
-    check,
+    check: Check::Model(check),
 };
 
-/// Why the annotation of `account` names no Google service account.
-pub(super) fn problem(account: &KubernetesAccount) -> Option<String> {
-    let (annotation, _) = account.annotation.as_ref().filter(|(annotation, _)| !annotation.is_opaque())?;
-    match &Member::parse(annotation.respelt(format!("serviceAccount:{annotation}"))).principal {
-        Principal::Account(email) => accounts::domain_problem(email),
-        Principal::Pods(_) => Some("this is the Kubernetes account's own member name".into()),
-        Principal::Invalid(_) => Some("this is not a bare email address".into()),
-        _ => None,
-    }
-}
-
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for account in &cx.graph.kubernetes_accounts {
-        let (Some((annotation, _)), Some(problem)) = (&account.annotation, problem(account)) else {
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
+    for (account, link) in model.links() {
+        let (Some((annotation, _)), Some(Cause::InvalidAddress(problem))) =
+            (&account.annotation, &link.cause)
+        else {
             continue;
         };
-        let text = annotation.masked();
-        let bare = annotation.text()[text.rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
-        let declared = || {
-            cx.graph
-                .accounts_with_id(bare.split('@').next().unwrap_or(bare), account.resource)
-                .next()?
-                .email
-                .known()
-        };
-        let meant = Some(bare.to_owned())
-            .filter(|bare| bare != annotation.text() && bare.ends_with(".gserviceaccount.com"))
-            .or_else(declared);
+        let id = account.resource;
+        let bare = annotation.text()[annotation.masked().rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
+        let is_wrapped = bare != annotation.text() && bare.ends_with(".gserviceaccount.com");
+        let declared = || model.accounts_with_id(bare.split('@').next()?, id).next()?.email.known();
         out.report(
-            account.resource,
+            id,
             annotation.span,
-            format!("{} does not name a Google service account", cx.object(account.resource)),
+            format!("{} does not name a Google service account", model.describe(id)),
         )
+        .against(LinkId::ActsAs(id))
         .label(problem)
         .note("pods are refused when they ask for a token")
         .help("write it as `NAME@PROJECT.iam.gserviceaccount.com`")
-        .suggest(cx, annotation.text(), meant);
+        .suggest(annotation.text(), is_wrapped.then(|| bare.to_owned()).or_else(declared));
     }
 }

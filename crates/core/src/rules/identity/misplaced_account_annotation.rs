@@ -1,4 +1,8 @@
-use crate::graph::{ACCOUNT_ANNOTATION, pod_template};
+use iamgate_load::ACCOUNT_ANNOTATION;
+use iamgate_model::Email;
+use iamgate_semantic::{pod_template, stray_annotation};
+use iamgate_syntax::Entry;
+
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -7,21 +11,28 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("misplaced_account_annotation.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const IGNORED: &str =
     "GKE reads it only from a ServiceAccount's annotations, so the pods do not act as the Google account";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.all("", "ServiceAccount") {
-        let Some(entry) = super::misplaced_on_account(object) else { continue };
+        let Some(entry) = stray_annotation(object) else { continue };
         let finding = out
             .report(object.id, entry.key_span, format!("`{}` has no effect here", entry.key))
+            .missing_link(object.id, "acts as", asked_for(object, entry))
             .note(IGNORED);
+        let grants = cx.graph.kubernetes_account(object.id).into_iter().flat_map(|it| cx.graph.grants_to(it));
+        for binding in grants
+            .filter(|grant| grant.is_workload_identity() && cx.places.sees(cx.graph.owner(grant), object.id))
+        {
+            finding.against_grant(&cx.graph, binding);
+        }
         match entry.key == ACCOUNT_ANNOTATION {
             true => finding.help("move it from `labels` to `annotations`"),
-            false => finding.suggest(cx, &entry.key, Some(ACCOUNT_ANNOTATION)),
+            false => finding.suggest(&entry.key, Some(ACCOUNT_ANNOTATION)),
         };
     }
     for workload in &cx.graph.workloads {
@@ -30,11 +41,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .and_then(|template| template.at(&["metadata", "annotations"])?.entry(ACCOUNT_ANNOTATION));
         let Some(entry) = on_pods.or(object.annotation(ACCOUNT_ANNOTATION)) else { continue };
         let account = workload.account.and_then(|account| cx.graph.kubernetes_account(account));
-        let finding = out.report(
-            object.id,
-            entry.key_span,
-            format!("`{ACCOUNT_ANNOTATION}` has no effect on {object}"),
-        );
+        let finding = out
+            .report(object.id, entry.key_span, format!("`{ACCOUNT_ANNOTATION}` has no effect on {object}"))
+            .missing_link(object.id, "acts as", asked_for(object, entry));
         match account {
             Some(account) if account.annotation.is_some() => {
                 finding.severity(Severity::Note).help("remove it; the ServiceAccount has its own")
@@ -44,7 +53,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .related(account.resource, account.name.span, "it belongs on this")
                 .help("move it to the ServiceAccount"),
             // A named account that we cannot see may well have it too.
-            None if workload.account_name.is_some() && !cx.settings.complete => {
+            None if workload.account_name.is_some() && !cx.input.is_complete => {
                 finding.severity(Severity::Note).note(IGNORED)
             }
             None => finding
@@ -54,15 +63,20 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
     for object in cx.of_kind("IAMServiceAccount").chain(cx.all("", "Namespace")) {
         let Some(entry) = object.annotation(ACCOUNT_ANNOTATION) else { continue };
-        let email = iamgate_model::Email::parse(&iamgate_model::Value::of(&entry.value));
+        let email = Email::parse(&object.value(&entry.value));
         if cx.graph.asking_for(&email, object.id).next().is_none() {
             out.report(
                 object.id,
                 entry.key_span,
                 format!("`{ACCOUNT_ANNOTATION}` has no effect on {object}"),
             )
+            .missing_link(object.id, "acts as", asked_for(object, entry))
             .note(IGNORED)
             .help("move it to the Kubernetes ServiceAccount");
         }
     }
+}
+
+fn asked_for(object: &Object<'_>, entry: &Entry) -> End {
+    End::GoogleAccount(Email::parse(&object.value(&entry.value)), object.id)
 }

@@ -1,9 +1,7 @@
 //! The Workload Identity chain, from a workload to its Google account.
 
-mod chain;
 mod invalid_account_annotation;
 mod invalid_operator_config;
-mod link;
 mod misplaced_account_annotation;
 mod missing_account_annotation;
 mod missing_kubernetes_account;
@@ -13,11 +11,9 @@ mod workload_identity_unbound;
 mod workload_pool_mismatch;
 mod workload_without_account;
 
-use iamgate_syntax::Entry;
+use iamgate_model::{Answer, Email, Grant, KubernetesAccount};
 
-pub(crate) use self::link::link_state;
 use super::prelude::*;
-use crate::graph::ACCOUNT_ANNOTATION;
 
 pub(super) const RULES: &[Rule] = &[
     workload_identity_mismatch::RULE,
@@ -32,20 +28,40 @@ pub(super) const RULES: &[Rule] = &[
     namespace_without_context::RULE,
 ];
 
-/// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not.
-fn misplaced_on_account<'a>(account: &Object<'a>) -> Option<&'a Entry> {
-    let misspelt = |entry: &&Entry| {
-        let name = entry.key.rsplit('/').next().unwrap_or_default();
-        let names_account = entry.value.as_str().is_some_and(|value| value.ends_with(".gserviceaccount.com"));
-        let similar =
-            name == "gcp-service-account" || (entry.key.contains("gke.io") && name.contains("account"));
-        closest(&entry.key, [ACCOUNT_ANNOTATION]).is_some() || (similar && names_account)
-    };
-    let as_label = || account.labels().iter().find(|label| label.key == ACCOUNT_ANNOTATION);
-    account
-        .annotations
-        .iter()
-        .find(misspelt)
-        .or_else(as_label)
-        .filter(|_| account.annotation(ACCOUNT_ANNOTATION).is_none())
+const REFUSED: &str = "everything turns Ready; pods are refused when they ask for a token";
+
+/// What the annotation of `account` is, for a label.
+fn asks(account: &KubernetesAccount) -> &'static str {
+    match account.of_operator {
+        true => "Config Connector's controller is to act as this",
+        false => "the ServiceAccount asks for this",
+    }
+}
+
+/// The severity of a fault in `grant`, which was meant to bind `account`. Another binding may be made elsewhere, so
+/// it is an error only if the input makes the Google account and leaves nothing open at either end of the link.
+fn severity_of_slip(
+    model: &Model<'_>,
+    account: &KubernetesAccount,
+    email: &Email,
+    grant: &Grant,
+) -> Severity {
+    let declared = model.declared(email, account.resource);
+    let is_declared =
+        declared.is_some_and(|it| it.email.equals(email) == Answer::Yes && model.is_certain(it.resource));
+    let names = [Some(&account.namespace), Some(&account.name), Some(&email.id)];
+    let admitted = grant.member.pods().map_or([None; 2], |pods| [Some(&pods.namespace), pods.name.as_ref()]);
+    let is_certain = is_declared
+        && names.into_iter().chain(admitted).flatten().all(|name| name.known().is_some())
+        && model.is_certain(account.resource)
+        && model.is_certain(model.owner(grant));
+    let is_beside_operator =
+        account.of_operator && model.places.same_unit(account.resource, model.owner(grant));
+    if is_certain || is_beside_operator { Severity::Error } else { Severity::Warning }
+}
+
+/// The account that the operator runs a controller as, for the end of a link.
+fn controller(namespace: Option<&str>) -> End {
+    let suffix = namespace.map(|namespace| format!("-{namespace}")).unwrap_or_default();
+    End::KubernetesAccount(format!("cnrm-system/cnrm-controller-manager{suffix}"))
 }

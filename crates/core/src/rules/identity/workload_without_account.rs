@@ -1,7 +1,7 @@
-use iamgate_model::{Answer, KubernetesAccount};
+use iamgate_model::{Answer, KubernetesAccount, ResourceId};
+use iamgate_semantic::pod_template;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::pod_template;
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -10,77 +10,70 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("workload_without_account.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let used: FxHashSet<_> = cx
-        .graph
-        .workloads
-        .iter()
-        .filter_map(|workload| Some(cx.places.site(workload.account?).original))
-        .collect();
-    let mut idle = FxHashMap::<&str, Vec<&KubernetesAccount>>::default();
-    for account in cx
-        .graph
-        .kubernetes_accounts
-        .iter()
-        .filter(|account| !account.of_operator && account.name.text() != "default")
-    {
-        let has_identity = account.annotation.is_some()
-            || cx.graph.grants_to(account).any(|grant| grant.admits(account) == Answer::Yes);
-        if has_identity && !used.contains(&cx.places.site(account.resource).original) {
-            idle.entry(account.namespace.text()).or_default().push(account);
-        }
-    }
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    let idle = idle_accounts(cx);
     for workload in &cx.graph.workloads {
-        let object = cx.object(workload.resource);
+        let (object, name) = (cx.object(workload.resource), workload.account_name.as_ref());
         let runs_as = workload.account.and_then(|account| cx.graph.kubernetes_account(account));
-        let unnamed = workload.account_name.as_ref().is_none_or(|name| name.text() == "default");
-        if runs_as.is_some_and(|account| account.annotation.is_some()) || (!unnamed && runs_as.is_none()) {
+        let is_unnamed = name.is_none_or(|name| name.text() == "default");
+        if workload.is_ambiguous || runs_as.map_or(!is_unnamed, |account| account.annotation.is_some()) {
             continue;
         }
-        let beside = |account: &&&KubernetesAccount| {
-            cx.same_namespace(object, cx.object(account.resource)) == Answer::Yes
-                && cx.places.sees(object.id, account.resource)
+        let nearest = |workload_name| {
+            let id =
+                *cx.places.in_reach(object.id, idle.get(&(workload.namespace.text(), workload_name))?)?.shown;
+            let is_beside =
+                cx.same_namespace(object, cx.object(id)) == Answer::Yes && cx.places.sees(object.id, id);
+            cx.graph.kubernetes_account(id).filter(|_| is_beside)
         };
-        let namesake = |account: &KubernetesAccount| {
-            account
-                .name
-                .text()
-                .strip_prefix(object.name.text())
-                .is_some_and(|rest| matches!(rest, "" | "-sa" | "-ksa"))
-        };
-        let candidates =
-            idle.get(workload.namespace.text()).into_iter().flatten().filter(beside).take(RIVALS);
-        let Some(account) = candidates
-            .max_by_key(|account| (namesake(account), cx.places.closeness(object.id, account.resource)))
-        else {
-            continue;
-        };
-        if !unnamed && !namesake(account) {
-            continue;
-        }
-        let name = workload.account_name.as_ref();
-        let pod = pod_template(object).and_then(|template| template.get("spec"));
-        let edit = pod.and_then(|pod| {
-            iamgate_syntax::edit::set(
-                cx.input.source(pod.span),
-                pod,
-                &["serviceAccountName"],
-                account.name.text(),
-            )
-        });
-        let likely = namesake(account) || cx.settings.complete;
+        let namesake = nearest(Some(object.name.text()));
+        let Some(account) = namesake.or_else(|| nearest(None).filter(|_| is_unnamed)) else { continue };
+
+        let is_likely = namesake.is_some() || cx.input.is_complete;
+        let pod = pod_template(object).and_then(|template| template.get("spec")).filter(|_| is_likely);
         let message = format!(
             "{object} runs as `{}`, while nothing runs as {account}",
-            name.map_or("default", |name| name.text())
+            name.map_or("default", |it| it.text())
         );
         out.report(object.id, name.map_or(object.name.span, |name| name.span), message)
-            .severity(if likely { Severity::Warning } else { Severity::Note })
+            .severity(if is_likely { Severity::Warning } else { Severity::Note })
+            .missing_link(object.id, "runs as", End::Resource(account.resource))
             .related(account.resource, account.name.span, "this ServiceAccount has the Google identity")
             .note("the pods get a 403 from Google's APIs")
             .help(format!("set `serviceAccountName: {}` in the pod's spec", account.name))
-            .unsafe_fix(edit.filter(|_| likely));
+            .unsafe_fix(
+                pod.and_then(|pod| cx.set_in(object, pod, &["serviceAccountName"], account.name.text())),
+            );
     }
+}
+
+/// The ServiceAccounts with a Google identity that nothing runs as. Each is listed by its namespace alone, and by that
+/// and the name of the workload that it seems to be named after.
+fn idle_accounts<'c>(cx: &'c Manifests<'_>) -> FxHashMap<(&'c str, Option<&'c str>), Vec<ResourceId>> {
+    let first_copy = |id| cx.places.site(id).first_copy;
+    let (mut used, mut maybe_used) = (FxHashSet::default(), FxHashSet::default());
+    for (workload, account) in cx.graph.workloads.iter().filter_map(|it| Some((it, it.account?))) {
+        _ = if workload.is_ambiguous { maybe_used.insert(first_copy(account)) } else { used.insert(account) };
+    }
+    let is_idle = |account: &&KubernetesAccount| {
+        let is_granted = || cx.graph.grants_to(account).any(|grant| grant.admits(account) == Answer::Yes);
+        !account.of_operator
+            && account.name.text() != "default"
+            && !used.contains(&account.resource)
+            && !maybe_used.contains(&first_copy(account.resource))
+            && (account.annotation.is_some() || is_granted())
+    };
+    let mut idle = FxHashMap::<_, Vec<ResourceId>>::default();
+    for account in cx.graph.kubernetes_accounts.iter().filter(is_idle) {
+        let stems =
+            ["", "-sa", "-ksa"].into_iter().filter_map(|suffix| account.name.text().strip_suffix(suffix));
+        for stem in stems.map(Some).chain([None]) {
+            idle.entry((account.namespace.text(), stem)).or_default().push(account.resource);
+        }
+    }
+    idle.values_mut().for_each(|all| cx.places.sort(all));
+    idle
 }

@@ -6,21 +6,19 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("forbidden_key.md"),
-    check,
+    check: Check::GuardedModel(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    if cx.settings.all_guardrails().any(|guardrails| guardrails.no_keys) {
-        for object in cx.of_kind(crate::graph::KEY).chain(cx.all("terraform", "google_service_account_key")) {
-            let keys = &cx.graph.keys;
-            let account = keys.binary_search_by_key(&object.id, |key| key.resource).ok();
-            out.report(
-                object.id,
-                object.span_of("kind"),
-                format!("{object} is a service account key, which the guardrails forbid"),
-            )
-            .values(account.map(|at| &keys[at].account))
-            .help("use Workload Identity, or Workload Identity Federation outside GKE");
-        }
+fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
+    for key in model.keys.iter().filter(|key| guardrails.on(model.places, key.resource).any(|it| it.no_keys))
+    {
+        let maker = model.describe(key.resource);
+        out.report(
+            key.resource,
+            maker.kind_span,
+            format!("{maker} is a service account key, which the guardrails forbid"),
+        )
+        .values([&key.account])
+        .help("use Workload Identity, or Workload Identity Federation outside GKE");
     }
 }

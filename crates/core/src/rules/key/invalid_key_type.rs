@@ -1,8 +1,8 @@
 use iamgate_model::placeholder::Forms;
 
-use crate::graph::KEY;
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::KEY;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-key-type",
@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_key_type.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 /// The default comes first.
@@ -20,7 +20,7 @@ const FIELDS: [(&str, [&str; 3]); 3] = [
     ("keyAlgorithm", ["KEY_ALG_RSA_2048", "KEY_ALG_RSA_1024", "KEY_ALG_UNSPECIFIED"]),
 ];
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.of_kind(KEY) {
         for (field, values) in FIELDS {
             let Some(node) = object.spec(field).filter(|node| !is_placeholder(node, Forms::Marked)) else {
@@ -39,8 +39,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     .find(|value| text.len() > 3 && value.contains(&text.to_uppercase())));
                 out.report(object.id, node.span, format!("`{field}` must be {}", list(values, "or")))
                     .note(note)
-                    .suggest(cx, text, meant.or(Some(values[0])))
-                    .safe_if_new(cx, object);
+                    .suggest(text, meant.or(Some(values[0])))
+                    .safe_if_new();
             } else if let Some(upload) = object.spec("publicKeyData").filter(|_| field != "publicKeyType") {
                 out.report(object.id, node.span, format!("`{field}` does not apply to an uploaded key"))
                     .severity(Severity::Warning)

@@ -1,5 +1,5 @@
-use crate::graph::KEY;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
 
 pub(super) const RULE: Rule = Rule {
     name: "key-abandoned",
@@ -7,10 +7,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("key_abandoned.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.of_kind(KEY) {
         let Some(abandon) = object.abandoned() else { continue };
         out.report(

@@ -1,7 +1,7 @@
-use crate::Orderer;
-use crate::inventory::{CONTEXT, INSTALLATION};
-use crate::order::{argo, depends_on};
 use crate::rules::prelude::*;
+use iamgate_load::Orderer;
+use iamgate_semantic::inventory::{CONTEXT, INSTALLATION};
+use iamgate_semantic::order::{argo, depends_on};
 
 pub(super) const RULE: Rule = Rule {
     name: "key-outlives-account",
@@ -9,12 +9,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("key_outlives_account.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for key in &cx.graph.keys {
-        let Some(account) = key.account.declared.map(|id| cx.object(id)) else { continue };
+        let Some(account) = key.account.declared.and_then(|id| cx.as_object(id)) else { continue };
         let (object, Some(abandon)) = (cx.object(key.resource), account.abandoned()) else { continue };
         let (uses_argo, uses_depends_on) =
             (cx.order.uses_argo(object.unit), cx.order.uses_depends_on(object.unit));
@@ -54,7 +54,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 /// Whether `account` has no wave of its own, and nothing in the files could make what it needs.
-fn can_go_first(cx: &Context<'_>, account: &Object<'_>) -> bool {
+fn can_go_first(cx: &Manifests<'_>, account: &Object<'_>) -> bool {
     let set_up = ["Project", "Service", CONTEXT, INSTALLATION];
     !argo::is_placed(account) && set_up.iter().all(|kind| cx.of_kind(kind).next().is_none())
 }

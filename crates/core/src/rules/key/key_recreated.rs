@@ -1,6 +1,6 @@
-use crate::graph::KEY;
-use crate::order::argo;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
+use iamgate_semantic::order::argo;
 
 pub(super) const RULE: Rule = Rule {
     name: "key-recreated",
@@ -8,10 +8,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("key_recreated.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.of_kind(KEY) {
         let replaced = object
             .annotation(argo::OPTIONS)

@@ -1,8 +1,8 @@
 use iamgate_model::Answer;
 
-use crate::graph::KEY;
-use crate::inventory::Address;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
+use iamgate_semantic::inventory::Address;
 
 pub(super) const RULE: Rule = Rule {
     name: "key-secret-clash",
@@ -10,10 +10,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("key_secret_clash.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for key in cx.of_kind(KEY).filter(|key| super::without_secret(key).is_none()) {
         let address = Address { group: "", kind: "Secret", namespace: &key.namespace, name: &key.name };
         let Some(secret) =

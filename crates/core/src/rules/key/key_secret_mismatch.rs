@@ -1,9 +1,9 @@
 use iamgate_model::{Answer, SecretUse, Value, Workload};
 use iamgate_syntax::Node;
 
-use crate::graph::{KEY, containers, pod_template};
-use crate::inventory::{Address, Near};
 use crate::rules::prelude::*;
+use iamgate_semantic::inventory::{Address, Near};
+use iamgate_semantic::{KEY, containers, pod_template};
 
 pub(super) const RULE: Rule = Rule {
     name: "key-secret-mismatch",
@@ -11,12 +11,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("key_secret_mismatch.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const ENTRY: &str = "key.json";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     if cx.graph.keys.is_empty() {
         return;
     }
@@ -41,7 +41,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-fn generated(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, used: &SecretUse, key: &Object<'_>) {
+fn generated(
+    cx: &Manifests<'_>,
+    out: &mut Findings<'_>,
+    object: &Object<'_>,
+    used: &SecretUse,
+    key: &Object<'_>,
+) {
     let certain = !used.optional && cx.same_namespace(object, key) == Answer::Yes;
     let note = if used.optional { "the pods start without the key" } else { "the pods never start" };
     if let Some((span, why)) = super::without_secret(key) {
@@ -50,7 +56,8 @@ fn generated(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, used: &S
             used.secret.span,
             format!("{object} reads the Secret of {key}, which makes none"),
         )
-        .severity(if certain && cx.settings.complete { Severity::Error } else { Severity::Warning })
+        .severity(if certain && cx.input.is_complete { Severity::Error } else { Severity::Warning })
+        .against(LinkId::Naming(object.id, used.secret.span))
         .related(key.id, span, why)
         .note(format!("unless something else makes the Secret, {note}"));
     } else if let Some(entry) = used
@@ -60,15 +67,16 @@ fn generated(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, used: &S
     {
         out.report(object.id, entry.span, format!("the Secret of {key} has no entry `{entry}`"))
             .severity(if certain { Severity::Error } else { Severity::Warning })
+            .against(LinkId::Naming(object.id, entry.span))
             .related(key.id, key.name.span, format!("its Secret has only `{ENTRY}`"))
             .note(note)
-            .suggest(cx, entry.text(), Some(ENTRY));
+            .suggest(entry.text(), Some(ENTRY));
     }
 }
 
 fn near_miss(
-    cx: &Context<'_>,
-    out: &mut Findings,
+    cx: &Manifests<'_>,
+    out: &mut Findings<'_>,
     object: &Object<'_>,
     used: &SecretUse,
     address: Address<'_>,
@@ -77,7 +85,7 @@ fn near_miss(
     let of_account =
         account.and_then(|account| cx.graph.keys.iter().find(|key| key.account.declared == Some(account.id)));
     let reads_key = used.entry.as_ref().is_none_or(|entry| entry.text() == ENTRY);
-    let of_account = of_account.filter(|_| reads_key && (used.entry.is_some() || cx.settings.complete));
+    let of_account = of_account.filter(|_| reads_key && (used.entry.is_some() || cx.input.is_complete));
     let near =
         cx.near_miss(object.id, address).or(of_account.map(|key| Near::ResourceId(cx.object(key.resource))));
     let Some(near) = near.filter(|near| super::without_secret(near.object()).is_none()) else { return };
@@ -88,22 +96,25 @@ fn near_miss(
             used.secret.span,
             format!("{object} reads the Secret `{}`, but no key in its namespace has that name", used.secret),
         )
-        .severity(if cx.settings.complete && !used.optional { Severity::Error } else { Severity::Warning })
+        .severity(if cx.input.is_complete && !used.optional { Severity::Error } else { Severity::Warning })
         .note("unless something else makes or copies the Secret, the pods never start");
     match near {
+        Near::OtherCluster(_) => finding.related(
+            key.id,
+            key.name.span,
+            format!("only {} has the key", cx.places.other_cluster(key.id)),
+        ),
         Near::Elsewhere(_) => finding
             .related(key.id, key.namespace.span, format!("the key's Secret is made in {}", key.namespace))
             .help("move the key to the workload's namespace"),
-        _ => finding.related(key.id, key.name.span, "the Secret is named after the key").suggest(
-            cx,
-            used.secret.text(),
-            Some(key.name.text()),
-        ),
+        _ => finding
+            .related(key.id, key.name.span, "the Secret is named after the key")
+            .suggest(used.secret.text(), Some(key.name.text())),
     };
 }
 
 /// Checks that `subPath` and `GOOGLE_APPLICATION_CREDENTIALS` name the file that a key's volume holds.
-fn mounts(cx: &Context<'_>, out: &mut Findings, workload: &Workload) {
+fn mounts(cx: &Manifests<'_>, out: &mut Findings<'_>, workload: &Workload) {
     let object = cx.object(workload.resource);
     let Some(pod) = pod_template(object).and_then(|template| template.get("spec")) else { return };
     for volume in pod.items_at(&["volumes"]) {
@@ -134,7 +145,7 @@ fn mounts(cx: &Context<'_>, out: &mut Findings, workload: &Workload) {
                     )
                     .related(object.id, name.span, format!("it holds {}", list(&files, "and")))
                     .note("the program finds no credentials")
-                    .suggest(cx, file.text(), files.first());
+                    .suggest(file.text(), files.first());
                 }
             }
         }

@@ -1,7 +1,7 @@
 use iamgate_catalog::annotations::STATE_INTO_SPEC;
 
-use crate::graph::KEY;
 use crate::rules::prelude::*;
+use iamgate_semantic::KEY;
 
 pub(super) const RULE: Rule = Rule {
     name: "key-type-omitted",
@@ -9,10 +9,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("key_type_omitted.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.of_kind(KEY).filter(|object| cx.keeps_state_absent(object)) {
         let Some(spec) = object.node.entry("spec") else { continue };
         let omitted = |field| {
@@ -21,7 +21,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let uploaded = !omitted("publicKeyData");
         // With no release stated, the cluster may be one that still merges.
         let certain =
-            !uploaded && (cx.release.installed.is_some() || object.annotation(STATE_INTO_SPEC).is_some());
+            !uploaded && (object.release.installed.is_some() || object.annotation(STATE_INTO_SPEC).is_some());
         let mut report = |field, default, severity, note: &str| {
             out.report(
                 object.id,
@@ -32,7 +32,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .note(note)
             .help(format!("set `{field}: {default}`"))
             .unsafe_fix(cx.set(object, &["spec", field], default))
-            .safe_if_new(cx, object);
+            .safe_if_new();
         };
         if omitted("publicKeyType") {
             let note = "with `state-into-spec: absent`, the default from 1.123, each later read sends an empty type and gets a 400; deletion fails too";

@@ -8,22 +8,28 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("too_many_keys.md"),
-    check,
+    check: Check::Model(check),
 };
 
 const LIMIT: usize = 10;
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     let mut keys = FxHashMap::<String, FxHashSet<_>>::default();
-    for key in cx.graph.keys.iter().filter(|key| cx.object(key.resource).is_certain()) {
-        let site = cx.places.site(key.resource);
+    for key in model.keys.iter().filter(|key| model.is_certain(key.resource)) {
+        let site = model.places.site(key.resource);
         let declared =
-            cx.graph.declared(&key.account, key.resource).map(|account| format!("#{}", account.resource.0));
+            model.declared(&key.account, key.resource).map(|account| format!("#{}", account.resource.0));
         let account = key.account.known().or(declared).unwrap_or_else(|| {
-            format!("{} {} {} {}", site.unit.0, site.folder, cx.object(key.resource).namespace, key.account)
+            format!(
+                "{} {} {:?} {}",
+                site.unit.0,
+                site.folder,
+                model.describe(key.resource).namespace,
+                key.account
+            )
         });
         let counted = keys.entry(account).or_default();
-        if counted.insert(site.original) && counted.len() == LIMIT + 1 {
+        if counted.insert(site.first_copy) && counted.len() == LIMIT + 1 {
             out.report(key.resource, key.span, format!("{} is given more than {LIMIT} keys", key.account))
                 .label("the eleventh")
                 .note(

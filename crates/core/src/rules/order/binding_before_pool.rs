@@ -6,11 +6,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("binding_before_pool.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, early) in cx.input.in_roots(|root| &root.early_grants) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, early) in input.in_roots(|root| &root.early_grants) {
         out.report_place(&early.grant, format!("nothing makes {} wait for the pool {}", early.grant.address, early.pool)).unit(unit).values([&early.pool])
             .related_place(&early.cluster, "the pool exists only once this cluster does")
             .note("in a project that never had such a cluster, the first apply fails with `Identity Pool does not exist`")

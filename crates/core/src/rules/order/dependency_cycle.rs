@@ -6,13 +6,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("dependency_cycle.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 /// How many links of a long cycle are shown.
 const SHOWN: usize = 8;
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for cycle in &cx.order.cycles {
         let first = cx.object(cycle[0].from);
         let names: Vec<String> =

@@ -1,9 +1,9 @@
 use rustc_hash::FxHashSet;
 
-use crate::Orderer;
-use crate::order::argo::waits_for;
-use crate::order::depends_on::{ANNOTATION, item_for};
 use crate::rules::prelude::*;
+use iamgate_load::Orderer;
+use iamgate_semantic::order::argo::waits_for;
+use iamgate_semantic::order::depends_on::{ANNOTATION, item_for};
 
 pub(super) const RULE: Rule = Rule {
     name: "depends-on-inversion",
@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("depends_on_inversion.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let in_cycle: FxHashSet<_> = cx.order.cycles.iter().flatten().map(|link| (link.from, link.to)).collect();
     let layer = |object: &Object<'_>| cx.order.depends_on.layer(object.id);
     for edge in
@@ -33,7 +33,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .report(from.id, edge.span, format!("{from} is applied before {to}, which it needs"))
             .label(format!("applied in round {}, and needs this", layer(from) + 1))
             .related(to.id, cause, format!("applied in round {}", layer(to) + 1));
-        match cx.settings.orderer {
+        match cx.assumed.orderer {
             Some(Orderer::Kpt) => finding.severity(Severity::Error).note("kpt waits for each round without limit, so a first install hangs"),
             _ => finding.note("on a first install kpt hangs, and Config Sync can wait out its timeout and skip what depends on the object"),
         };

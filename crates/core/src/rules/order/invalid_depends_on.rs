@@ -1,8 +1,8 @@
 use iamgate_model::Answer;
 use rustc_hash::FxHashSet;
 
-use crate::order::depends_on::{Dependency, Named, item_for};
 use crate::rules::prelude::*;
+use iamgate_semantic::order::depends_on::{Dependency, Named, item_for};
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-depends-on",
@@ -10,12 +10,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("invalid_depends_on.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const REFUSED: &str = "kpt and Config Sync refuse the object";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let mut seen = FxHashSet::default();
     for dependency in &cx.order.depends_on.dependencies {
         let (object, item) = (cx.object(dependency.from), &dependency.value);
@@ -24,7 +24,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         }
         match &dependency.names {
             None if item.known().is_none() && (item.is_opaque() || !item.text().contains('/')) => {}
-            None => malformed(cx, out, dependency),
+            None => malformed(out, dependency),
             Some(_) if !seen.insert((object.id, item.text())) => {
                 out.report(object.id, item.span, format!("`depends-on` lists `{item}` twice")).note(REFUSED);
             }
@@ -33,7 +33,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-fn malformed(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency) {
+fn malformed(out: &mut Findings<'_>, dependency: &Dependency) {
     let item = &dependency.value;
     let is_version = |part: &&str| {
         part.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -55,10 +55,10 @@ fn malformed(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency) {
     out.report(dependency.from, item.span, message)
         .note(REFUSED)
         .help("write `GROUP/namespaces/NAMESPACE/KIND/NAME` or `GROUP/KIND/NAME`, with no version, and no group for core kinds")
-        .suggest(cx, item.text(), meant.filter(|_| matches!(parts.len(), 3 | 5)).map(|_| parts.join("/")));
+        .suggest(item.text(), meant.filter(|_| matches!(parts.len(), 3 | 5)).map(|_| parts.join("/")));
 }
 
-fn target(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency, names: &Named) {
+fn target(cx: &Manifests<'_>, out: &mut Findings<'_>, dependency: &Dependency, names: &Named) {
     let (object, item) = (cx.object(dependency.from), &dependency.value);
     let found = dependency.target.map(|id| cx.object(id));
     // The short form is only for objects that have no namespace, and the long form only for those that do.
@@ -72,14 +72,16 @@ fn target(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency, names: 
         return;
     }
     let other_group = || {
-        let address =
-            crate::inventory::Address { group: cx.kinds.group(names.kind.text()), ..names.address() };
+        let address = iamgate_semantic::inventory::Address {
+            group: cx.kinds.group(names.kind.text()),
+            ..names.address()
+        };
         cx.find(object.id, address).filter(|found| found.namespace.equals(&names.namespace) != Answer::No)
     };
     let near = || cx.near_miss(object.id, names.address()).map(|near| near.object()).or_else(other_group);
     let near = wrong_form.or_else(|| near().filter(|near| found.is_none() && near.unit == object.unit));
     let severity = match near {
-        _ if wrong_form.is_some() || (cx.settings.complete && found.is_none()) => Severity::Error,
+        _ if wrong_form.is_some() || (cx.input.is_complete && found.is_none()) => Severity::Error,
         Some(_) => Severity::Warning,
         None if found.is_none() && cx.may_hide(names.address()) => return,
         None => Severity::Note,
@@ -93,10 +95,8 @@ fn target(cx: &Context<'_>, out: &mut Findings, dependency: &Dependency, names: 
         .severity(severity)
         .note(format!("{REFUSED}, even if the cluster has the dependency"));
     if let Some(near) = near {
-        finding.related(near.id, near.name.span, format!("there is {}", near.qualified())).suggest(
-            cx,
-            item.text(),
-            item_for(near),
-        );
+        finding
+            .related(near.id, near.name.span, format!("there is {}", near.qualified()))
+            .suggest(item.text(), item_for(near));
     }
 }

@@ -1,8 +1,8 @@
 use iamgate_model::placeholder::Forms;
 
-use crate::order::{argo, depends_on};
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::order::{argo, depends_on};
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-sync-annotation",
@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("invalid_sync_annotation.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const OPTIONS: [&str; 12] = [
@@ -28,7 +28,7 @@ const OPTIONS: [&str; 12] = [
     "Replace=false",
 ];
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects {
         for entry in object.annotations.iter().filter(|entry| !is_placeholder(&entry.value, Forms::Marked)) {
             let (text, span) = (entry.value.as_str().unwrap_or_default(), entry.value.span);
@@ -46,7 +46,6 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     )
                     .help("use a whole number in quotes")
                     .suggest(
-                        cx,
                         text,
                         text.trim().trim_end_matches(".0").parse::<i64>().ok().map(|wave| wave.to_string()),
                     );
@@ -62,18 +61,14 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                                 "it is ignored".into()
                             })
                             .help(format!("use {}", list(argo::HOOKS, "or")))
-                            .suggest(
-                                cx,
-                                text,
-                                closest(item, argo::HOOKS).map(|meant| text.replace(item, meant)),
-                            );
+                            .suggest(text, closest(item, argo::HOOKS).map(|meant| text.replace(item, meant)));
                     }
                 }
                 argo::OPTIONS => {
                     for item in argo::items(entry).filter(|item| !OPTIONS.contains(item)) {
                         let Some(meant) = closest(item, OPTIONS) else { continue };
                         out.report(object.id, span, format!("Argo CD ignores the sync option `{item}`"))
-                            .suggest(cx, text, Some(text.replace(item, meant)));
+                            .suggest(text, Some(text.replace(item, meant)));
                     }
                 }
                 depends_on::ANNOTATION => {}
@@ -88,11 +83,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                         entry.key_span,
                         format!("no deployer reads the annotation `{key}`"),
                     )
-                    .suggest(
-                        cx,
-                        key,
-                        Some(meant).filter(|meant| object.annotation(meant).is_none()),
-                    );
+                    .suggest(key, Some(meant).filter(|meant| object.annotation(meant).is_none()));
                 }
             }
         }

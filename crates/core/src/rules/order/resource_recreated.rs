@@ -1,7 +1,7 @@
 use iamgate_catalog::Controller;
 
-use crate::order::argo;
 use crate::rules::prelude::*;
+use iamgate_semantic::order::argo;
 
 pub(super) const RULE: Rule = Rule {
     name: "resource-recreated",
@@ -9,12 +9,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("resource_recreated.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in
-        cx.objects.iter().filter(|object| object.abandoned().is_none() && !object.is(crate::graph::KEY))
+        cx.objects.iter().filter(|object| object.abandoned().is_none() && !object.is(iamgate_semantic::KEY))
     {
         let Some(facts) = object.managed().filter(|_| cx.order.uses_hooks(object.unit)) else { continue };
         let Some(cause) = argo::recreation(object) else { continue };

@@ -1,9 +1,9 @@
 use iamgate_model::ResourceId;
 
-use crate::order::argo::{self, Phase, Stage};
-use crate::order::topology::Topology;
-use crate::order::{Edge, Need};
 use crate::rules::prelude::*;
+use iamgate_semantic::order::argo::{self, Phase, Stage};
+use iamgate_semantic::order::topology::Topology;
+use iamgate_semantic::order::{Edge, Need};
 
 pub(super) const RULE: Rule = Rule {
     name: "wave-inversion",
@@ -11,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("wave_inversion.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let inverted = |edge: &Edge| {
         let (from, to) = (cx.object(edge.from), cx.object(edge.to));
         // Helm by itself runs only its hooks apart, and waits only for their pods.
@@ -90,12 +90,12 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 /// For each object, the earliest stage that cannot end until that object is healthy.
-fn first_awaited(cx: &Context<'_>) -> Vec<Option<Stage>> {
+fn first_awaited(cx: &Manifests<'_>) -> Vec<Option<Stage>> {
     let blocking =
         cx.order.edges.iter().filter(|edge| edge.need.blocks() && cx.places.same_unit(edge.from, edge.to));
     let dependents = Topology::new(cx.objects.len(), blocking.map(|edge| (edge.to, edge.from)));
     let own = |id: ResourceId| {
-        argo::stage(cx.object(id)).filter(|_| argo::waits_for(cx.object(id), cx.settings.argocd_version))
+        argo::stage(cx.object(id)).filter(|_| argo::waits_for(cx.object(id), cx.assumed.argocd_version))
     };
     let mut awaited = vec![None; cx.objects.len()];
     dependents.components(|members| {

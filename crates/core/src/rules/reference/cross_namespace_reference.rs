@@ -9,13 +9,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("cross_namespace_reference.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 const CONTROLLER: &str = "cnrm-controller-manager-";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     // Which namespace each binding opens, to which namespace's controller. `None` is any.
     let mut access = FxHashSet::<(Option<&str>, Option<String>)>::default();
     for binding in cx.all(RBAC, "RoleBinding").chain(cx.all(RBAC, "ClusterRoleBinding")) {

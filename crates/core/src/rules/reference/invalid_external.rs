@@ -1,8 +1,9 @@
 use iamgate_catalog::{Controller, external_only};
 use iamgate_model::{Email, Value, placeholder};
 
-use crate::references::Reference;
 use crate::rules::prelude::*;
+use iamgate_semantic::Kinds;
+use iamgate_semantic::references::Reference;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-external",
@@ -10,10 +11,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_external.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for reference in cx.references.all() {
         let from = cx.object(reference.from);
         let Some(external) = reference.external().filter(|value| value.is_stated() && !value.is_opaque())
@@ -25,14 +26,17 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             _ if text.contains(char::is_whitespace) => {
                 Some((Severity::Error, "a name without white space".into(), None))
             }
-            Some(kind) if reference.is_iam_target(from) => iam_target(cx, kind, &external, &text),
+            Some(kind) if reference.is_iam_target(from) => {
+                iam_target(cx.kinds_at(from.id), kind, &external, &text)
+            }
             _ => external.known().and_then(|text| ordinary(from, reference, text)),
         };
         if let Some((severity, wanted, meant)) = fault {
             out.report(from.id, external.span, format!("`{}.external` must be {wanted}", reference.field))
                 .severity(severity)
+                .against(LinkId::Naming(from.id, external.span))
                 .note(format!("{from} is admitted, and fails when it is reconciled"))
-                .suggest(cx, external.text(), meant);
+                .suggest(external.text(), meant);
         }
     }
 }
@@ -40,7 +44,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 /// How sure it is, what is wanted, and the value that was meant.
 type Fault = (Severity, String, Option<String>);
 
-fn iam_target(cx: &Context<'_>, kind: &str, external: &Value, text: &str) -> Option<Fault> {
+fn iam_target(kinds: &Kinds<'_>, kind: &str, external: &Value, text: &str) -> Option<Fault> {
     let last = external.text()[text.rfind('/').map_or(0, |slash| slash + 1)..].to_owned();
     if external_only(kind).is_some() {
         let valid = !text.contains('/')
@@ -59,7 +63,7 @@ fn iam_target(cx: &Context<'_>, kind: &str, external: &Value, text: &str) -> Opt
         return (certain && !(full && addressed))
             .then(|| (Severity::Error, "`projects/PROJECT/serviceAccounts/EMAIL`".into(), meant));
     }
-    let formats = &cx.kinds.get(kind)?.mapping.iam.as_ref()?.formats;
+    let formats = &kinds.get(kind)?.mapping.iam.as_ref()?.formats;
     let text = external.known().filter(|_| !formats.is_empty())?;
     // The provider's importer also takes the variable parts alone, as `project/name`.
     let short = |format: &String| {
@@ -89,8 +93,8 @@ fn ordinary(from: &Object<'_>, reference: &Reference<'_>, text: &str) -> Option<
     if reference.kind == Some("IAMServiceAccount") && formats.is_empty() {
         let bare = text
             .strip_prefix("serviceAccount:")
-            .filter(|_| reference.shape.field.as_deref() == Some("email") && from.is(crate::graph::KEY));
-        let needs_email = direct || from.is(crate::graph::KEY);
+            .filter(|_| reference.shape.field.as_deref() == Some("email") && from.is(iamgate_semantic::KEY));
+        let needs_email = direct || from.is(iamgate_semantic::KEY);
         let valid = bare.is_none()
             && (text.contains('@') || text.parse::<u64>().is_ok() || text == "default" || text.contains('/'));
         let severity = if needs_email { Severity::Error } else { Severity::Warning };

@@ -2,8 +2,8 @@ use iamgate_catalog::{Controller, external_only};
 use iamgate_model::{Value, placeholder};
 
 use super::is_object_name;
-use crate::references::Reference;
 use crate::rules::prelude::*;
+use iamgate_semantic::references::Reference;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-reference",
@@ -11,12 +11,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_reference.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const NEVER_READY: &str = "the reference never resolves";
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for reference in cx.references.all() {
         let from = cx.object(reference.from);
         if let Some(name) = reference
@@ -31,7 +31,13 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Reference<'_>, name: &Value) {
+fn named(
+    cx: &Manifests<'_>,
+    out: &mut Findings<'_>,
+    from: &Object<'_>,
+    reference: &Reference<'_>,
+    name: &Value,
+) {
     // A setter changes the parts of an address, not that it is one.
     let addressed =
         Some(name.text()).filter(|text| text.contains('@') && text.ends_with(".gserviceaccount.com"));
@@ -40,7 +46,7 @@ fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Re
     let finds = |kind| {
         from.controller() == Some(Controller::Direct)
             && !reference.is_iam_target(from)
-            && cx.kinds.get(kind).is_some()
+            && cx.kinds_at(from.id).get(kind).is_some()
     };
     let no_objects = reference.kind.filter(|kind| external_only(kind).is_some() && !finds(kind));
     let message = match no_objects {
@@ -61,16 +67,16 @@ fn named(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Re
     }
 }
 
-fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &Reference<'_>) {
+fn target(cx: &Manifests<'_>, out: &mut Findings<'_>, from: &Object<'_>, reference: &Reference<'_>) {
     let field = |name| {
         reference
             .node
             .get(name)
-            .filter(|node| !crate::schema::is_placeholder(node, placeholder::Forms::Marked))
+            .filter(|node| !iamgate_semantic::schema::is_placeholder(node, placeholder::Forms::Marked))
     };
     let Some((kind, span)) = field("kind").and_then(|node| Some((node.as_str()?, node.span))) else { return };
     let external = external_only(kind);
-    let (group, versions): (&str, Vec<&str>) = match (cx.kinds.get(kind), &external) {
+    let (group, versions): (&str, Vec<&str>) = match (cx.kinds_at(from.id).get(kind), &external) {
         (_, Some((group, _))) => (group, vec!["v1beta1"]),
         (Some(facts), None) => {
             (&facts.definition.group, facts.definition.versions.iter().map(|it| &*it.name).collect())
@@ -81,11 +87,11 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
                 names().filter(|name| kind.len() > 3 && name.ends_with(kind)).min_by_key(|name| name.len())
             };
             let exists = cx.kinds.catalog.kind(kind).is_some();
-            let release = if exists { format!(" {}", cx.release.running()) } else { String::new() };
+            let release = if exists { format!(" {}", from.release.running()) } else { String::new() };
             out.report(from.id, span, format!("Config Connector{release} has no kind `{kind}`"))
-                .severity(if cx.release.is_ahead() { Severity::Warning } else { Severity::Error })
+                .severity(if from.release.is_ahead() { Severity::Warning } else { Severity::Error })
                 .note("Config Connector's webhook denies the object")
-                .suggest(cx, kind, closest(kind, names()).or_else(by_ending).filter(|_| !exists));
+                .suggest(kind, closest(kind, names()).or_else(by_ending).filter(|_| !exists));
             return;
         }
     };
@@ -105,9 +111,9 @@ fn target(cx: &Context<'_>, out: &mut Findings, from: &Object<'_>, reference: &R
             } else {
                 "the grant never applies, and `resourceRef` cannot be edited afterwards"
             })
-            .suggest(cx, written, versions.first().map(|version| format!("{group}/{version}")));
+            .suggest(written, versions.first().map(|version| format!("{group}/{version}")));
     }
-    let has_crd = cx.kinds.get(kind).is_some();
+    let has_crd = cx.kinds_at(from.id).get(kind).is_some();
     if external.is_some() && has_crd && reference.node.get("apiVersion").is_none() {
         let meant = format!("{group}/v1beta1");
         out.report(from.id, span, format!("{} as a target needs an `apiVersion`", article(kind)))

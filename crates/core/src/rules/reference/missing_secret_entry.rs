@@ -8,13 +8,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("missing_secret_entry.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for reference in cx.references.all().iter().filter(|reference| reference.kind == Some("Secret")) {
         let (Some(secret), Some(wanted)) =
-            (reference.target.map(|id| cx.object(id)), reference.node.get("key").map(Value::of))
+            (reference.only_target().map(|id| cx.object(id)), reference.node.get("key").map(Value::of))
         else {
             continue;
         };
@@ -39,7 +39,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 })
                 .related(secret.id, secret.name.span, format!("it has {}", list(entries().take(8), "and")))
                 .note(format!("{} stays in `DependencyInvalid`", cx.object(reference.from)))
-                .suggest(cx, wanted.text(), closest(wanted.text(), entries()));
+                .suggest(wanted.text(), closest(wanted.text(), entries()));
         }
     }
 }

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-combination",
@@ -7,10 +7,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_combination.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for violation in &cx.verdicts.violations {
         let ViolationKind::BadCombination(problem) = &violation.kind else { continue };
         let subject = match violation.path.fields().next() {
@@ -18,6 +18,6 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             None => cx.object(violation.object).to_string(),
         };
         out.report(violation.object, violation.span, format!("{subject} {problem}"))
-            .severity(violation.severity(cx));
+            .severity(super::severity(cx, violation));
     }
 }

@@ -3,7 +3,7 @@ use iamgate_syntax::{Data, Entry, Node, edit};
 
 use super::names::{self, Grammar};
 use crate::rules::prelude::*;
-use crate::schema::is_placeholder;
+use iamgate_semantic::schema::is_placeholder;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-metadata",
@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_metadata.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 const STRINGS: [&str; 8] = [
@@ -29,11 +29,9 @@ const MAPS: [&str; 2] = ["labels", "annotations"];
 const LISTS: [&str; 3] = ["finalizers", "ownerReferences", "managedFields"];
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let mut valid = ValidKeys::default();
-    for object in
-        cx.objects.iter().filter(|object| object.terraform.is_none() || object.is_core("ServiceAccount"))
-    {
+    for object in cx.objects.iter().filter(|object| object.is_written() || object.is_core("ServiceAccount")) {
         let metadata = object.node.get("metadata");
         if let Some(metadata) =
             metadata.filter(|metadata| !metadata.is_map() && !is_placeholder(metadata, Forms::Marked))
@@ -70,7 +68,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
     }
 }
 
-fn field(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, entry: &Entry) {
+fn field(cx: &Manifests<'_>, out: &mut Findings<'_>, object: &Object<'_>, entry: &Entry) {
     let (name, value) = (entry.key.as_str(), &entry.value);
     let (wanted, fits) = match name {
         _ if STRINGS.contains(&name) => ("a string", value.as_str().is_some()),
@@ -88,7 +86,7 @@ fn field(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, entry: &Entr
             if name.contains('/') {
                 finding.help("indent it under `annotations` or `labels`");
             }
-            finding.suggest(cx, name, closest(name, STRINGS.into_iter().chain(MAPS).chain(LISTS)));
+            finding.suggest(name, closest(name, STRINGS.into_iter().chain(MAPS).chain(LISTS)));
             return;
         }
     };
@@ -129,7 +127,7 @@ fn field(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, entry: &Entr
 type ValidKeys<'a> = rustc_hash::FxHashSet<(&'a str, &'static str)>;
 
 fn key<'a>(
-    out: &mut Findings,
+    out: &mut Findings<'_>,
     object: &Object<'_>,
     entry: &'a Entry,
     of: &'static str,
@@ -149,7 +147,7 @@ fn key<'a>(
     }
 }
 
-fn label_value(cx: &Context<'_>, out: &mut Findings, object: &Object<'_>, entry: &Entry) {
+fn label_value(cx: &Manifests<'_>, out: &mut Findings<'_>, object: &Object<'_>, entry: &Entry) {
     let (key, value) = (&entry.key, &entry.value);
     match value.as_str() {
         _ if value.is_null() || value.templated => {}

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-value",
@@ -7,10 +7,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("invalid_value.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for violation in &cx.verdicts.violations {
         let (path, written) = (&violation.path, violation.node.as_str().unwrap_or_default());
         let (problem, meant) = match &violation.kind {
@@ -34,7 +34,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             _ => continue,
         };
         out.report(violation.object, violation.span, format!("`{path}` {problem}"))
-            .severity(violation.severity(cx))
-            .suggest(cx, written, meant);
+            .severity(super::severity(cx, violation))
+            .suggest(written, meant);
     }
 }

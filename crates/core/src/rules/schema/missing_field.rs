@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-field",
@@ -7,10 +7,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("missing_field.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for violation in &cx.verdicts.violations {
         let ViolationKind::MissingField(name) = &violation.kind else { continue };
         let object = cx.object(violation.object);
@@ -23,7 +23,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             violation.span,
             format!("{object} lacks the required field `{}`", violation.path.join(name)),
         )
-        .severity(violation.severity(cx))
+        .severity(super::severity(cx, violation))
         .help(format!("add `{name}`{wanted}"));
     }
 }

@@ -9,7 +9,9 @@ mod unknown_field;
 mod unknown_kind;
 mod wrong_type;
 
-use super::Rule;
+use iamgate_semantic::schema::Violation;
+
+use super::prelude::*;
 
 pub(super) const RULES: &[Rule] = &[
     unknown_kind::RULE,
@@ -20,3 +22,7 @@ pub(super) const RULES: &[Rule] = &[
     invalid_combination::RULE,
     invalid_metadata::RULE,
 ];
+
+fn severity(cx: &Manifests<'_>, violation: &Violation<'_>) -> Severity {
+    if violation.is_uncertain(cx.object(violation.object)) { Severity::Warning } else { Severity::Error }
+}

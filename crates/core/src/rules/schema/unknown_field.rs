@@ -3,7 +3,7 @@ use iamgate_syntax::words::slip;
 use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "unknown-field",
@@ -11,15 +11,15 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("unknown_field.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let (mut homes, mut in_use) = (FxHashMap::default(), FxHashMap::default());
     for violation in &cx.verdicts.violations {
         let ViolationKind::UnknownField(entry) = violation.kind else { continue };
         let object = cx.object(violation.object);
-        if cx.release.installed.is_some() && violation.releases_with_field(object).is_some() {
+        if object.release.installed.is_some() && violation.releases_with_field(object).is_some() {
             continue;
         }
         let finding = out
@@ -28,7 +28,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 violation.span,
                 format!("{} has no field `{}`", object.kind, violation.path.join(&entry.key)),
             )
-            .severity(violation.severity(cx))
+            .severity(super::severity(cx, violation))
             .note("the apply is refused, or with lax validation the field is dropped without a word");
 
         // Whether a name is in use is asked last and once, since a map can be very large.
@@ -46,7 +46,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             homes.of(&entry.key, violation.path.fields().count())
         };
         if let Some(meant) = meant {
-            finding.suggest(cx, &entry.key, Some(meant));
+            finding.suggest(&entry.key, Some(meant));
         } else if let Some(reference) = as_reference {
             finding.help(format!("use `{reference}`, with `name` or `external` under it"));
         } else if let Some(home) = object.schema.and_then(&mut home) {

@@ -10,10 +10,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("unknown_kind.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects.iter().filter(|object| object.schema.is_none()) {
         let written = object.node.str_at(&["apiVersion"]).unwrap_or_default();
         if placeholder::any(written, Forms::Marked) || placeholder::any(object.kind, Forms::Marked) {
@@ -25,7 +25,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
         let ours = object.is_config_connector()
             || written.contains("cnrm.")
             || latest.is_some_and(|latest| words::slip(object.group, &latest.group).is_some());
-        let ahead = if cx.release.is_ahead() && object.group.ends_with(GROUP_SUFFIX) {
+        let ahead = if object.release.is_ahead() && object.group.ends_with(GROUP_SUFFIX) {
             Severity::Warning
         } else {
             Severity::Error
@@ -48,7 +48,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 )
                 .severity(if object.group == latest.group { ahead } else { Severity::Error })
                 .note("the apply fails with `no matches for kind`")
-                .suggest(cx, written, Some(latest.api_version()));
+                .suggest(written, Some(latest.api_version()));
             }
         } else if ours && known.is_none() {
             let service = object.group.split('.').next().unwrap_or_default();
@@ -62,7 +62,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             )
             .severity(ahead)
             .note("the apply fails with `no matches for kind`")
-            .suggest(cx, object.kind, closest(object.kind, names()).or_else(prefixed));
+            .suggest(object.kind, closest(object.kind, names()).or_else(prefixed));
         } else if object.kind == "ServiceAccount"
             && (!object.group.contains('.') || object.group.ends_with(".k8s.io"))
         {
@@ -71,7 +71,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 object.span_of("apiVersion"),
                 format!("`{written}` has no kind ServiceAccount"),
             )
-            .suggest(cx, written, Some("v1"));
+            .suggest(written, Some("v1"));
         } else if !object.kind.is_ascii() || !written.is_ascii() {
             let field = if written.is_ascii() { "kind" } else { "apiVersion" };
             out.report(
@@ -81,7 +81,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             );
         } else if written == "v1" && closest(object.kind, ["ServiceAccount"]).is_some() {
             out.report(object.id, object.span_of("kind"), format!("`v1` has no kind {}", object.kind))
-                .suggest(cx, object.kind, Some("ServiceAccount"));
+                .suggest(object.kind, Some("ServiceAccount"));
         }
     }
 }

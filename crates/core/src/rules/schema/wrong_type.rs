@@ -2,7 +2,7 @@ use iamgate_catalog::Type;
 use iamgate_syntax::edit;
 
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "wrong-type",
@@ -10,10 +10,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("wrong_type.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for violation in
         cx.verdicts.violations.iter().filter(|violation| matches!(violation.kind, ViolationKind::WrongType))
     {

@@ -1,5 +1,5 @@
-use crate::load::FaultKind;
 use crate::rules::prelude::*;
+use iamgate_load::FaultKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "dropped-document",
@@ -7,11 +7,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("dropped_document.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for fault in cx.input.faults(FaultKind::Dropped) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for fault in input.faults(FaultKind::Dropped) {
         out.report_fault(fault).note("the apply succeeds without it, and a deployer that prunes deletes it");
     }
 }

@@ -6,20 +6,20 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("duplicate_object.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let together =
         |a: &_, b: &_| cx.places.same_unit(*a, *b) && cx.places.site(*a).folder == cx.places.site(*b).folder;
     let definitions = cx.all("apiextensions.k8s.io", "CustomResourceDefinition");
     let installers: rustc_hash::FxHashSet<_> =
         definitions.map(|definition| definition.node.span.file).collect();
     for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
-        let first = cx.object(copies[0]);
-        for again in copies[1..].iter().map(|&id| cx.object(id)).filter(|again| {
-            !is_selected(again) && !is_selected(first) && again.terraform.or(first.terraform).is_none()
-        }) {
+        let mut copies =
+            copies.iter().filter_map(|&id| cx.as_object(id)).filter(|it| it.is_written() && !is_selected(it));
+        let Some(first) = copies.next() else { continue };
+        for again in copies {
             let finding = out
                 .report(again.id, again.name.span, format!("{again} is defined twice"))
                 .label("defined again here")
@@ -28,8 +28,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 .help("remove one, or give it another name");
             let unit = cx.input.unit(again.unit);
             if again.node.span.file != first.node.span.file
-                && !cx.settings.complete
-                && unit.kind == crate::UnitKind::Files
+                && !cx.input.is_complete
+                && unit.kind == iamgate_load::UnitKind::Files
                 && unit.deployed_by.is_none()
             {
                 // Nothing says that the two files are applied together: they may be one for each environment.
@@ -41,7 +41,8 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 let installers =
                     [first, again].iter().all(|object| installers.contains(&object.node.span.file));
                 let ours = again.managed().is_some() || again.is_core("ServiceAccount");
-                let is_example = is_example(&cx.settings.relative(&cx.input.source(again.node.span).path));
+                let is_example =
+                    is_example(&cx.assumed.layout.relative(&cx.input.source(again.node.span).path));
                 finding.severity(if (differ && variants) || installers || is_example || !ours {
                     Severity::Note
                 } else {

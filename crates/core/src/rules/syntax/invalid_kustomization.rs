@@ -1,7 +1,7 @@
 use iamgate_kustomize::ProblemKind;
 
-use crate::load::FaultKind;
 use crate::rules::prelude::*;
+use iamgate_load::FaultKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-kustomization",
@@ -9,13 +9,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("invalid_kustomization.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(input: &Input, out: &mut Findings<'_>) {
     for fault in [ProblemKind::Invalid, ProblemKind::Circle, ProblemKind::Empty]
         .into_iter()
-        .flat_map(|kind| cx.input.faults(FaultKind::Kustomization(kind)))
+        .flat_map(|kind| input.faults(FaultKind::Kustomization(kind)))
     {
         out.report_fault(fault).note("the build fails, so nothing in it is deployed");
     }

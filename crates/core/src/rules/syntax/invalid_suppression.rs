@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::suppress::ANNOTATION;
+use crate::suppress::{ANNOTATION, Suppressions};
 
 pub(super) const RULE: Rule = Rule {
     name: "invalid-suppression",
@@ -7,11 +7,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("invalid_suppression.md"),
-    check,
+    check: Check::Suppressions(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for suppression in &cx.suppressions.all {
+fn check(suppressions: &Suppressions, _: &Input, out: &mut Findings<'_>) {
+    for suppression in &suppressions.all {
         let Err(problem) = &suppression.rule else { continue };
         let form = match suppression.object {
             Some(_) => format!("{ANNOTATION}: \"RULE: reason\""),

@@ -1,9 +1,9 @@
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::Node;
 
-use crate::graph::ACCOUNT_ANNOTATION;
 use crate::rules::prelude::*;
-use crate::schema::{self, is_placeholder};
+use iamgate_load::ACCOUNT_ANNOTATION;
+use iamgate_semantic::schema::{self, is_placeholder};
 
 pub(super) const RULE: Rule = Rule {
     name: "leftover-placeholder",
@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("leftover_placeholder.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 /// Fields that hold a name, an id or a member, where any placeholder is a fault. Other text may
@@ -36,11 +36,11 @@ fn forms_of_external(text: &str, is_project: bool) -> Forms {
     if shouts { Forms::All } else { Forms::Marked }
 }
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    if !(cx.settings.complete || cx.input.live) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    if !(cx.input.is_complete || cx.input.live) {
         return;
     }
-    for object in cx.objects.iter().filter(|object| object.terraform.is_none()) {
+    for object in cx.objects.iter().filter(|object| object.is_written()) {
         let mut judge = |node: &Node, forms: Forms| {
             let first = node.as_str().and_then(|text| Some(&text[placeholder::find(text, forms).next()?]));
             if is_placeholder(node, forms) && (first.is_some() || node.as_str().is_none()) {
@@ -54,7 +54,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 };
             }
         };
-        let pod_account = crate::graph::pod_template(object)
+        let pod_account = iamgate_semantic::pod_template(object)
             .and_then(|template| template.at(&["spec", "serviceAccountName"]));
         let metadata =
             ["name", "namespace"].into_iter().filter_map(|field| object.node.at(&["metadata", field]));

@@ -1,7 +1,7 @@
 use iamgate_kustomize::ProblemKind;
 
-use crate::load::FaultKind;
 use crate::rules::prelude::*;
+use iamgate_load::FaultKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "missing-file",
@@ -9,16 +9,16 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("missing_file.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::MissingFile)) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for fault in input.faults(FaultKind::Kustomization(ProblemKind::MissingFile)) {
         out.report_fault(fault).note("the build fails, so nothing in it is deployed");
     }
-    for fault in cx.input.faults(FaultKind::Kustomization(ProblemKind::MissingData)) {
+    for fault in input.faults(FaultKind::Kustomization(ProblemKind::MissingData)) {
         out.report_fault(fault)
-            .severity(if cx.settings.complete { Severity::Error } else { Severity::Note })
+            .severity(if input.is_complete { Severity::Error } else { Severity::Note })
             .note("the build fails unless the file is put there first");
     }
 }

@@ -1,5 +1,5 @@
-use crate::load::FaultKind;
 use crate::rules::prelude::*;
+use iamgate_load::FaultKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "not-an-object",
@@ -7,11 +7,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("not_an_object.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for fault in cx.input.faults(FaultKind::NotAnObject) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for fault in input.faults(FaultKind::NotAnObject) {
         out.report_fault(fault);
     }
 }

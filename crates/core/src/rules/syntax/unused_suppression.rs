@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::rules::prelude::*;
+use crate::suppress::{Suppression, Suppressions};
 
 pub(super) const RULE: Rule = Rule {
     name: "unused-suppression",
@@ -8,22 +9,22 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("unused_suppression.md"),
-    check,
+    check: Check::Suppressions(check),
 };
 
 /// A rule about a change or an upgrade has nothing to find in most runs.
 fn is_occasional(rule: &str) -> bool {
-    rule == "upgrade-changes-behaviour" || crate::find_rule(rule).is_ok_and(|rule| rule.needs == Needs::Base)
+    rule == "upgrade-changes-behaviour"
+        || crate::rules::find_rule(rule).is_ok_and(|rule| rule.needs == Needs::Base)
 }
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(suppressions: &Suppressions, input: &Input, out: &mut Findings<'_>) {
     // An annotation in a base is in use if any overlay needs it.
-    let key = |suppression: &crate::suppress::Suppression| {
-        Some((cx.input.origin(suppression.span), *suppression.rule.as_ref().ok()?))
-    };
+    let key =
+        |suppression: &Suppression| Some((input.origin(suppression.span), *suppression.rule.as_ref().ok()?));
     let used: FxHashSet<_> =
-        cx.suppressions.all.iter().filter(|suppression| suppression.was_used()).filter_map(key).collect();
-    for suppression in &cx.suppressions.all {
+        suppressions.all.iter().filter(|suppression| suppression.was_used()).filter_map(key).collect();
+    for suppression in &suppressions.all {
         if let Some((_, rule)) = key(suppression).filter(|key| !used.contains(key) && !is_occasional(key.1)) {
             out.report_at(
                 suppression.object,

@@ -1,5 +1,4 @@
-use iamgate_model::GoogleAccount;
-use rustc_hash::FxHashMap;
+use iamgate_model::{Claims, GoogleAccount};
 
 use crate::rules::prelude::*;
 
@@ -9,45 +8,44 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("account_collision.md"),
-    check,
+    check: Check::Terraform(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    if cx.input.roots.is_empty() {
+fn check(terraform: &Terraform<'_, '_>, out: &mut Findings<'_>) {
+    if terraform.input.roots.is_empty() {
         return;
     }
-    let mut makers = FxHashMap::<_, Vec<&GoogleAccount>>::default();
-    for account in cx.graph.google_accounts.iter().filter(|account| account.email.id.is_stated()) {
-        let (object, email) = (cx.object(account.resource), &account.email);
-        if !object.is_certain() {
-            continue;
+    let (graph, places) = (terraform.graph, terraform.graph.places);
+    let accounts =
+        || graph.google_accounts.iter().filter(|it| it.email.id.is_stated() && graph.is_certain(it.resource));
+    // The same unknown can stand for different things in different roots.
+    let claim = |it: &GoogleAccount| {
+        (it.email.to_string(), (!it.email.is_settled()).then(|| places.site(it.resource).unit))
+    };
+    let makers =
+        Claims::new(places, accounts().map(|account| (claim(account), account.resource, account.resource)));
+    let adopts = |id| {
+        let flag = terraform
+            .resource(id)
+            .and_then(|resource| resource.arguments.get("create_ignore_already_exists"));
+        flag.is_some_and(|flag| flag.boolean() != Some(false))
+    };
+    for account in accounts() {
+        let (id, email) = (account.resource, &account.email);
+        let is_rival =
+            |&&other: &&_| other < id && terraform.resource(id).or(terraform.resource(other)).is_some();
+        let Some(&rival) = makers.beside(claim(account), id).find(is_rival) else { continue };
+        let is_sure = places.same_unit(id, rival) && !adopts(id) && !adopts(rival);
+        let (this, other) = (graph.describe(id), graph.describe(rival));
+        let finding = out
+            .report(id, this.name_span, format!("{this} and {other} both make the account {email}"))
+            .values([email])
+            .involves(rival)
+            .severity(if is_sure { Severity::Error } else { Severity::Warning })
+            .note("the second gets a 409, or else adopts the account, and destroying either then deletes it")
+            .help("give one another id, or have it use the existing account; the workload-identity module cuts `name` to 30 characters");
+        if other.name_span != this.name_span {
+            finding.related(rival, other.name_span, "the other");
         }
-        // The same unknown can stand for different things in different roots.
-        let earlier =
-            makers.entry((email.to_string(), email.known().is_none().then_some(object.unit))).or_default();
-        let is_rival = |other: &&&GoogleAccount| {
-            cx.places.coexist(other.resource, object.id)
-                && object.terraform.or(cx.object(other.resource).terraform).is_some()
-        };
-        if let Some(other) =
-            earlier.iter().rev().take(RIVALS).find(is_rival).map(|other| cx.object(other.resource))
-        {
-            let adopts = |object: &Object<'_>| {
-                let flag = object
-                    .terraform
-                    .and_then(|resource| resource.arguments.get("create_ignore_already_exists"));
-                flag.is_some_and(|flag| flag.boolean() != Some(false))
-            };
-            let is_sure = other.unit == object.unit && !adopts(object) && !adopts(other);
-            let finding = out
-                .report(object.id, object.name.span, format!("{object} and {other} both make the account {email}")).values([&email])
-                .severity(if is_sure { Severity::Error } else { Severity::Warning })
-                .note("the second gets a 409, or else adopts the account, and destroying either then deletes it")
-                .help("give one another id, or have it use the existing account; the workload-identity module cuts `name` to 30 characters");
-            if other.name.span != object.name.span {
-                finding.related(other.id, other.name.span, "the other");
-            }
-        }
-        earlier.push(account);
     }
 }

@@ -6,11 +6,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("deferred_lookup.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, deferral) in cx.input.in_roots(|root| &root.deferrals) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, deferral) in input.in_roots(|root| &root.deferrals) {
         let victims = super::first_of(deferral.victims.iter().map(|(place, _)| place));
         let finding = out
             .report_place(&deferral.cause, format!("any change to {} replaces {victims}", deferral.trigger)).unit(unit).values([&deferral.trigger])

@@ -6,11 +6,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("needless_replacement.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, chain) in cx.input.in_plans(|plan| &plan.needless) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, chain) in input.in_plans(|plan| &plan.needless) {
         let (victims, lookups) =
             (super::first_of(chain.victims.iter()), super::first_of(chain.lookups.iter()));
         let trigger = if chain.triggers.is_empty() {

@@ -6,11 +6,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("stranded_grant.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, (account, grants)) in cx.input.in_plans(|plan| &plan.stranded) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, (account, grants)) in input.in_plans(|plan| &plan.stranded) {
         let finding = out
             .report_place(
                 account,

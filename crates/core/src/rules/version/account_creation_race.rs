@@ -10,13 +10,13 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Note,
     needs: Needs::Bundle,
     doc: include_str!("account_creation_race.md"),
-    check,
+    check: Check::Input(check),
 };
 
 const MENDED: Version = Version::new(6, 45, 0);
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (google, _) in providers::google(cx).filter(|(_, picked)| picked.is_below(MENDED)) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (google, _) in providers::google(input).filter(|(_, picked)| picked.is_below(MENDED)) {
         let Some(account) = google.usages.iter().find(|usage| usage.path == "google_service_account") else {
             continue;
         };

@@ -6,10 +6,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Note,
     needs: Needs::Object,
     doc: include_str!("alpha_kind.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in
         cx.objects.iter().filter(|object| object.version.contains("alpha") && object.schema.is_some())
     {

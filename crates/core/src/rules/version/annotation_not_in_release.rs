@@ -8,12 +8,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("annotation_not_in_release.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(running) = cx.release.installed else { return };
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for object in cx.objects.iter().filter(|object| object.managed().is_some()) {
+        let Some(running) = object.release.installed else { continue };
         for entry in object.annotations {
             let Some(annotation) = annotations::find(&entry.key) else { continue };
             let applies = !matches!(annotation.scope, Scope::Kinds(kinds) if !kinds.contains(&object.kind));
@@ -23,7 +23,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                 out.report(
                     object.id,
                     entry.key_span,
-                    super::not_in_release(&what, &releases, cx.release.version, running),
+                    super::not_in_release(&what, &releases, object.release.version, running),
                 )
                 .note("it is ignored without a word")
                 .help(format!("it works in {releases}"));

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "field-not-in-release",
@@ -7,22 +7,22 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("field_not_in_release.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(running) = cx.release.installed else { return };
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for violation in &cx.verdicts.violations {
         let ViolationKind::UnknownField(entry) = violation.kind else { continue };
         let object = cx.object(violation.object);
+        let Some(running) = object.release.installed else { continue };
         let Some(releases) = violation.releases_with_field(object) else { continue };
         let what = format!("`{}` of {}", violation.path.join(&entry.key), object.kind);
         out.report(
             object.id,
             violation.span,
-            super::not_in_release(&what, &releases, cx.release.version, running),
+            super::not_in_release(&what, &releases, object.release.version, running),
         )
-        .severity(super::severity(cx, &releases))
+        .severity(super::severity(object, &releases))
         .note("the apply is refused, or with lax validation the field is dropped without a word")
         .help(format!("remove the field, or run a release that has it: {releases}"));
     }

@@ -6,12 +6,12 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("kind_not_in_release.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(running) = cx.release.installed else { return };
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for (object, releases) in super::unserved(cx) {
+        let Some(running) = object.release.installed else { continue };
         let (what, field) = match object.facts {
             Some(_) => (format!("{} `{}`", object.kind, object.version), "apiVersion"),
             None => (object.kind.to_owned(), "kind"),
@@ -20,9 +20,9 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
             .report(
                 object.id,
                 object.span_of(field),
-                super::not_in_release(&what, &releases, cx.release.version, running),
+                super::not_in_release(&what, &releases, object.release.version, running),
             )
-            .severity(super::severity(cx, &releases))
+            .severity(super::severity(object, &releases))
             .note("the apply fails with `no matches for kind`");
         match object.facts {
             Some(facts) => finding.help(format!("use `{}`", facts.definition.api_version())),

@@ -34,7 +34,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 /// Objects whose kind and `apiVersion` only other releases serve, with those releases.
-fn unserved<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Object<'a>, Releases)> {
+fn unserved<'a>(cx: &Manifests<'a>) -> impl Iterator<Item = (&'a Object<'a>, Releases)> {
     cx.objects.iter().filter(|object| object.schema.is_none() && object.is_config_connector()).filter_map(
         |object| {
             let kind = cx.kinds.catalog.kind(object.kind)?;
@@ -55,7 +55,7 @@ fn not_in_release(what: &str, releases: &Releases, used: Version, running: Versi
 }
 
 /// What a later release adds is certainly not in an earlier one, even one outside the catalog.
-fn severity(cx: &Context<'_>, releases: &Releases) -> Severity {
-    let removed = releases.first_after(cx.release.version).is_none();
-    if removed && cx.release.is_ahead() { Severity::Warning } else { Severity::Error }
+fn severity(object: &Object<'_>, releases: &Releases) -> Severity {
+    let removed = releases.first_after(object.release.version).is_none();
+    if removed && object.release.is_ahead() { Severity::Warning } else { Severity::Error }
 }

@@ -6,22 +6,22 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Object,
     doc: include_str!("module_lacks_variable.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, input) in cx.input.in_roots(|root| &root.unknown_inputs) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, unknown) in input.in_roots(|root| &root.unknown_inputs) {
         let finding = out
             .report_place(
-                &input.place,
+                &unknown.place,
                 format!(
                     "release {} of the workload-identity module has no variable `{}`",
-                    input.release, input.name
+                    unknown.release, unknown.name
                 ),
             )
             .unit(unit)
             .note("`validate` fails")
-            .suggest(cx, &input.name, input.meant);
-        input.since.into_iter().for_each(|since| _ = finding.help(format!("use release {since} or later")));
+            .suggest(&unknown.name, unknown.meant);
+        unknown.since.into_iter().for_each(|since| _ = finding.help(format!("use release {since} or later")));
     }
 }

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::ViolationKind;
+use iamgate_semantic::schema::ViolationKind;
 
 pub(super) const RULE: Rule = Rule {
     name: "needs-older-release",
@@ -7,20 +7,17 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Object,
     doc: include_str!("needs_older_release.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    if cx.release.installed.is_some() {
-        return;
-    }
-    let newest = cx.release.version;
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    let newest = iamgate_catalog::newest();
     let mut report = |object: &Object<'_>, span, releases, label: String| {
         out.report(object.id, span, format!("{object} is accepted only by Config Connector {releases}"))
             .label(label)
             .help("update the object, or give the installed release with `--kcc-version`");
     };
-    for (object, releases) in super::unserved(cx) {
+    for (object, releases) in super::unserved(cx).filter(|(object, _)| object.release.installed.is_none()) {
         let field = if object.facts.is_some() { "apiVersion" } else { "kind" };
         report(object, object.span_of(field), releases, format!("{newest} does not serve this"));
     }

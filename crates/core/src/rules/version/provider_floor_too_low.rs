@@ -12,11 +12,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("provider_floor_too_low.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (google, picked) in providers::google(cx) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (google, picked) in providers::google(input) {
         let Some(floor) = picked.floor else { continue };
         // For each module, the newest thing that it uses.
         let mut newest = BTreeMap::<&str, (Version, &Usage)>::new();
@@ -44,10 +44,12 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     None => format!("require `>= {since}`"),
                 });
             if let Some(requirement) = editable {
-                finding.related_place(&requirement.place, "this floor is too low").safe_fix(cx.rewrite(
-                    requirement.place.span,
-                    &requirement.text,
-                    &raised(&requirement.text, since),
+                finding.related_place(&requirement.place, "this floor is too low").safe_fix(Some(
+                    Mend::rewrite(
+                        requirement.place.span,
+                        &requirement.text,
+                        &raised(&requirement.text, since),
+                    ),
                 ));
             }
         }

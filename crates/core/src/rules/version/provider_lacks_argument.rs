@@ -10,11 +10,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("provider_lacks_argument.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (google, picked) in providers::google(cx) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (google, picked) in providers::google(input) {
         let lock = google.lock.map(|(version, span)| {
             (Place { address: String::new(), span }, format!("the provider is locked to {version}"))
         });
@@ -74,7 +74,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
                     format!("`{parent}` has no `{name}` in any Google provider up to {}", provider::newest()),
                 )
                 .severity(if is_known { Severity::Error } else { Severity::Warning })
-                .suggest(cx, name, meant);
+                .suggest(name, meant);
             }
         }
     }

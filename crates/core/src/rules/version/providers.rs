@@ -1,14 +1,13 @@
 //! What the rules about Terraform's providers share.
 
 use iamgate_catalog::provider::{self, Availability};
+use iamgate_load::Input;
 use iamgate_terraform::constraint::Constraint;
 use iamgate_terraform::{Provider, Requirement, Usage};
 
-use crate::context::Context;
-
 /// The Google provider of each root where its constraints can be met, and the releases that `init` may pick.
-pub(super) fn google<'a>(cx: &Context<'a>) -> impl Iterator<Item = (&'a Provider, Constraint)> {
-    let all = cx.input.in_roots(|root| &root.providers).map(|(_, provider)| provider);
+pub(super) fn google(input: &Input) -> impl Iterator<Item = (&Provider, Constraint)> {
+    let all = input.in_roots(|root| &root.providers).map(|(_, provider)| provider);
     let all = all.filter(|provider| provider.name == "hashicorp/google");
     all.filter_map(|provider| {
         let allowed = provider.allowed();

@@ -9,11 +9,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     needs: Needs::Bundle,
     doc: include_str!("unsatisfiable_constraint.md"),
-    check,
+    check: Check::Input(check),
 };
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    for (unit, provider) in cx.input.in_roots(|root| &root.providers) {
+fn check(input: &Input, out: &mut Findings<'_>) {
+    for (unit, provider) in input.in_roots(|root| &root.providers) {
         let (name, allowed) = (&provider.name, provider.allowed());
         let wants = |requirement: &Requirement| {
             let who =

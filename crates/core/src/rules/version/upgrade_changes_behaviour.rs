@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 
 use iamgate_catalog::annotations::{self, STATE_INTO_SPEC};
-use iamgate_catalog::{Check, Controller, Facts, Schema};
+use iamgate_catalog::{Controller, Facts, Schema};
 use iamgate_syntax::words::count;
 use iamgate_syntax::{Node, Span};
 
-use crate::release::{ABSENT_BY_DEFAULT, Release};
 use crate::rules::prelude::*;
+use iamgate_semantic::release::{ABSENT_BY_DEFAULT, Release};
 
 pub(super) const RULE: Rule = Rule {
     name: "upgrade-changes-behaviour",
@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     needs: Needs::Bundle,
     doc: include_str!("upgrade_changes_behaviour.md"),
-    check,
+    check: Check::Manifests(check),
 };
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -24,9 +24,9 @@ struct Difference {
     help: String,
 }
 
-fn check(cx: &Context<'_>, out: &mut Findings) {
-    let Some(target) = cx.settings.upgrade_to else { return };
-    let later = crate::inventory::Kinds::new(cx.kinds.catalog, Release::select(Some(target)).version);
+fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    let Some(target) = cx.assumed.upgrade_to else { return };
+    let later = iamgate_semantic::Kinds::new(cx.kinds.catalog, Release::select(Some(target)));
     let mut affected = BTreeMap::<Difference, (&Object<'_>, Span, usize)>::new();
     for object in cx.objects {
         let (Some(from), Some(to)) = (object.managed(), later.in_group(object.group, object.kind)) else {
@@ -49,7 +49,7 @@ fn check(cx: &Context<'_>, out: &mut Findings) {
 }
 
 fn differences(
-    cx: &Context<'_>,
+    cx: &Manifests<'_>,
     object: &Object<'_>,
     from: &Facts<'_>,
     to: &Facts<'_>,
@@ -78,7 +78,10 @@ fn differences(
         && to.controller == Controller::Direct
         && from.controller != Controller::None
     {
-        let note = if !matches!(to.update_check(), Check::Provider | Check::FixedList) {
+        let note = if !matches!(
+            to.update_check(),
+            iamgate_catalog::Check::Provider | iamgate_catalog::Check::FixedList
+        ) {
             "it ignores `state-into-spec`, parses `external` references, and the webhook no longer guards immutable fields"
         } else {
             "it ignores `state-into-spec`, and parses `external` references"

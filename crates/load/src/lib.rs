@@ -1,0 +1,44 @@
+//! From sources to what would be applied: units, each with its cluster, and what could not be read.
+
+pub mod argocd;
+mod assemble;
+mod attribution;
+pub mod bearing;
+mod bundle;
+mod charts;
+mod clusters;
+mod deployments;
+mod faults;
+mod files;
+mod gaps;
+mod group;
+mod host;
+mod input;
+mod layout;
+mod neighbours;
+mod origin;
+mod overlays;
+pub mod parallel;
+mod paths;
+mod plain;
+mod rendered;
+mod scope;
+mod source;
+mod templated;
+mod terraform;
+mod terraform_objects;
+mod unit;
+mod units;
+mod unmodelled;
+
+pub use bearing::ACCOUNT_ANNOTATION;
+pub use bundle::{Bundle, Item, load as load_bundle};
+pub use faults::{Fault, FaultKind, Resource};
+pub use gaps::{Cause, Gap, Stake, Unchecked};
+pub use host::{HelmRelease, Host};
+pub use input::{Input, Manifest, PassedOver, Surroundings};
+pub use layout::{Defaults, Layout};
+pub use paths::is_kustomization;
+pub use source::Source;
+pub use unit::{Orderer, Unit, UnitKind};
+pub use units::load;

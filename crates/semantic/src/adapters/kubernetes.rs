@@ -1,0 +1,141 @@
+//! The adapter for Kubernetes' own objects: ServiceAccounts, and anything that runs pods.
+
+use iamgate_load::ACCOUNT_ANNOTATION;
+use iamgate_model::{Email, KubernetesAccount, Parts, SecretUse, Value, Workload};
+use iamgate_syntax::words::closest;
+use iamgate_syntax::{Entry, Node};
+
+use super::config_connector::KEY;
+use crate::inventory::{Address, Inventory};
+use crate::object::Object;
+
+/// Where kinds keep their pod template: the built-in ones, KEDA's ScaledJob, a PodTemplate, a Pod.
+/// Rollouts, Knative services and most operators use one of these.
+const TEMPLATES: [&[&str]; 5] = [
+    &["spec", "template"],
+    &["spec", "jobTemplate", "spec", "template"],
+    &["spec", "jobTargetRef", "template"],
+    &["template"],
+    &[],
+];
+
+/// The map that holds the pods' `metadata` and `spec`.
+pub fn pod_template<'a>(object: &Object<'a>) -> Option<&'a Node> {
+    let runs_pods = |template: &&Node| {
+        ["containers", "serviceAccountName"].iter().any(|f| template.at(&["spec", f]).is_some())
+    };
+    if object.is_config_connector() {
+        return None;
+    }
+    TEMPLATES.iter().filter_map(|path| object.node.at(path)).find(runs_pods)
+}
+
+pub fn containers(pod: &Node) -> impl Iterator<Item = &Node> {
+    pod.items_at(&["containers"]).iter().chain(pod.items_at(&["initContainers"]))
+}
+
+/// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not.
+pub fn stray_annotation<'a>(account: &Object<'a>) -> Option<&'a Entry> {
+    if account.annotation(ACCOUNT_ANNOTATION).is_some() {
+        return None;
+    }
+    let is_misspelt = |entry: &&Entry| {
+        let name = entry.key.rsplit('/').next().unwrap_or_default();
+        let names_account = entry.value.as_str().is_some_and(|value| value.ends_with(".gserviceaccount.com"));
+        let is_similar =
+            name == "gcp-service-account" || (entry.key.contains("gke.io") && name.contains("account"));
+        closest(&entry.key, [ACCOUNT_ANNOTATION]).is_some() || (is_similar && names_account)
+    };
+    let as_label = || account.labels().iter().find(|label| label.key == ACCOUNT_ANNOTATION);
+    account.annotations.iter().find(is_misspelt).or_else(as_label)
+}
+
+pub(super) fn read(inventory: &Inventory<'_>, object: &Object<'_>, parts: &mut Parts) {
+    if object.is_core("ServiceAccount") {
+        parts.kubernetes_accounts.push(account(object));
+    } else {
+        parts.workloads.extend(workload(inventory, object));
+    }
+}
+
+/// Whether `node` holds text, or will.
+fn is_given(node: &&Node) -> bool {
+    node.templated || node.as_str().is_some_and(|text| !text.is_empty())
+}
+
+fn account(object: &Object<'_>) -> KubernetesAccount {
+    let annotation = object.annotation(ACCOUNT_ANNOTATION).map(|entry| &entry.value).filter(is_given);
+    KubernetesAccount {
+        resource: object.id,
+        namespace: object.namespace.clone(),
+        name: object.name.clone(),
+        annotation: annotation
+            .map(|node| object.value(node))
+            .map(|value| (value.clone(), Email::parse(&value))),
+        has_stray_annotation: stray_annotation(object).is_some(),
+        of_operator: false,
+    }
+}
+
+fn workload(inventory: &Inventory<'_>, object: &Object<'_>) -> Option<Workload> {
+    let pod = pod_template(object)?.get("spec")?;
+    let mut named =
+        ["serviceAccountName", "serviceAccount"].iter().filter_map(|field| Some(&pod.entry(field)?.value));
+    let account_name = named.find(is_given).map(|name| object.value(name));
+    let default = Value::derived("default", object.name.span);
+    let name = account_name.as_ref().unwrap_or(&default);
+    let address = Address { group: "", kind: "ServiceAccount", namespace: &object.namespace, name };
+    let (account, is_ambiguous) =
+        inventory.readings(object.id, address).map(|all| (*all.shown, all.count() > 1)).unzip();
+    Some(Workload {
+        resource: object.id,
+        namespace: object.namespace.clone(),
+        account_name,
+        account,
+        is_ambiguous: is_ambiguous == Some(true),
+        secrets: secrets(inventory, object, pod),
+    })
+}
+
+fn secrets(inventory: &Inventory<'_>, object: &Object<'_>, pod: &Node) -> Vec<SecretUse> {
+    let mut secrets = Vec::new();
+    let mut add = |source: Option<&Node>, name_field: &str| {
+        let Some((source, name)) = source.and_then(|it| Some((it, Value::of(it.get(name_field)?)))) else {
+            return;
+        };
+        let address = Address {
+            group: inventory.kinds.group(KEY),
+            kind: KEY,
+            namespace: &object.namespace,
+            name: &name,
+        };
+        let key = inventory.find(object.id, address).map(|key| key.id);
+        let optional = source.get("optional").is_some_and(Node::is_true);
+        let entries = source.items_at(&["items"]).iter().chain([source]).filter_map(|item| item.get("key"));
+        let mut entries: Vec<Option<Value>> = entries.map(|entry| Some(Value::of(entry))).collect();
+        if entries.is_empty() {
+            entries.push(None);
+        }
+        secrets.extend(entries.into_iter().map(|entry| SecretUse {
+            secret: name.clone(),
+            entry,
+            optional,
+            key,
+        }));
+    };
+    for volume in pod.items_at(&["volumes"]) {
+        add(volume.get("secret"), "secretName");
+        for source in volume.items_at(&["projected", "sources"]) {
+            add(source.get("secret"), "name");
+        }
+    }
+    for container in containers(pod) {
+        for variable in container.items_at(&["env"]) {
+            add(variable.at(&["valueFrom", "secretKeyRef"]), "name");
+        }
+        for source in container.items_at(&["envFrom"]) {
+            add(source.get("secretRef"), "name");
+        }
+    }
+    secrets
+}

@@ -1,0 +1,27 @@
+//! From units to the model, with one adapter for each source; and what only the objects themselves show:
+//! references, the API server's verdicts, order, and what a change does.
+
+mod adapters;
+mod assumptions;
+pub mod change;
+mod crds;
+mod examine;
+pub mod inventory;
+mod kinds;
+mod object;
+pub mod order;
+pub mod references;
+pub mod release;
+mod revision;
+pub mod schedule;
+pub mod schema;
+mod verdicts;
+
+pub use adapters::{KEY, containers, pod_template, stray_annotation};
+pub use assumptions::Assumptions;
+pub use crds::Crds;
+pub use examine::{Earlier, examine};
+pub use kinds::Kinds;
+pub use object::Object;
+pub use revision::Revision;
+pub use verdicts::{Verdicts, accepting_all};

@@ -1,0 +1,55 @@
+//! All that follows from the objects of one revision.
+
+use std::ops::Deref;
+
+use iamgate_load::{UnitKind, parallel};
+use iamgate_model::{Grant, Graph, KubernetesAccount, Links};
+
+use crate::adapters;
+use crate::inventory::Inventory;
+use crate::order::Order;
+use crate::references::References;
+use crate::verdicts::Verdicts;
+
+pub struct Revision<'a> {
+    inventory: &'a Inventory<'a>,
+    pub references: References<'a>,
+    pub graph: Graph<'a>,
+    pub links: Links,
+    pub order: Order,
+    /// What the API server would say of each object.
+    pub verdicts: Verdicts<'a>,
+}
+
+impl<'a> Revision<'a> {
+    pub(crate) fn new(inventory: &'a Inventory<'a>) -> Self {
+        let connect = || {
+            let references = References::resolve(inventory);
+            let graph = adapters::graph(inventory, &references);
+            let links = Links::judge(&graph);
+            (Order::new(inventory, &references, &graph, &links), references, graph, links)
+        };
+        let ((order, references, graph, links), verdicts) =
+            parallel::join(connect, || Verdicts::reach(inventory));
+        Self { inventory, references, graph, links, order, verdicts }
+    }
+
+    /// Whether `account` asks for a Google account. Unknown annotations may, unless their unit has nothing of Google's.
+    pub fn asks_for_account(&self, account: &KubernetesAccount) -> bool {
+        let unit = self.unit_of(account.resource);
+        account.annotation.is_some() && (unit.bears || unit.kind != UnitKind::Terraform)
+    }
+
+    /// The grant that names `account` and its Google account outright.
+    pub fn binding_of(&self, account: &KubernetesAccount) -> Option<&Grant> {
+        Some(&self.graph.grants[self.links.of(account.resource)?.binding?])
+    }
+}
+
+impl<'a> Deref for Revision<'a> {
+    type Target = Inventory<'a>;
+
+    fn deref(&self) -> &Inventory<'a> {
+        self.inventory
+    }
+}
