@@ -199,8 +199,19 @@ fn bindings_in_two_regions_compete_only_where_the_providers_schema_has_no_place(
         let attributes = resource["block"]["attributes"].as_object().unwrap();
         let is_required =
             |(key, attribute): &(&String, &Value)| attribute["required"] == true && *key != "members";
-        let arguments: String =
-            attributes.iter().filter(is_required).map(|(key, _)| format!("{key} = \"x\"\n")).collect();
+        let required: Vec<&String> = attributes.iter().filter(is_required).map(|(key, _)| key).collect();
+        let listed = iamgate_catalog::resources::granted_by(name)
+            .unwrap_or_else(|| panic!("{name} is not in the catalog"));
+        let unlisted =
+            required.iter().filter(|key| **key != "role" && listed.parts().all(|part| part != **key));
+        assert_eq!(unlisted.count(), 0, "{name} has an argument that is no part of its name");
+        // Two types can stand for one resource, so each gets its own. One with no argument for its place takes a path.
+        let has_place = !listed.format.contains("{location}") || attributes.contains_key("location");
+        let value = |key: &str| match listed.format.split_once(&format!("{{{key}}}")) {
+            Some((start, _)) if !has_place => format!("{}{name}", start.replace(['{', '}'], "")),
+            _ => name.clone(),
+        };
+        let arguments: String = required.iter().map(|key| format!("{key} = \"{}\"\n", value(key))).collect();
         for alias in ["east", "west"] {
             lines.push(format!("resource \"{name}\" \"{alias}\" {{\nprovider = google.{alias}\n{arguments}members = [\"group:{alias}@example.com\"]\n}}"));
         }

@@ -10,7 +10,7 @@ fn main() -> io::Result<()> {
         |text: &str| Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)));
     let names: Vec<&str> = kinds.lines().filter_map(|line| line.split('"').nth(3)).collect();
     let index = format!(
-        "const KIND_STARTS: &[u32] = &{:?};\nconst NODE_STARTS: &[u32] = &{:?};\nconst NAMES: &[&str] = &{names:?};\n",
+        "pub const KIND_STARTS: &[u32] = &{:?};\nconst NODE_STARTS: &[u32] = &{:?};\npub const NAMES: &[&str] = &{names:?};\n",
         starts(&kinds),
         starts(&nodes)
     );

@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod daemon;
 pub mod examples;
 pub mod expressions;
+pub mod parts;
 pub mod server;
 
 use std::fs;

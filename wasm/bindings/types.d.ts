@@ -20,6 +20,8 @@ export interface Options {
   namespace?: string;
   /** The project of resources whose object and Namespace name none. */
   project?: string;
+  /** Report only on this cluster, and on what is not known to go to another. */
+  cluster?: string;
   orderer?: Orderer;
   failOn?: Severity;
   /** The input is final and is all there is. */
@@ -86,10 +88,12 @@ export interface Finding {
   location: Location;
   related: { message: string; resource: Resource | null; location: Location }[];
   fix: { safe: boolean; caveat?: string; edits: Edit[] } | null;
+  /** The clusters that have the fault, as far as they are known. */
+  clusters: string[];
   /** The root kustomizations whose builds have the fault. */
   overlays: string[];
   /** Each unit and instance that has the fault. */
-  affects: { unit: string | null; deployer: string | null; resource: Resource | null; message: string }[];
+  affects: { unit: string | null; deployer: string | null; cluster?: string; resource: Resource | null; message: string }[];
   /** The same in a later run, though lines move. */
   fingerprint: string;
   /** The release that brings the fault, if it is found only for `upgradeTo`. */
@@ -109,6 +113,8 @@ export interface Summary {
   acceptedBy?: string[];
   kccVersion: string;
   installedVersion: string | null;
+  /** The names of all the clusters, also when only one was checked. */
+  clusters: string[];
   /** The ServiceAccounts that ask for a Google account, by whether the input lets them act as it. */
   identities: { holds: number; broken: number; unconfirmed: number };
   /** What bears on Google Cloud and was not checked, though its finding may be suppressed. */
@@ -158,6 +164,10 @@ export interface Rendered {
 export interface GraphNode {
   kind: "workload" | "kubernetesAccount" | "key" | "googleAccount" | "principal" | "resource";
   label: string;
+  /** For a principal, the member that IAM knows it as, if the input shows that. */
+  principal?: string;
+  /** For a Kubernetes object, its cluster. */
+  cluster?: string;
   location: Location;
 }
 
@@ -168,12 +178,15 @@ export interface GraphLink {
   /** "runs as", "acts as", "reads", "is a key of", or a role. */
   label: string;
   state: "holds" | "unconfirmed" | "broken";
+  /** Why it does not hold. */
+  reason?: string;
   location: Location;
 }
 
 export interface Graph {
   nodes: GraphNode[];
   links: GraphLink[];
+  clusters: string[];
   /** What could not be read, and so may be missing. */
   gaps: { file: string; reason: string }[];
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::Stored;
+use crate::embedded::Stored;
 use crate::{Measured, Releases, Schema, Version, is_default};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

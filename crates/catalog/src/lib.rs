@@ -5,9 +5,11 @@
 pub mod annotations;
 mod behaviour;
 mod describe;
+mod embedded;
 mod immutable;
 pub mod import;
 mod kind;
+mod measured;
 pub mod provider;
 mod release;
 pub mod resources;
@@ -16,8 +18,9 @@ mod schema;
 mod store;
 
 pub use behaviour::external_only;
-pub use immutable::{Check, Guard, Measured, Refuses, Variant, is_beyond_controller};
+pub use immutable::{Check, is_beyond_controller};
 pub use kind::{Controller, Definition, Facts, Iam, Kind, Mapping, Parent, Revision, Served};
+pub use measured::{Guard, Measured, Refuses, Variant};
 pub use release::{Releases, Version, newest, releases};
 pub use schema::{Constraint, Immutability, Reference, Schema, Shape, Type};
 pub use store::Catalog;

@@ -6,9 +6,8 @@ use std::time::{Duration, SystemTime};
 use iamgate_syntax::words::count;
 use serde::Serialize;
 
-use crate::evidence::Listed;
+use crate::evidence::{KeyObject, Listed};
 use crate::held::{self, Held};
-use crate::kubernetes::KeyObject;
 use crate::{Evidence, LIMIT};
 
 /// Config Connector polls a new key for up to four minutes.

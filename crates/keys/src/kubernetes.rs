@@ -1,31 +1,11 @@
 //! What `kubectl get -o json` prints: keys, accounts, and any other object that may hold a key.
 
-use std::time::SystemTime;
-
 use serde_json::Value;
 
 use crate::Evidence;
-use crate::evidence::{KeyName, items, time};
+use crate::evidence::{AccountObject, KeyName, KeyObject, items, time};
 
 const PROJECT: &str = "cnrm.cloud.google.com/project-id";
-
-#[derive(Debug)]
-pub(crate) struct KeyObject {
-    pub label: String,
-    pub key: Option<KeyName>,
-    /// The namespace and name of its account's object, and the project that it may be in.
-    pub account_ref: Option<(String, String, String)>,
-    pub is_ready: bool,
-    /// Why it is or is not Ready, and since when.
-    pub reason: String,
-    pub since: Option<SystemTime>,
-}
-
-#[derive(Debug)]
-pub(crate) struct AccountObject {
-    pub namespace: String,
-    pub name: String,
-}
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()

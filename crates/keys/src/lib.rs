@@ -8,6 +8,7 @@ mod encodings;
 mod evidence;
 mod held;
 mod kubernetes;
+mod read;
 mod terraform;
 
 pub use audit::{Account, Audit, Key, Standing, Trouble, TroubleKind};

@@ -13,6 +13,7 @@ mod names;
 mod patches;
 mod replacements;
 mod resource;
+mod run;
 mod scalars;
 mod select;
 mod transform;

@@ -67,13 +67,19 @@ const STRIDE: usize = 1024;
 
 impl SourceFile {
     pub fn decode(path: impl Into<String>, mut bytes: Vec<u8>) -> Self {
-        let mut undecodable = Vec::new();
-        let (encoding, text) = match bytes.as_slice() {
-            [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, utf16(rest, u16::from_le_bytes, &mut undecodable)),
-            [0xFE, 0xFF, rest @ ..] => (Encoding::Utf16Be, utf16(rest, u16::from_be_bytes, &mut undecodable)),
-            [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8Bom, utf8(bytes.split_off(3), &mut undecodable)),
-            _ => (Encoding::Utf8, utf8(bytes, &mut undecodable)),
+        let (encoding, decoded) = match bytes.as_slice() {
+            [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, utf16(rest, u16::from_le_bytes)),
+            [0xFE, 0xFF, rest @ ..] => (Encoding::Utf16Be, utf16(rest, u16::from_be_bytes)),
+            [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8Bom, utf8(bytes.split_off(3))),
+            _ => (Encoding::Utf8, utf8(bytes)),
         };
+        let replaced = decoded
+            .as_ref()
+            .err()
+            .into_iter()
+            .flat_map(|text| text.match_indices(char::REPLACEMENT_CHARACTER));
+        let undecodable = replaced.map(|(at, _)| at).collect();
+        let (Ok(text) | Err(text)) = decoded;
         Self {
             path: path.into(),
             text,
@@ -152,29 +158,13 @@ pub(crate) fn line_starts(text: &str) -> Vec<u32> {
     starts
 }
 
-fn utf8(bytes: Vec<u8>, undecodable: &mut Vec<usize>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        let mut text = String::new();
-        for chunk in error.as_bytes().utf8_chunks() {
-            text.push_str(chunk.valid());
-            if !chunk.invalid().is_empty() {
-                undecodable.push(text.len());
-                text.push(char::REPLACEMENT_CHARACTER);
-            }
-        }
-        text
-    })
+/// The text, as an error if some of it had to be replaced.
+fn utf8(bytes: Vec<u8>) -> Result<String, String> {
+    String::from_utf8(bytes).map_err(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16, undecodable: &mut Vec<usize>) -> String {
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     const LONE_SURROGATE: u16 = 0xDC00;
-    let units = bytes.chunks(2).map(|pair| pair.try_into().map_or(LONE_SURROGATE, unit));
-    let mut text = String::with_capacity(bytes.len() / 2);
-    for decoded in char::decode_utf16(units) {
-        if decoded.is_err() {
-            undecodable.push(text.len());
-        }
-        text.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
-    }
-    text
+    let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(LONE_SURROGATE, unit)).collect();
+    String::from_utf16(&units).map_err(|_| String::from_utf16_lossy(&units))
 }

@@ -30,9 +30,9 @@ pub use parse::is_readable;
 pub use requirements::{Provider, Requirement, Usage};
 pub use root::{EarlyGrant, GkeCluster, Resource, Root, roots};
 pub use secrets::{secrets, sensitive_variables};
-pub use tree::UnknownInput;
 pub use unread::Unread;
 pub use value::Val;
+pub use workload_identity::UnknownInput;
 
 /// Access to files.
 pub trait Files {

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use crate::ast::Block;
 use crate::eval::Evaluator;
 use crate::module::{FileKind, Library};
-use crate::tree::{Tree, UnknownInput};
+use crate::tree::Tree;
 use crate::value::Val;
+use crate::workload_identity::UnknownInput;
 use crate::{
     Deferral, Kind, Place, Problem, ProblemKind, Provider, Unread, deferral, dependencies, requirements,
     unread,

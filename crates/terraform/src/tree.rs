@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::ast::Block;
 use crate::module::{Library, Module};
-use crate::{Place, Problem, ProblemKind, workload_identity};
+use crate::workload_identity::{self, UnknownInput};
+use crate::{Problem, ProblemKind};
 
 const MOST_MODULES: usize = 5000;
 const DEEPEST: usize = 24;
@@ -26,16 +27,6 @@ pub struct Node {
     pub model: Option<Version>,
     /// Where findings in it go, if it is not the user's own.
     pub fixed: Option<Span>,
-}
-
-/// An input that the workload-identity module's release does not take.
-#[derive(Debug)]
-pub struct UnknownInput {
-    pub place: Place,
-    pub name: String,
-    pub release: Version,
-    pub since: Option<Version>,
-    pub meant: Option<&'static str>,
 }
 
 #[derive(Default)]

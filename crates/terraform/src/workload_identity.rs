@@ -6,7 +6,17 @@ use iamgate_syntax::{Span, words};
 use crate::ast::Block;
 use crate::constraint::{Constraint, Dialect};
 use crate::module::Module;
-use crate::{Place, UnknownInput, parse};
+use crate::{Place, parse};
+
+/// An input that the workload-identity module's release does not take.
+#[derive(Debug)]
+pub struct UnknownInput {
+    pub place: Place,
+    pub name: String,
+    pub release: Version,
+    pub since: Option<Version>,
+    pub meant: Option<&'static str>,
+}
 
 /// Every release of terraform-google-kubernetes-engine that has the module.
 const RELEASES: &str = "7.1.0 7.2.0 7.3.0 8.0.0 8.1.0 9.0.0 9.1.0 9.2.0 9.3.0 9.4.0 10.0.0 11.0.0 11.1.0 12.0.0 12.1.0 \

@@ -18,8 +18,8 @@ enum Strategy {
     /// The namespace, the unit, the folder and the cluster.
     SamePlaceAndCluster,
     SamePlace,
-    /// The namespace, and what it manages or asks for in Google Cloud.
-    SameGoogleResource,
+    /// The namespace, and what it manages or asks for in Google Cloud, if no other resource shares that too.
+    OwnGoogleResource,
     /// The namespace, and the folder that most of the folder's other resources have moved to.
     MovedWithItsFolder,
     /// The namespace and all of its content.
@@ -28,6 +28,8 @@ enum Strategy {
     SameCluster,
     /// The namespace and the last name of its folder.
     SameFolderName,
+    /// The namespace, and what it manages or asks for in Google Cloud.
+    SameGoogleResource,
     /// The namespace, if the two are not known to manage different things.
     SameNamespace,
     /// The folder, if one of the two leaves its namespace open.
@@ -37,14 +39,15 @@ enum Strategy {
 }
 
 /// The strictest comes first.
-const STRATEGIES: [Strategy; 10] = [
+const STRATEGIES: [Strategy; 11] = [
     Strategy::SamePlaceAndCluster,
     Strategy::SamePlace,
-    Strategy::SameGoogleResource,
+    Strategy::OwnGoogleResource,
     Strategy::MovedWithItsFolder,
     Strategy::SameContent,
     Strategy::SameCluster,
     Strategy::SameFolderName,
+    Strategy::SameGoogleResource,
     Strategy::SameNamespace,
     Strategy::SameFolder,
     Strategy::SameName,
@@ -161,7 +164,14 @@ impl<'m> Matcher<'m, '_> {
             };
             Some((key(old, id, folder, old_open)?, id))
         });
-        let (olds, news) = (Vec::from_iter(olds), Vec::from_iter(news));
+        let mut sides = [Vec::from_iter(olds), Vec::from_iter(news)];
+        if matches!(strategy, Strategy::OwnGoogleResource) {
+            for side in &mut sides {
+                let repeated = repeated(side.iter().map(|(key, _)| *key));
+                side.retain(|(key, _)| !repeated.contains(key));
+            }
+        }
+        let [olds, news] = sides;
         self.join(olds, news);
     }
 
@@ -169,8 +179,7 @@ impl<'m> Matcher<'m, '_> {
     fn pair_only_ones(&mut self) {
         let only_ones = |side: &Side<'_, '_>, partners: &[Partner]| {
             let key = |id| digest((side.name(id), side.namespace(id).map(|it| it.text())));
-            let (mut seen, mut repeated) = (FxHashSet::default(), FxHashSet::default());
-            repeated.extend(side.ids().map(key).filter(|&key| !seen.insert(key)));
+            let repeated = repeated(side.ids().map(key));
             Vec::from_iter(
                 singles(partners).map(|id| (key(id), id)).filter(|(key, _)| !repeated.contains(key)),
             )
@@ -205,6 +214,11 @@ impl<'m> Matcher<'m, '_> {
     }
 }
 
+fn repeated(keys: impl Iterator<Item = u64>) -> FxHashSet<u64> {
+    let mut seen = FxHashSet::default();
+    keys.filter(|&key| !seen.insert(key)).collect()
+}
+
 fn singles(partners: &[Partner]) -> impl Iterator<Item = ResourceId> {
     partners.iter().zip(0..).filter(|(partner, _)| **partner == Partner::None).map(|(_, id)| ResourceId(id))
 }
@@ -215,7 +229,9 @@ fn shared(strategy: Strategy, side: &Side<'_, '_>, id: ResourceId, folder: &str)
     Some(match strategy {
         Strategy::SamePlaceAndCluster => digest((namespace, side.unit(id), folder, side.cluster(id))),
         Strategy::SamePlace => digest((namespace, side.unit(id), folder)),
-        Strategy::SameGoogleResource => digest((namespace, side.google_resource(id)?)),
+        Strategy::OwnGoogleResource | Strategy::SameGoogleResource => {
+            digest((namespace, side.google_resource(id)?))
+        }
         Strategy::MovedWithItsFolder => digest((namespace, folder)),
         Strategy::SameContent => digest((namespace, side.content(id)?, side.google_resource(id))),
         Strategy::SameCluster => digest((namespace, side.cluster(id)?)),

@@ -1,127 +1,114 @@
-//! JSON with spans, one value or several in a row.
+//! JSON with spans, one object or several in a row. `serde_json` finds and checks each; only its tokens are read here.
 
 use std::ops::Range;
+
+use serde::de::IgnoredAny;
+use serde_json::{Deserializer, Value};
 
 use super::build::Builder;
 use super::yaml::quoted_length;
 use super::{Dialect, Document, Problem, scalar};
 use crate::{Data, FileId, Node, Span, Style, limits};
 
+const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
+
 /// The objects in `body`, or `None` if it does not start with one: then it is for the YAML reader.
 pub(super) fn read(file: FileId, text: &str, body: Range<usize>, dialect: Dialect) -> Option<Vec<Document>> {
-    let mut reader = Reader { file, text: &text[..body.end], at: body.start, dialect };
-    if reader.peek() != Some(b'{') {
-        return None;
-    }
+    let text = &text[..body.end];
+    let mut stream = Deserializer::from_str(&text[body.start..]).into_iter::<IgnoredAny>();
     let mut documents: Vec<Document> = Vec::new();
-    while reader.peek().is_some() {
-        let start = reader.at;
-        let mut builder = Builder::new(dialect, Span::new(file, start..body.end));
-        let outcome =
-            if reader.peek() == Some(b'{') { reader.value(&mut builder) } else { Err(reader.unexpected()) };
-        let outcome = outcome.and_then(|()| match documents.len() < limits::OBJECTS {
-            true => Ok(()),
-            false => Err(Problem::invalid(
-                Span::new(file, start..start + 1),
+    loop {
+        let start = text.len() - text[body.start + stream.byte_offset()..].trim_start_matches(SPACE).len();
+        if documents.is_empty() && !text[start..].starts_with('{') {
+            return None;
+        }
+        let Some(checked) = stream.next() else { return Some(documents) };
+        let whole = Span::new(file, start..body.start + stream.byte_offset());
+        let read = match checked {
+            _ if !text[start..].starts_with('{') => Err(invalid_at(file, text, start)),
+            Err(error) => Err(invalid_at(file, text, body.start + offset_of(&error, &text[body.start..]))),
+            Ok(_) if documents.len() >= limits::OBJECTS => Err(Problem::invalid(
+                whole.part(0..1),
                 format!("the file has more than {} documents", limits::OBJECTS),
             )),
-        });
-        let mut document = Document::new(Span::new(file, start..reader.at));
-        if let Err(problem) = outcome {
+            Ok(_) => object(text, whole, dialect),
+        };
+        match read {
+            Ok(mut document) if dialect == Dialect::Kustomize && !documents.is_empty() => {
+                let message =
+                    "kustomize reads only the first of several JSON objects; put `---` between them";
+                document.problems.push(Problem::dropped(whole.part(0..1), message));
+                documents.push(document);
+            }
+            Ok(document) => documents.push(document),
             // YAML has its own reading of a lone object, with comments or bare words.
-            if documents.is_empty() || (documents.len() == 1 && text[start..].starts_with('#')) {
+            Err(_) if documents.is_empty() || (documents.len() == 1 && text[start..].starts_with('#')) => {
                 return None;
             }
-            documents.push(Document {
-                problems: vec![problem],
-                ..Document::new(Span::new(file, start..body.end))
-            });
-            break;
+            Err(problem) => {
+                documents.push(Document {
+                    problems: vec![problem],
+                    ..Document::new(Span::new(file, start..body.end))
+                });
+                return Some(documents);
+            }
         }
-        (document.root, document.problems) = builder.finish();
-        if dialect == Dialect::Kustomize && !documents.is_empty() {
-            let message = "kustomize reads only the first of several JSON objects; put `---` between them";
-            document.problems.push(Problem::dropped(document.span.part(0..1), message));
-        }
-        documents.push(document);
     }
-    Some(documents)
 }
 
-struct Reader<'a> {
-    file: FileId,
-    text: &'a str,
-    at: usize,
-    dialect: Dialect,
+/// The byte of `text` that `error` is about.
+fn offset_of(error: &serde_json::Error, text: &str) -> usize {
+    let line_start: usize =
+        text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let end = if error.is_eof() { text.len() } else { line_start + error.column().saturating_sub(1) };
+    (0..=end.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
-impl Reader<'_> {
-    /// Recursion is bounded by the builder's limit on depth.
-    fn value(&mut self, builder: &mut Builder) -> Result<(), Problem> {
-        let closing = match self.peek() {
-            Some(b'{') => builder.open_map(self.take(1), true, 0).map(|()| b'}')?,
-            Some(b'[') => builder.open_list(self.take(1), true, 0).map(|()| b']')?,
-            _ => return builder.scalar(self.scalar()?, 0),
+fn invalid_at(file: FileId, text: &str, at: usize) -> Problem {
+    let length = text[at..].chars().next().map_or(0, char::len_utf8);
+    let message = if length == 0 { "this JSON object is never closed" } else { "this is not valid JSON" };
+    Problem::invalid(Span::new(file, at..at + length), message)
+}
+
+/// Builds the well-formed object at `whole`.
+fn object(text: &str, whole: Span, dialect: Dialect) -> Result<Document, Problem> {
+    let (mut builder, mut at) = (Builder::new(dialect, whole), whole.start as usize);
+    while at < whole.end as usize {
+        let rest = &text[at..];
+        let length = match rest.as_bytes()[0] {
+            b'"' => quoted_length(rest),
+            b'{' | b'[' | b'}' | b']' | b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => 1,
+            _ => rest.find(|c| matches!(c, ',' | ']' | '}') || SPACE.contains(&c)).unwrap_or(rest.len()),
         };
-        let mut first = true;
-        while self.peek() != Some(closing) {
-            if !std::mem::take(&mut first) {
-                self.expect(b',')?;
-            }
-            if closing == b'}' {
-                if self.peek() != Some(b'"') {
-                    return Err(self.unexpected());
-                }
-                builder.scalar(self.scalar()?, 0)?;
-                self.expect(b':')?;
-            }
-            self.value(builder)?;
+        let span = Span::new(whole.file, at..at + length);
+        match rest.as_bytes()[0] {
+            b'{' => builder.open_map(span, true, 0)?,
+            b'[' => builder.open_list(span, true, 0)?,
+            b'}' | b']' => builder.close(span)?,
+            b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => {}
+            _ => builder.scalar(
+                scalar(&rest[..length], span, dialect).ok_or_else(|| invalid_at(whole.file, text, at))?,
+                0,
+            )?,
         }
-        builder.close(self.take(1))
+        at += length;
     }
+    let (root, problems) = builder.finish();
+    Ok(Document { root, problems, ..Document::new(whole) })
+}
 
-    fn scalar(&mut self) -> Result<Node, Problem> {
-        use serde_json::Value;
-        let rest = &self.text[self.at..];
-        let (length, style) = match rest.starts_with('"') {
-            true => (quoted_length(rest), Style::Quoted),
-            false => (rest.find([',', ']', '}', ' ', '\t', '\r', '\n']).unwrap_or(rest.len()), Style::Plain),
-        };
-        let written = &rest[..length];
-        if self.dialect == Dialect::Kustomize && scalar::refused_escape(written).is_some() {
-            return Err(self.unexpected());
-        }
-        let data = match serde_json::from_str(written) {
-            Ok(Value::Null) => Data::Null,
-            Ok(Value::Bool(value)) => Data::Bool(value),
-            Ok(Value::String(text)) => Data::String(text.into()),
-            Ok(Value::Number(number)) => {
-                number.as_i64().map_or_else(|| scalar::float(number.as_f64().unwrap_or_default()), Data::Int)
-            }
-            _ => return Err(self.unexpected()),
-        };
-        Ok(Node::new(data, self.take(length), style))
+fn scalar(written: &str, span: Span, dialect: Dialect) -> Option<Node> {
+    if dialect == Dialect::Kustomize && scalar::refused_escape(written).is_some() {
+        return None;
     }
-
-    /// The next byte that is not white space.
-    fn peek(&mut self) -> Option<u8> {
-        let rest = self.text[self.at..].trim_start_matches([' ', '\t', '\r', '\n']);
-        self.at = self.text.len() - rest.len();
-        rest.bytes().next()
-    }
-
-    fn take(&mut self, length: usize) -> Span {
-        self.at += length;
-        Span::new(self.file, self.at - length..self.at)
-    }
-
-    fn expect(&mut self, byte: u8) -> Result<Span, Problem> {
-        if self.peek() == Some(byte) { Ok(self.take(1)) } else { Err(self.unexpected()) }
-    }
-
-    fn unexpected(&self) -> Problem {
-        let length = self.text[self.at..].chars().next().map_or(0, char::len_utf8);
-        let message = if length == 0 { "this JSON object is never closed" } else { "this is not valid JSON" };
-        Problem::invalid(Span::new(self.file, self.at..self.at + length), message)
-    }
+    let (data, style) = match serde_json::from_str(written).ok()? {
+        Value::String(text) => (Data::String(text.into()), Style::Quoted),
+        Value::Bool(value) => (Data::Bool(value), Style::Plain),
+        Value::Number(number) => (
+            number.as_i64().map_or_else(|| scalar::float(number.as_f64().unwrap_or_default()), Data::Int),
+            Style::Plain,
+        ),
+        _ => (Data::Null, Style::Plain),
+    };
+    Some(Node::new(data, span, style))
 }

@@ -1,6 +1,5 @@
 //! The native syntax, through `hcl-edit`.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use hcl_edit::Span as _;
@@ -11,66 +10,34 @@ use hcl_edit::template::{Directive, Element, Strip, Template};
 use iamgate_syntax::Span;
 
 use super::Spans;
+use super::mend::Obstacles;
 use crate::ast::{Attribute, Block, Expr, For, Form, Step};
 use crate::{Problem, ProblemKind};
 
 pub fn file(text: &str, spans: Spans) -> Result<Block, Problem> {
-    let body = parse(text).map_err(|error| {
-        let start = (0..=error.location().offset().min(text.len()))
-            .rfind(|&at| text.is_char_boundary(at))
-            .unwrap_or(0);
-        let length = text[start..].chars().next().filter(|c| !c.is_whitespace()).map_or(0, char::len_utf8);
-        // Terraform takes a repeated key in an object and any depth of nesting, and a scaffolding tool's template is not meant for it yet.
-        let is_repeated_key = error.message().contains("object key") && error.message().contains("redefined");
-        let is_template = error.line().contains("{{") || error.line().contains("{%");
-        let message = error.message().split_whitespace().collect::<Vec<_>>().join(" ");
-        let kind = match is_repeated_key || is_template {
-            _ if message.contains("expected at most") => ProblemKind::Limit,
-            true => ProblemKind::Unreadable,
-            false => ProblemKind::Refused,
-        };
-        Problem { span: spans.of(Some(start..start + length)), message, kind }
+    let body = parse_body(text).or_else(|error| {
+        let obstacles = Obstacles::find(text);
+        let again = obstacles.blank(text).map_or(Err(error), |mended| parse_body(&mended));
+        again.map_err(|error| problem(text, &error, &obstacles, spans))
     })?;
     Ok(Lower { text, spans }.body(&body, Block::default()))
 }
 
-/// Terraform ignores line breaks in `{ for … }` and the parser does not, so those that stop it are
-/// blanked, which moves no other byte.
-fn parse(text: &str) -> Result<Body, Error> {
-    const MOST_BREAKS: usize = 256;
-    let mut text = Cow::Borrowed(text);
-    for _ in 0..MOST_BREAKS {
-        let parsed = parse_body(&text);
-        let Some(gap) =
-            parsed.as_ref().err().and_then(|error| break_in_for(&text, error.location().offset()))
-        else {
-            return parsed;
-        };
-        text.to_mut().replace_range(gap.clone(), &" ".repeat(gap.len()));
-    }
-    parse_body(&text)
-}
-
-/// The line break, with its comments, beside the token at `at`, if that is directly in `{ for … }`.
-fn break_in_for(text: &str, at: usize) -> Option<Range<usize>> {
-    let before = text.get(..at)?;
-    let mut depth = 0;
-    let brace = before.bytes().rposition(|byte| {
-        depth += i32::from(byte == b'}') - i32::from(byte == b'{');
-        depth < 0
-    })?;
-    let mut start = brace + 1;
-    let mut code = text[start..].split_inclusive('\n').filter_map(|line| {
-        let unquoted = line.rfind('"').filter(|_| !line.trim_start().starts_with(['#', '/'])).unwrap_or(0);
-        let comment = ["#", "//"].iter().filter_map(|mark| line[unquoted..].find(mark)).min();
-        let kept = line[..comment.map_or(line.len(), |comment| unquoted + comment)].trim_end();
-        let range = start + kept.len() - kept.trim_start().len()..start + kept.len();
-        start += line.len();
-        (!range.is_empty()).then_some(range)
-    });
-    let first = code.next().filter(|first| text[first.clone()].split_whitespace().next() == Some("for"))?;
-    let mut end = first.end;
-    code.map(|line| std::mem::replace(&mut end, line.end)..line.start).find(|gap| gap.end >= at)
+fn problem(text: &str, error: &Error, obstacles: &Obstacles, spans: Spans) -> Problem {
+    let start =
+        (0..=error.location().offset().min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let length = text[start..].chars().next().filter(|c| !c.is_whitespace()).map_or(0, char::len_utf8);
+    let kind = if obstacles.is_deep_before(text, start) {
+        // Terraform itself takes any depth.
+        ProblemKind::Limit
+    } else if error.line().contains("{{") || error.line().contains("{%") {
+        // A scaffolding tool's template is not meant for Terraform yet.
+        ProblemKind::Unreadable
+    } else {
+        ProblemKind::Refused
+    };
+    let message = error.message().split_whitespace().collect::<Vec<_>>().join(" ");
+    Problem { span: spans.of(Some(start..start + length)), message, kind }
 }
 
 /// A string of the JSON syntax, as a template or as a bare expression.

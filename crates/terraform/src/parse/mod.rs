@@ -2,6 +2,7 @@
 
 mod hcl;
 mod json;
+mod mend;
 
 use iamgate_syntax::{FileId, SourceFile, Span};
 

@@ -25,7 +25,15 @@ const ORDER: &[&str] = &[
     "graph --order --orderer argocd",
 ];
 
-pub const SHAPES: [Shape; 8] = [
+pub const SHAPES: [Shape; 9] = [
+    Shape {
+        title: "2,500 environments with the same names",
+        name: "environments",
+        size: 250,
+        factor: 10,
+        commands: &["check", "graph"],
+        files: environments,
+    },
     Shape {
         title: "40,000 objects, each faulty",
         name: "faulty",
@@ -212,4 +220,41 @@ fn link(number: usize) -> String {
         &format!("folder-{number}"),
         &format!("{{displayName: folder, {parent}}}"),
     )
+}
+
+/// Overlays that each have a Workload Identity chain and a bucket, in a project of their own.
+fn environments(size: usize) -> Vec<(String, String)> {
+    let files = |at: usize| {
+        let (project, iam) = (format!("team-{at}-prod"), "iam.cnrm.cloud.google.com/v1beta1");
+        let object = |api: &str, kind: &str, annotation: &str, spec: &str| {
+            format!(
+                "---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: runner, namespace: shop, annotations: {{{annotation}}}}}\n{spec}\n"
+            )
+        };
+        let in_project = format!("cnrm.cloud.google.com/project-id: {project}");
+        let binding = format!(
+            "spec:\n  role: roles/iam.workloadIdentityUser\n  member: serviceAccount:{project}.svc.id.goog[shop/runner]\n  resourceRef: {{kind: IAMServiceAccount, name: runner}}"
+        );
+        let objects = [
+            object(
+                "v1",
+                "ServiceAccount",
+                &format!("iam.gke.io/gcp-service-account: runner@{project}.iam.gserviceaccount.com"),
+                "",
+            ),
+            object(iam, "IAMServiceAccount", &in_project, ""),
+            object(iam, "IAMPolicyMember", "", &binding),
+            object(
+                "storage.cnrm.cloud.google.com/v1beta1",
+                "StorageBucket",
+                &in_project,
+                &format!("spec: {{resourceID: {project}}}"),
+            ),
+        ];
+        [
+            (format!("env-{at}/all.yaml"), objects.concat()),
+            (format!("env-{at}/kustomization.yaml"), "resources: [all.yaml]\n".into()),
+        ]
+    };
+    (0..size).flat_map(files).collect()
 }

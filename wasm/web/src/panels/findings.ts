@@ -37,7 +37,7 @@ export function findings(context: Context): Child {
 }
 
 function card(context: Context, finding: Finding): HTMLElement {
-  const { severity, rule, message, note, help, fix, overlays } = finding;
+  const { severity, rule, message, note, help, fix, overlays, clusters } = finding;
   return h("li", { class: `finding ${severity}` },
     h("div", { class: "heading" },
       h("span", { class: "badge" }, severity),
@@ -47,6 +47,7 @@ function card(context: Context, finding: Finding): HTMLElement {
     place(context, finding.location, finding.label, "own"),
     finding.related.map((related) => place(context, related.location, related.message, "related")),
     overlays.length > 0 && h("p", { class: "consequence" }, `In ${overlays.length > 1 ? "the overlays" : "the overlay"} ${overlays.join(", ")}`),
+    clusters.length > 0 && h("p", { class: "consequence" }, `In ${clusters.length > 1 ? "the clusters" : "the cluster"} ${clusters.join(", ")}`),
     note && h("p", { class: "consequence" }, prose(note)),
     help && h("p", { class: "help" }, prose(help)),
     fix && h("details", { class: "fix" },

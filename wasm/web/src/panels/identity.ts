@@ -69,11 +69,11 @@ export async function identity(context: Context): Promise<Child> {
 function lane(context: Context, holder: Vertex): HTMLElement {
   const box = (vertex: Vertex): HTMLElement => {
     const [, name = vertex.label, rest] = /^(.+?)(@.*| in \S+)$/.exec(vertex.label) ?? [];
-    return button({ class: `node ${vertex.kind}` }, () => context.jump(vertex.location), h("small", {}, KINDS[vertex.kind]), h("b", {}, breakable(name)), rest && h("small", {}, breakable(rest)));
+    return button({ class: `node ${vertex.kind}` }, () => context.jump(vertex.location), h("small", {}, KINDS[vertex.kind], vertex.cluster && ` · ${vertex.cluster}`), h("b", {}, breakable(name)), rest && h("small", {}, breakable(rest)));
   };
   const arrow = (edge: Edge): HTMLElement => {
     const text = edge.state === "holds" ? edge.label.replace(/^roles\/(iam\.)?/, "") : STATES[edge.state];
-    const title = `${edge.from.label} ${edge.label} ${edge.to.label}${edge.state === "holds" ? "" : ` (${edge.state})`}`;
+    const title = `${edge.from.label} ${edge.label} ${edge.to.label}${edge.state === "holds" ? "" : ` (${edge.state}: ${edge.reason ?? ""})`}`;
     return button({ class: `edge ${edge.state}`, title }, () => context.jump(edge.location), h("span", {}, breakable(text)));
   };
   const user = (edge: Edge): HTMLElement =>

@@ -35,7 +35,6 @@ fn has_list(schema: &Schema) -> bool {
 
 /// `latest` is the same field in the newest release: Google takes its values whatever release sends them.
 fn visit(
-    cx: &Manifests<'_>,
     out: &mut Findings<'_>,
     object: &Object<'_>,
     field: &str,
