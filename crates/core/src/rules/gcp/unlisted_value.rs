@@ -24,7 +24,7 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             .kind
             .definition(newest())
             .and_then(|definition| definition.stored_schema()?.fields.get("spec"));
-        visit(cx, out, object, "spec", spec, schema, latest.unwrap_or(schema));
+        visit(out, object, "spec", spec, schema, latest.unwrap_or(schema));
     }
 }
 
@@ -56,7 +56,6 @@ fn visit(
         for entry in value.entries() {
             if let Some(child) = schema.element().child(&entry.key) {
                 visit(
-                    cx,
                     out,
                     object,
                     &entry.key,
