@@ -27,7 +27,7 @@ pub struct Options {
     /// Show notes, which are otherwise only counted
     #[arg(long)]
     notes: bool,
-    /// List each unit, and why each other file was passed over
+    /// Show each unit under its deployers, and why each other file was passed over
     #[arg(long, short)]
     verbose: bool,
     /// Apply the safe fixes, and report what is left

@@ -9,10 +9,10 @@ use std::sync::Mutex;
 use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
 
-use crate::files;
 use crate::git::Git;
 use crate::process::{self, Failure};
 use crate::progress::Progress;
+use crate::{chart, files};
 
 /// Stands for a namespace that nobody has named. It is a placeholder.
 const UNKNOWN_NAMESPACE: &str = "__NAMESPACE__";
@@ -100,7 +100,11 @@ impl Host for Machine {
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
         let mut helm = Command::new("helm");
-        helm.arg("template").arg(files::on_disk(&as_argument(&release.chart)));
+        let copy =
+            chart::with_dependencies(release).map_err(|why| format!("cannot add its dependencies: {why}"))?;
+        let folder =
+            copy.as_ref().map_or_else(|| as_argument(&release.chart), |copy| files::absolute(copy.path()));
+        helm.arg("template").arg(files::on_disk(&folder));
         helm.arg(format!("--name-template={}", release.name));
         helm.arg(format!("--namespace={}", release.namespace.as_deref().unwrap_or(UNKNOWN_NAMESPACE)));
         helm.args((!release.skip_crds).then_some("--include-crds"));
@@ -132,13 +136,20 @@ impl Host for Machine {
             ));
         }
         process::output(&mut helm, release.values.as_deref().unwrap_or_default().as_bytes())
-            .map_err(|failure| failure.to_string())
+            .map_err(|failure| failure.to_string().replace(&folder, &as_argument(&release.chart)))
     }
 
     fn remotes(&self, path: &str) -> Vec<String> {
         let Some(top) = files::repository(&files::on_disk(path)) else { return Vec::new() };
         let mut known = self.remotes.lock().expect("nothing panics while it is held");
         known.entry(top).or_insert_with_key(|top| Git::at(top).remotes()).clone()
+    }
+
+    fn top(&self, file: &str) -> Option<String> {
+        let top = files::repository(&files::on_disk(file))?;
+        let is_top =
+            |folder: &&str| files::absolute(&files::on_disk(path::shown(folder))) == files::absolute(&top);
+        path::ancestors(file).find(is_top).map(String::from)
     }
 
     fn progress(&self, activity: &str) {

@@ -4,6 +4,7 @@
 mod argocd;
 mod args;
 mod base;
+mod chart;
 mod check;
 mod files;
 mod git;

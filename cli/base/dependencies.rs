@@ -1,30 +1,15 @@
 //! Lends the base the chart dependencies that were built for the present revision.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
-use anyhow::{Result, ensure};
 use iamgate_core::{Host, Source};
 use iamgate_syntax::{Dialect, FileId, Node, SourceFile, path};
 
 use super::Gap;
-use super::mirror::Mirror;
-use crate::files;
 
-/// How many charts may depend on each other in a row.
-const DEEPEST: usize = 8;
-
-/// What each chart of the base lacks in its `charts` folder, by the chart's folder.
+/// The archives in the work tree that each chart of the base lacks, by the chart's folder.
 #[derive(Default)]
-pub struct Dependencies(BTreeMap<String, Vec<Loan>>);
-
-enum Loan {
-    /// An archive in the work tree.
-    Archive(String),
-    /// A `file://` dependency. Its archive was built from the present files, so the base's own are used.
-    Folder { name: String, folder: String },
-}
+pub struct Dependencies(BTreeMap<String, Vec<String>>);
 
 /// What a chart asks for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -56,13 +41,11 @@ impl Dependencies {
                 let same = offered.iter().any(|other| dependency.is_served_by(other));
                 let local = dependency.repository.strip_prefix("file://").map(|it| path::join(&chart, it));
                 match local.filter(|folder| base.read(&path::join(folder, "Chart.yaml")).is_some()) {
-                    // It is built in neither revision, and Helm says so of both.
-                    _ if same && built.is_empty() => {}
-                    Some(folder) => {
-                        waiting.push(folder.clone());
-                        loans.push(Loan::Folder { name: name.clone(), folder });
-                    }
-                    None if same => loans.extend(built.into_iter().map(Loan::Archive)),
+                    // Its archive was built from the present files, so the base's own are used.
+                    Some(folder) => waiting.push(folder),
+                    None if same => loans.extend(built),
+                    // Neither revision has it, so an empty chart stands in for it in both.
+                    None if built.is_empty() => {}
                     None => {
                         let version = dependency.locked.as_ref().unwrap_or(&dependency.version);
                         let reason = format!("the chart's dependency {name} {version} is not built");
@@ -76,43 +59,13 @@ impl Dependencies {
         Self(all)
     }
 
-    pub fn are_lent_to(&self, chart: &str) -> bool {
-        self.0.contains_key(chart)
+    pub fn archives_of(&self, chart: &str) -> &[String] {
+        self.0.get(chart).map_or(&[], Vec::as_slice)
     }
 
     /// The archives that are lent to the `charts` folder `folder`.
     pub fn archives_in(&self, folder: &str) -> impl Iterator<Item = &String> {
-        let loans = self.0.get(path::parent(folder)).filter(|_| path::name(folder) == "charts");
-        loans.into_iter().flatten().filter_map(|loan| match loan {
-            Loan::Archive(file) => Some(file),
-            Loan::Folder { .. } => None,
-        })
-    }
-
-    /// Copies the base's `chart` to `to`, with what it borrows. `depth` counts the charts above it.
-    pub fn assemble(&self, chart: &str, base: &Mirror, to: &Path, depth: usize) -> Result<()> {
-        ensure!(depth < DEEPEST, "its dependencies go in a circle");
-        let from = base.place_of(chart);
-        for entry in ignore::WalkBuilder::new(&from).standard_filters(false).follow_links(true).build() {
-            let entry = entry?;
-            let copy = to.join(entry.path().strip_prefix(&from)?);
-            match entry.file_type() {
-                Some(kind) if kind.is_dir() => fs::create_dir_all(copy)?,
-                Some(kind) if kind.is_file() => _ = fs::copy(entry.path(), copy)?,
-                _ => {}
-            }
-        }
-        let charts = to.join("charts");
-        fs::create_dir_all(&charts)?;
-        for loan in self.0.get(chart).into_iter().flatten() {
-            match loan {
-                Loan::Archive(file) => _ = fs::copy(files::on_disk(file), charts.join(path::name(file)))?,
-                Loan::Folder { name, folder } => {
-                    self.assemble(folder, base, &charts.join(name), depth + 1)?
-                }
-            }
-        }
-        Ok(())
+        self.archives_of(path::parent(folder)).iter().filter(move |_| path::name(folder) == "charts")
     }
 }
 

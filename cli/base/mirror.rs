@@ -100,20 +100,22 @@ impl Host for Mirror<'_> {
         {
             *file = self.text(file);
         }
-        if !self.dependencies.are_lent_to(chart) {
-            release.chart = self.text(chart);
-            return self.machine.helm(&release).map_err(|why| why.replace(&self.copy, &self.original));
-        }
-        // The copy may be the user's own folder, so nothing is added to it.
-        let assemble = || {
-            let folder = tempfile::Builder::new().prefix("iamgate-chart").tempdir()?;
-            self.dependencies.assemble(chart, self, folder.path(), 0).map(|()| folder)
-        };
-        let folder = assemble().map_err(|why| format!("cannot add its dependencies: {why}"))?;
-        release.chart = files::absolute(folder.path());
-        let told =
-            |why: String| why.replace(&release.chart, &absolute(chart)).replace(&self.copy, &self.original);
-        self.machine.helm(&release).map_err(told)
+        let parts =
+            release.local_dependencies.iter().map(|(place, folder)| (&**place, folder)).chain([("", chart)]);
+        let lent = parts.flat_map(|(place, folder)| {
+            let archives = self.dependencies.archives_of(folder).iter();
+            archives
+                .map(move |file| (path::join(place, &format!("charts/{}", path::name(file))), file.clone()))
+        });
+        let lent = Vec::from_iter(lent);
+        release.local_dependencies.iter_mut().for_each(|(_, folder)| *folder = self.text(folder));
+        release.local_dependencies.extend(lent);
+        release.chart = self.text(chart);
+        self.machine.helm(&release).map_err(|why| why.replace(&self.copy, &self.original))
+    }
+
+    fn top(&self, path: &str) -> Option<String> {
+        self.present.top(path)
     }
 
     fn remotes(&self, path: &str) -> Vec<String> {

@@ -1,9 +1,10 @@
 //! What Config Connector accepts and does, by release, and Google's predefined roles.
 //!
-//! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt` and `resources.txt`.
+//! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt`, `charts.txt` and `resources.txt`.
 
 pub mod annotations;
 mod behaviour;
+pub mod charts;
 mod describe;
 mod embedded;
 mod immutable;

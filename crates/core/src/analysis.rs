@@ -37,10 +37,18 @@ pub struct Analysis {
 pub struct Unit {
     pub kind: UnitKind,
     pub path: String,
-    /// The Argo CD Application or Flux Kustomization that deploys it.
+    /// The Argo CD Application, Flux Kustomization or HelmRelease that deploys it.
     pub deployed_by: Option<String>,
     pub cluster: Option<String>,
     pub resources: usize,
+    /// Each deployer on the way to it, the outermost first and with the place that it comes from.
+    #[serde(skip)]
+    pub deployers: Vec<String>,
+    #[serde(skip)]
+    pub value_files: Vec<String>,
+    /// The name of its chart, if only the values of that are known.
+    #[serde(skip)]
+    pub remote_chart: Option<String>,
 }
 
 /// Checks `sources` together. The result does not depend on their order.
@@ -73,9 +81,23 @@ pub(crate) fn analyse<T>(
         deployed_by: unit.deployed_by.clone(),
         cluster: input.cluster_name(unit).map(String::from),
         resources: unit.resources,
+        deployers: deployers_of(&input, unit),
+        value_files: unit.value_files.clone(),
+        remote_chart: unit.remote_chart.clone(),
     };
     let units = input.units.iter().map(unit).filter(|unit| request.covers(unit.cluster.as_deref())).collect();
     (Analysis { findings, summary, units, passed_over, keys, input, masks, base: request.base.clone() }, more)
+}
+
+fn deployers_of(input: &Input, unit: &iamgate_load::Unit) -> Vec<String> {
+    let label = |(_, deployer): (_, &iamgate_load::Deployer)| match (deployer.parent, &*deployer.root) {
+        (Some(_), _) => deployer.name.clone(),
+        (None, "") => format!("{} in {}", deployer.name, deployer.file),
+        (None, root) => format!("{} in {} ({})", deployer.name, deployer.file, root.trim_end()),
+    };
+    let mut all = Vec::from_iter(input.deployers_of(unit).map(label));
+    all.reverse();
+    all
 }
 
 impl Baseline {

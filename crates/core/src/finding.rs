@@ -102,6 +102,8 @@ pub(crate) struct Basis {
     pub unloaded: Option<(String, Option<String>)>,
     /// Its place in the text that was read. For rendered text, the location is in the template instead.
     pub span: Span,
+    /// The template's line, if its location is that of a value which the template prints.
+    pub template: Option<Box<Location>>,
     /// What makes it a fault, besides the value at its place and the names that its message quotes.
     pub values: Vec<String>,
     /// Nothing but `values` does.
@@ -185,6 +187,9 @@ pub struct Related {
     pub message: String,
     pub resource: Option<Resource>,
     pub location: Location,
+    /// Its place in the text that was read.
+    #[serde(skip)]
+    pub(crate) span: Span,
     #[serde(skip)]
     pub(crate) object: Option<ResourceId>,
 }
@@ -205,6 +210,13 @@ pub struct Fix {
 pub struct Replacement {
     pub location: Location,
     pub text: String,
+}
+
+impl Finding {
+    /// Its place in its own object's file. For a chart that is the template, whichever value its location is at.
+    pub(crate) fn anchor(&self) -> &Location {
+        self.basis.template.as_deref().unwrap_or(&self.location)
+    }
 }
 
 impl Location {

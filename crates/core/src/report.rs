@@ -228,6 +228,7 @@ impl Draft {
         let related = |(subject, span, message): (Subject, _, _)| Related {
             message: for_people(message),
             object: subject.id(),
+            span,
             location: subject.locate(cx, span),
             resource: subject.resource(cx),
         };

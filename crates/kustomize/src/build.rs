@@ -23,6 +23,10 @@ pub trait Loader {
     fn documents(&mut self, file: FileId) -> Vec<Node>;
     /// The Kubernetes objects in a file that should hold nothing else.
     fn objects(&mut self, file: FileId) -> Vec<Node>;
+    /// What is known of the objects of a remote chart, for an item of `helmCharts` in `folder`'s `kustomization`.
+    fn remote_chart(&mut self, _folder: &str, _kustomization: &Node, _item: &Node) -> Vec<Node> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -68,6 +72,8 @@ pub enum Gap {
     Feature(String, Span),
     /// Something that would have to be fetched, and where it is named.
     Remote(String, Span),
+    /// A remote chart, of which only what its values show is known, and where it is named.
+    Chart(Span),
     /// The build was given up at a limit.
     TooLarge,
     /// The deployer adds objects that are not in this build.

@@ -1,7 +1,7 @@
 //! `configMapGenerator` and `secretGenerator`, and the hashes in their names.
 
 use base64::Engine;
-use iamgate_syntax::{Entry, Node, Span, path};
+use iamgate_syntax::{Entry, Node, Span, Style, path};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -49,54 +49,52 @@ impl Step<'_, '_> {
         if kind == "Secret" {
             node.set("type", span, Node::derived(generator.text("type").unwrap_or("Opaque"), span));
         }
-        let encode = |value: String| {
-            if kind == "Secret" { base64::engine::general_purpose::STANDARD.encode(value) } else { value }
-        };
-        let entry = |(key, value, span): (String, String, Span)| Entry {
-            key: key.into(),
-            key_span: span,
-            value: Node::derived(encode(value), span),
-        };
-        extend(&mut node, "data", &self.data(generator).into_iter().map(entry).collect::<Vec<_>>());
+        let mut data = self.data(generator);
+        for entry in data.iter_mut().filter(|_| kind == "Secret") {
+            let text = entry.value.as_str().unwrap_or_default();
+            entry.value =
+                Node::derived(base64::engine::general_purpose::STANDARD.encode(text), entry.key_span);
+        }
+        extend(&mut node, "data", &data);
         Resource { hashed, ..Resource::new(node) }
     }
 
-    fn data(&mut self, generator: &Node) -> Vec<(String, String, Span)> {
+    fn data(&mut self, generator: &Node) -> Vec<Entry> {
+        let entry = |key: &str, key_span, value| Entry { key: key.into(), key_span, value };
         let mut data = Vec::new();
         for file in generator.list("envs").iter().chain(generator.field("env")) {
-            let text = self.text_of(file);
-            let lines =
-                text.lines().map(str::trim_start).filter(|line| !line.is_empty() && !line.starts_with('#'));
-            data.extend(
-                lines
-                    .map(|line| line.split_once('=').unwrap_or((line, "")))
-                    .map(|(key, value)| (key.into(), value.into(), file.span)),
-            );
+            let content = self.content_of(file);
+            let lines = content.as_str().unwrap_or_default().lines().map(str::trim_start);
+            for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+                let (key, value) = line.split_once('=').unwrap_or((line, ""));
+                data.push(entry(key, file.span, Node::derived(value, file.span)));
+            }
         }
         for literal in generator.list("literals") {
             let (key, value) = literal.as_str().and_then(|text| text.split_once('=')).unwrap_or_default();
             let unquoted =
                 ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
-            data.push((key.into(), unquoted.unwrap_or(value).into(), literal.span));
+            data.push(entry(key, literal.span, Node::derived(unquoted.unwrap_or(value), literal.span)));
         }
         for file in generator.list("files") {
             let text = file.as_str().unwrap_or_default();
             let (key, name) = text.split_once('=').unwrap_or((path::name(text), text));
-            data.push((key.into(), self.text_of(&Node::derived(name, file.span)), file.span));
+            data.push(entry(key, file.span, self.content_of(&Node::derived(name, file.span))));
         }
         data
     }
 
-    fn text_of(&mut self, entry: &Node) -> String {
-        let file = self.find(entry.as_str().unwrap_or_default());
-        if file.is_none() {
-            let message = format!(
-                "the generator reads `{}`, but there is no such file",
-                entry.as_str().unwrap_or_default()
-            );
+    /// The text of the file that `entry` names, as a block that starts at its first line with content.
+    fn content_of(&mut self, entry: &Node) -> Node {
+        let name = entry.as_str().unwrap_or_default();
+        let Some(file) = self.find(name) else {
+            let message = format!("the generator reads `{name}`, but there is no such file");
             self.problem(ProblemKind::MissingData, entry.span, message);
-        }
-        file.map(|file| self.builder.loader.source(file).text.clone()).unwrap_or_default()
+            return Node::derived("", entry.span);
+        };
+        let text = &self.builder.loader.source(file).text;
+        let span = Span::new(file, text.len() - text.trim_start().len()..text.len());
+        Node { style: Style::Block, ..Node::derived(text.as_str(), span) }
     }
 
     /// Adds a generated object, or merges it into the one that it overrides.

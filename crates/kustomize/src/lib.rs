@@ -4,8 +4,8 @@
 
 mod build;
 mod fields;
+mod fragments;
 mod generators;
-mod inline;
 mod json_patch;
 mod kustomization;
 mod merge;

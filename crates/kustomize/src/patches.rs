@@ -1,11 +1,11 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: finding each patch and what it applies to.
 
-use iamgate_syntax::{Data, Entry, Node, words};
+use iamgate_syntax::{Data, Dialect, Entry, Node, embedded, words};
 
 use crate::build::Step;
 use crate::kustomization::Fields;
 use crate::select::Selector;
-use crate::{ProblemKind, Resource, inline, json_patch, merge};
+use crate::{ProblemKind, Resource, json_patch, merge};
 
 impl Step<'_, '_> {
     pub fn strategic_merge_patches(&mut self) {
@@ -50,12 +50,11 @@ impl Step<'_, '_> {
     }
 
     fn inline(&mut self, text: &Node) -> Vec<Node> {
-        inline::documents(text, self.builder.loader.source(text.span.file)).unwrap_or_else(
-            |(span, message)| {
+        embedded::documents(text, self.builder.loader.source(text.span.file), Dialect::Kustomize)
+            .unwrap_or_else(|(span, message)| {
                 self.problem(ProblemKind::Invalid, span, format!("the patch cannot be read: {message}"));
                 Vec::new()
-            },
-        )
+            })
     }
 
     fn patch_file(&mut self, path: &Node) -> Vec<Node> {
@@ -70,6 +69,7 @@ impl Step<'_, '_> {
     /// A patch with no target names its object itself.
     fn merge_by_identity(&mut self, patch: &Node, entry: &Node) {
         let named = Resource::new(patch.clone());
+        self.stand_in_for(&named);
         let same_kind = |resource: &Resource| {
             resource.kind() == named.kind() && resource.group_and_version() == named.group_and_version()
         };
@@ -102,6 +102,7 @@ impl Step<'_, '_> {
                 return;
             }
         };
+        self.stand_in_for_target(target, &selector, patch);
         let (mut matched, mut failures) = (false, Vec::new());
         self.build.resources.retain_mut(|resource| {
             if !selector.matches(resource) {

@@ -42,6 +42,8 @@ pub struct Resource {
     pub node: Node,
     /// The namespaces and names that it had before, oldest first.
     pub earlier: Vec<(Str, Str)>,
+    /// It has only what patches set on an object that would have to be fetched.
+    pub is_fragment: bool,
     /// The prefixes and suffixes that it was given, innermost first.
     pub(crate) affixes: Vec<Str>,
     /// A generator made it, and its name gets a hash of its content.
@@ -50,7 +52,7 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(node: Node) -> Self {
-        Self { node, earlier: Vec::new(), affixes: Vec::new(), hashed: false }
+        Self { node, earlier: Vec::new(), is_fragment: false, affixes: Vec::new(), hashed: false }
     }
 
     pub fn kind(&self) -> &str {

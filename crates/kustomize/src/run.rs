@@ -13,6 +13,10 @@ const MAX_DEPTH: usize = 64;
 /// What running a kustomization counts for, though it has no objects.
 const WORK_OF_A_STEP: usize = 20;
 
+fn is_remote_chart(item: &Node) -> bool {
+    item.get("repo").is_some()
+}
+
 impl Builder<'_> {
     /// What `folder` gives to a kustomization that lists it. [`Builder::finish`] makes that final.
     pub fn accumulate(&mut self, folder: &str) -> Arc<Build> {
@@ -80,6 +84,10 @@ impl Step<'_, '_> {
             }
         }
         self.generate();
+        for item in spec.list("helmCharts").iter().filter(|item| is_remote_chart(item)) {
+            let objects = self.builder.loader.remote_chart(self.folder, spec, item);
+            self.build.resources.extend(objects.into_iter().map(Resource::new));
+        }
         for entry in spec.list("components") {
             if let Some((folder, component)) = self.subfolder(entry) {
                 self.builder.run(&folder, &component, self.build);
@@ -113,8 +121,14 @@ impl Step<'_, '_> {
                     .items()
                     .iter()
                     .any(|item| item.get("repo").is_some() || item.as_str().is_some_and(is_remote));
-                let gap = if fetches { Gap::Remote } else { Gap::Feature };
-                self.gaps((!empty).then(|| gap(name.into(), entry.key_span)));
+                let gap = match fetches {
+                    true if name == "helmCharts" && entry.value.items().iter().all(is_remote_chart) => {
+                        Gap::Chart(entry.key_span)
+                    }
+                    true => Gap::Remote(name.into(), entry.key_span),
+                    false => Gap::Feature(name.into(), entry.key_span),
+                };
+                self.gaps((!empty).then_some(gap));
                 // Its files are not manifests of their own.
                 for file in entry.value.items().iter().filter_map(Node::as_str) {
                     if self.find(file).is_none() {

@@ -18,7 +18,9 @@ use crate::unit::Unit;
 pub(crate) fn assemble(mut files: Files<'_>, mut groups: Vec<Group>, clusters: Clusters) -> Input {
     settle_stakes(&mut files, &groups);
     let (mut input, layout) = (files.input, files.layout);
-    groups.retain(|group| !group.resources.is_empty() || group.terraform.is_some());
+    groups.retain(|group| {
+        !group.resources.is_empty() || group.terraform.is_some() || group.remote_chart.is_some()
+    });
     if let Some(excess) = groups.iter().flat_map(|group| &group.resources).nth(limits::OBJECTS) {
         let message = format!("the input has more than {} objects, so none was checked", limits::OBJECTS);
         let fault = Fault::new(FaultKind::Invalid, excess.node.span.part(0..0), message);
@@ -96,6 +98,7 @@ fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
             context,
             original_name,
             made_by: made_by.next(),
+            is_fragment: resource.is_fragment,
         });
     }
     let order = |a: &Manifest, b: &Manifest| match a.context.folder == b.context.folder {
@@ -110,9 +113,12 @@ fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
         path: path::shown(&group.path).into(),
         cluster: group.cluster,
         deployed_by: group.deployer.as_ref().map(|deployer| deployer.name.clone()),
+        deployer_id: group.deployer.as_ref().map(|deployer| deployer.id),
         orderer: group.deployer.as_ref().map(|deployer| deployer.orderer),
         resources: input.manifests.len() - start + others,
         release: group.release,
+        value_files: group.value_files,
+        remote_chart: group.remote_chart,
         bears: group.bears,
         is_strict: group.is_strict,
     });

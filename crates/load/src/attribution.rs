@@ -1,13 +1,19 @@
 //! Traces the lines that Helm prints back to their template.
 
+use std::sync::Arc;
+
 use iamgate_syntax::{FileId, SourceFile, Span, diff};
 use similar::DiffOp;
+
+use crate::provenance::{Contribution, Values};
 
 /// For each line of a rendered document, the line of the template that most likely wrote it.
 #[derive(Debug)]
 pub(crate) struct Attribution {
     pub template: FileId,
     lines: Vec<usize>,
+    /// What the template was rendered with, if that is known.
+    values: Option<Arc<Values>>,
 }
 
 /// Lines are matched by their keys. One that has no match was written by the next `{{ }}`.
@@ -51,8 +57,29 @@ fn align(rendered: &SourceFile, template: &SourceFile) -> Vec<usize> {
 }
 
 impl Attribution {
-    pub fn new(rendered: &SourceFile, template: FileId, text: &SourceFile) -> Self {
-        Self { template, lines: align(rendered, text) }
+    pub fn new(
+        rendered: &SourceFile,
+        template: FileId,
+        text: &SourceFile,
+        values: Option<Arc<Values>>,
+    ) -> Self {
+        Self { template, lines: align(rendered, text), values }
+    }
+
+    /// The values that the text at `span` is made of.
+    pub fn sources(&self, span: Span, files: &[SourceFile]) -> Vec<Contribution> {
+        let (rendered, template) = (&files[span.file.0 as usize], &files[self.template.0 as usize]);
+        let number = rendered.line_of(span.start);
+        let (line, Some(values), Some(&written_at)) =
+            (rendered.line_range(number), &self.values, self.lines.get(number - 1))
+        else {
+            return Vec::new();
+        };
+        if span.end as usize > line.end {
+            return Vec::new();
+        }
+        let range = span.start as usize - line.start..span.end as usize - line.start;
+        values.sources(&template.text[template.line_range(written_at)], &rendered.text[line], range)
     }
 
     pub fn place(&self, span: Span, files: &[SourceFile]) -> Span {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use iamgate_syntax::{Data, Node, SourceFile};
+use iamgate_syntax::{Data, Entry, Node, SourceFile, words};
 use iamgate_terraform::FileKind;
 
 /// The annotation with which a Kubernetes account asks for a Google account.
@@ -60,6 +60,17 @@ pub fn node_bears(node: &Node) -> bool {
         Data::Map(entries) => entries.iter().any(|entry| has_sign(&entry.key) || node_bears(&entry.value)),
         _ => false,
     }
+}
+
+/// Whether an annotation is the Workload Identity annotation, or a slip for it.
+pub fn is_meant_as_annotation(entry: &Entry) -> bool {
+    let name = entry.key.rsplit('/').next().unwrap_or_default();
+    let names_account = entry.value.as_str().is_some_and(|value| value.ends_with(".gserviceaccount.com"));
+    let is_similar =
+        name == "gcp-service-account" || (entry.key.contains("gke.io") && name.contains("account"));
+    entry.key == ACCOUNT_ANNOTATION
+        || words::closest(&entry.key, [ACCOUNT_ANNOTATION]).is_some()
+        || (is_similar && names_account)
 }
 
 /// Whether the source of a Terraform module says that it is Google's, or for Google Cloud.

@@ -129,7 +129,7 @@ pub fn load(
             let folder = path::normalise(&release.chart);
             let output =
                 SourceFile::decode(format!("{} (rendered)", path::shown(&folder)), host.helm(&release)?);
-            let documents = rendered::documents(&mut files, &output, &folder);
+            let documents = rendered::documents(&mut files, &output, &folder, &[], None);
             let objects: Vec<Node> =
                 documents.into_iter().flat_map(|id| read(&mut files, id, dialect)).collect();
             (UnitKind::Chart, folder, objects.into_iter().map(Resource::new).collect::<Vec<_>>())
@@ -200,7 +200,9 @@ fn kustomize(files: &mut Files<'_>, folder: &str, options: Option<&Node>) -> Res
         .kustomization(folder)
         .ok_or_else(|| format!("there is no kustomization in {}", path::shown(folder)))?;
     if let Some(options) = options {
-        kustomization = argocd::edited(kustomization, options);
+        // The options are written in no file here.
+        let options = options.clone().placed_at(kustomization.span.part(0..0));
+        kustomization = argocd::edited(kustomization, &options);
     }
     let mut build = Build::default();
     builder.run(folder, &kustomization, &mut build);

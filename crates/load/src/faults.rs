@@ -38,6 +38,8 @@ pub enum FaultKind {
     DuplicateKey,
     Dropped,
     NotAnObject,
+    /// Flux has no value for a variable.
+    Unset,
     Kustomization(iamgate_kustomize::ProblemKind),
 }
 
@@ -58,6 +60,17 @@ impl Fault {
         Self {
             help: problem.help.clone(),
             ..Self::new(FaultKind::Kustomization(problem.kind), problem.span, &problem.message)
+        }
+    }
+
+    pub(crate) fn unset(object: &Node, variable: &str, span: Span, deployer: &str) -> Self {
+        let message = format!("{deployer} gives the variable `{variable}` no value");
+        let help = Some("set it under `postBuild`, or write `$${` if it is not meant for Flux".into());
+        Self {
+            resource: name(object),
+            help,
+            stake: Stake::Bears,
+            ..Self::new(FaultKind::Unset, span, message)
         }
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct Files<'a> {
     /// Whether each file that was asked about bears on Google Cloud.
     bearing: FxHashMap<FileId, bool>,
     bearing_paths: Option<Vec<String>>,
+    /// What each file of a chart's values holds, once it has been read.
+    pub values: FxHashMap<FileId, Result<Node, String>>,
 }
 
 /// Decodes `sources`. One that the host would not read, or that is too large, leaves a gap.
@@ -81,6 +83,7 @@ impl<'a> Files<'a> {
             unreadable: FxHashSet::default(),
             bearing: FxHashMap::default(),
             bearing_paths: None,
+            values: FxHashMap::default(),
         }
     }
 
@@ -120,10 +123,18 @@ impl<'a> Files<'a> {
         ids.into_iter().any(|id| *self.bearing.entry(*id).or_insert_with(|| bears(id)))
     }
 
-    /// The paths of the manifests that bear on Google Cloud, sorted.
+    pub fn has_bearing_file_in(&mut self, folder: &str) -> bool {
+        !crate::paths::below(self.bearing_paths(), folder, |file| file).is_empty()
+    }
+
+    /// The paths of the manifests and the values that bear on Google Cloud, sorted.
     pub fn bearing_paths(&mut self) -> &[String] {
         self.bearing_paths.get_or_insert_with(|| {
-            let manifests = self.input.files.iter().filter(|file| file.contains("apiVersion"));
+            let manifests = self
+                .input
+                .files
+                .iter()
+                .filter(|file| file.contains("apiVersion") || file.contains(bearing::ACCOUNT_ANNOTATION));
             let bearing = manifests.filter(|file| bearing::sign_in(file).is_some());
             Vec::from_iter(bearing.map(|file| file.path.clone()).collect::<BTreeSet<_>>())
         })
@@ -190,6 +201,10 @@ impl Loader for Files<'_> {
 
     fn documents(&mut self, file: FileId) -> Vec<Node> {
         self.read(file).into_iter().filter_map(|document| document.root).collect()
+    }
+
+    fn remote_chart(&mut self, folder: &str, kustomization: &Node, item: &Node) -> Vec<Node> {
+        crate::charts::remote::of_kustomization(self, folder, kustomization, item)
     }
 
     fn objects(&mut self, id: FileId) -> Vec<Node> {

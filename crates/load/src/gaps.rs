@@ -66,8 +66,10 @@ pub enum Cause {
     Template,
     Terragrunt,
     Encrypted,
-    /// A deployer hands an identity to a chart, or makes Applications, and that is not followed.
+    /// A deployer hands an identity to something that is not here.
     NotFollowed,
+    /// An ApplicationSet takes something that files do not show.
+    Generator,
     /// A kind of object or resource that iamgate has no model of.
     NoModel,
     /// A link, a pipe or a device that the host would not open.
@@ -161,6 +163,9 @@ impl Cause {
             }
             Self::Terragrunt => {
                 "check its plan, as `terragrunt show -json` prints it, and name it in `exclude` in .iamgate.yaml"
+            }
+            Self::Generator => {
+                "pipe what `argocd appset generate -o yaml` prints into `iamgate check . -`, and suppress this finding"
             }
             Self::NotFollowed => {
                 "pipe what it deploys, as `helm template` prints it, into `iamgate check -`, and suppress this finding"

@@ -8,6 +8,7 @@ use iamgate_syntax::{FileId, Node, Span, Str};
 use iamgate_terraform::Root;
 use iamgate_terraform::plan::Plan;
 
+use crate::deployer::DeployerId;
 use crate::unit::{Orderer, UnitKind};
 
 #[derive(Clone)]
@@ -15,7 +16,7 @@ pub(crate) struct Group {
     pub kind: UnitKind,
     pub path: String,
     pub cluster: Option<ClusterId>,
-    pub deployer: Option<Deployer>,
+    pub deployer: Option<Claim>,
     /// The namespace that a chart was rendered for.
     pub namespace: Option<String>,
     pub resources: Vec<Resource>,
@@ -25,13 +26,16 @@ pub(crate) struct Group {
     /// For a chart: what tells this release from its others, and its value files.
     pub release: Option<String>,
     pub value_files: Vec<String>,
+    /// The name of its chart, if only the values of that are known.
+    pub remote_chart: Option<String>,
     pub bears: bool,
     pub is_strict: bool,
 }
 
 /// What a unit keeps of the object that deploys it.
 #[derive(Clone, Debug)]
-pub(crate) struct Deployer {
+pub(crate) struct Claim {
+    pub id: DeployerId,
     /// `Kind/name`.
     pub name: String,
     pub orderer: Orderer,
@@ -59,6 +63,7 @@ impl Group {
             files: Vec::new(),
             release: None,
             value_files: Vec::new(),
+            remote_chart: None,
             bears: false,
             is_strict: false,
         }

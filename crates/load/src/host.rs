@@ -37,6 +37,11 @@ pub trait Host: Sync {
         Vec::new()
     }
 
+    /// The top of the git repository that holds the file at `path`, spelt as the sources' paths are.
+    fn top(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// Says what the checker is doing now.
     fn progress(&self, _activity: &str) {}
 }
@@ -73,4 +78,8 @@ pub struct HelmRelease {
     /// Leave out the chart's `crds` folder.
     pub skip_crds: bool,
     pub skip_schema_validation: bool,
+    /// Dependencies that the chart's folder lacks: where each belongs in it, and the folder or archive to put there.
+    pub local_dependencies: Vec<(String, String)>,
+    /// The places of those that are nowhere to be had. An empty chart stands in for each.
+    pub absent_dependencies: Vec<String>,
 }

@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use iamgate_model::{Cluster, ClusterId, UnitId};
-use iamgate_syntax::{FileId, Node, SourceFile, Span, Str};
+use iamgate_syntax::{Entry, FileId, Node, SourceFile, Span, Str};
 use iamgate_terraform::Root;
 use iamgate_terraform::plan::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::attribution::Attribution;
+use crate::deployer::{Deployer, DeployerId};
 use crate::faults::{Fault, FaultKind};
 use crate::gaps::{Gap, Stake, Unchecked};
 use crate::layout::Layout;
+use crate::provenance::Contribution;
 use crate::scope::Reason;
 use crate::unit::{Unit, UnitKind};
 
@@ -27,6 +29,15 @@ pub struct Manifest {
     pub original_name: Option<Str>,
     /// The Terraform resource that makes it, if one does.
     pub made_by: Option<Arc<iamgate_terraform::Resource>>,
+    /// It has only what patches set on an object that is out of reach.
+    pub is_fragment: bool,
+}
+
+/// A Workload Identity annotation in a remote chart's values that reaches no ServiceAccount.
+#[derive(Debug)]
+pub struct IdleAnnotation {
+    pub entry: Entry,
+    pub why: &'static str,
 }
 
 /// What the manifests of one file or build have in common.
@@ -45,12 +56,14 @@ pub struct Input {
     /// Sorted by their naming.
     pub clusters: Vec<Cluster>,
     pub units: Vec<Unit>,
+    pub deployers: Vec<Deployer>,
     /// Sorted by unit and folder.
     pub manifests: Vec<Manifest>,
     pub roots: Vec<(UnitId, Arc<Root>)>,
     pub plans: Vec<(UnitId, Arc<Plan>)>,
     pub faults: Vec<Fault>,
     pub gaps: Vec<Gap>,
+    pub idle_annotations: Vec<IdleAnnotation>,
     /// What a reader of the result should know about how it was loaded.
     pub notices: Vec<String>,
     /// The input is final and is all there is.
@@ -88,6 +101,7 @@ impl Input {
             context: context.clone(),
             original_name: None,
             made_by: None,
+            is_fragment: false,
         };
         let (files, manifests): (_, Vec<_>) =
             objects.into_iter().map(|(file, node)| (file, manifest(node))).unzip();
@@ -96,6 +110,9 @@ impl Input {
             path: String::new(),
             cluster: (!clusters.is_empty()).then_some(ClusterId(0)),
             deployed_by: None,
+            deployer_id: None,
+            value_files: Vec::new(),
+            remote_chart: None,
             orderer: None,
             resources: manifests.len(),
             release: None,
@@ -122,6 +139,16 @@ impl Input {
         &self.units[id.0 as usize]
     }
 
+    pub fn deployer(&self, id: DeployerId) -> &Deployer {
+        &self.deployers[id.0 as usize]
+    }
+
+    /// The deployer of `unit`, then that of the deployer, and so on.
+    pub fn deployers_of(&self, unit: &Unit) -> impl Iterator<Item = (DeployerId, &Deployer)> {
+        std::iter::successors(unit.deployer_id, |&id| self.deployer(id).parent)
+            .map(|id| (id, self.deployer(id)))
+    }
+
     pub fn faults(&self, kind: FaultKind) -> impl Iterator<Item = &Fault> {
         self.faults.iter().filter(move |fault| fault.kind == kind)
     }
@@ -143,7 +170,11 @@ impl Input {
             reason: fault.message.clone(),
         };
         let gaps = self.gaps.iter().filter(|gap| gap.stake == Stake::Bears).map(Gap::unchecked);
-        let faults = self.faults.iter().filter(|fault| fault.stake == Stake::Bears).map(unread);
+        let faults = self
+            .faults
+            .iter()
+            .filter(|fault| fault.stake == Stake::Bears && fault.kind != FaultKind::Unset)
+            .map(unread);
         Vec::from_iter(gaps.chain(faults).collect::<BTreeSet<_>>())
     }
 
@@ -165,6 +196,17 @@ impl Input {
 
     pub fn is_rendered(&self, file: FileId) -> bool {
         self.rendered.contains_key(&file)
+    }
+
+    /// For text that Helm printed, the values that it is made of, the most telling first. A value that a chart has
+    /// printed too, as a parameter of an Application is, is traced further.
+    pub fn sources(&self, span: Span) -> Vec<Contribution> {
+        let Some(Some(attribution)) = self.rendered.get(&span.file) else { return Vec::new() };
+        let further = |near: Contribution| match self.sources(near.span).first() {
+            Some(far) if far.is_whole => Contribution { span: far.span, ..near },
+            _ => Contribution { span: self.origin(near.span), ..near },
+        };
+        attribution.sources(span, &self.files).into_iter().map(further).collect()
     }
 
     /// The place that a user would edit: for rendered text, its template's line.

@@ -1,5 +1,6 @@
 //! From sources to what would be applied: units, each with its cluster, and what could not be read.
 
+mod appset;
 pub mod argocd;
 mod assemble;
 mod attribution;
@@ -7,7 +8,8 @@ pub mod bearing;
 mod bundle;
 mod charts;
 mod clusters;
-mod deployments;
+mod deploy;
+mod deployer;
 mod faults;
 mod files;
 mod gaps;
@@ -21,6 +23,7 @@ mod overlays;
 pub mod parallel;
 mod paths;
 mod plain;
+mod provenance;
 mod rendered;
 mod scope;
 mod source;
@@ -33,12 +36,14 @@ mod unmodelled;
 
 pub use bearing::ACCOUNT_ANNOTATION;
 pub use bundle::{Bundle, Item, load as load_bundle};
+pub use deployer::{Deployer, DeployerId, Pruning};
 pub use faults::{Fault, FaultKind, Resource};
 pub use gaps::{Cause, Gap, Stake, Unchecked};
 pub use host::{HelmRelease, Host};
-pub use input::{Input, Manifest, PassedOver, Surroundings};
+pub use input::{IdleAnnotation, Input, Manifest, PassedOver, Surroundings};
 pub use layout::{Defaults, Layout};
 pub use paths::is_kustomization;
+pub use provenance::Contribution;
 pub use source::Source;
 pub use unit::{Orderer, Unit, UnitKind};
 pub use units::load;

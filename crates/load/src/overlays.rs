@@ -3,18 +3,16 @@
 use std::collections::BTreeSet;
 
 use iamgate_kustomize::{Build, Builder, Gap, Loader, Problem, ProblemKind, Resource};
-use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, Style, panics, path, words};
+use iamgate_syntax::{Dialect, Node, SourceFile, Span, Style, panics, path, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::argocd::{self, Renderer};
-use crate::deployments::Deployment;
 use crate::faults::Fault;
 use crate::files::Files;
 use crate::gaps::{self, Cause, Stake};
 use crate::group::Group;
-use crate::paths::{below, is_kustomization};
+use crate::paths::is_kustomization;
 use crate::scope::Reason;
-use crate::unit::{Orderer, UnitKind};
+use crate::unit::UnitKind;
 use crate::{bearing, host, neighbours};
 
 /// The kind and the name that an object has in its own file.
@@ -77,113 +75,16 @@ pub(crate) fn roots(files: &mut Files<'_>, folders: &BTreeSet<String>) -> Vec<Gr
     builds.into_iter().filter_map(root).collect()
 }
 
-/// Replaces the units of deployed folders with one for each deployment.
-pub(crate) fn deploy(
-    files: &mut Files<'_>,
-    mut groups: Vec<Group>,
-    deployments: &[Deployment],
-    kustomizations: &BTreeSet<String>,
-) -> Vec<Group> {
-    let plain = |group: &Group| group.kind.is_plain();
-    let mut by_file = FxHashMap::<FileId, Vec<&Resource>>::default();
-    for resource in groups
-        .iter()
-        .filter(|group| plain(group) && !deployments.is_empty())
-        .flat_map(|group| &group.resources)
-    {
-        by_file.entry(resource.node.span.file).or_default().push(resource);
-    }
-    let read =
-        groups.iter().filter(|group| plain(group) && !deployments.is_empty()).flat_map(|group| &group.files);
-    let mut plain_files: Vec<(String, FileId)> =
-        read.map(|&file| (files.source(file).path.clone(), file)).collect();
-    plain_files.sort();
-
-    let is_built = |deployment: &Deployment| {
-        deployment.options.renderer == Renderer::Kustomize && kustomizations.contains(&deployment.folder)
-    };
-    let deployments: Vec<&Deployment> =
-        deployments.iter().filter(|deployment| deployment.options.renderer != Renderer::Helm).collect();
-    let unbuilt: Vec<Build> = deployments
-        .iter()
-        .map(|&it| {
-            if is_built(it) {
-                Build::default()
-            } else {
-                without_kustomization(files, &groups, it, kustomizations)
-            }
-        })
-        .collect();
-
-    let (mut builder, mut taken, mut builds) = (Builder::new(files), FxHashSet::default(), Vec::new());
-    for (&deployment, mut build) in deployments.iter().zip(unbuilt) {
-        let kind = if is_built(deployment) { UnitKind::Kustomization } else { UnitKind::Files };
-        if kind == UnitKind::Files {
-            let inside = below(&plain_files, &deployment.folder, |(path, _)| path);
-            for (_, file) in inside.iter().filter(|(path, _)| deployment.takes(path)) {
-                taken.insert(*file);
-                build.files.insert(*file);
-                build.resources.extend(by_file.get(file).into_iter().flatten().map(|&it| it.clone()));
-            }
-            // Flux also takes the kustomizations below the folder, which are units of their own here.
-            build.gaps.push(Gap::Elsewhere);
-        }
-        let build = panics::caught(|| {
-            if kind == UnitKind::Kustomization {
-                build = (*builder.accumulate(&deployment.folder)).clone();
-            }
-            builder.run(&deployment.folder, &deployment.overlay, &mut build);
-            build
-        });
-        builds.push((deployment, kind, build));
-    }
-
-    let deployed: FxHashSet<&str> = deployments.iter().map(|deployment| &*deployment.folder).collect();
-    groups.retain(|group| group.kind != UnitKind::Kustomization || !deployed.contains(&*group.path));
-    for group in groups.iter_mut().filter(|group| plain(group)) {
-        group.resources.retain(|resource| !taken.contains(&resource.node.span.file));
-        group.files.retain(|file| !taken.contains(file));
-    }
-    for (deployment, kind, build) in builds {
-        let Deployment { folder, span, .. } = deployment;
-        let group =
-            build.map_err(|why| files.input.gaps.push(gaps::Gap::new(Cause::Bug, folder, *span, why))).ok();
-        let group = group
-            .and_then(|build| files.isolated(folder, *span, |files| unit(files, kind, folder, *span, build)));
-        groups.extend(group.map(|group| deployment.claim(group)));
-    }
-    groups
-}
-
-/// The files that kustomizations list, for an Application that takes them as they stand although
-/// its folder has a kustomization.
-fn without_kustomization(
-    files: &mut Files<'_>,
-    groups: &[Group],
-    deployment: &Deployment,
-    kustomizations: &BTreeSet<String>,
-) -> Build {
-    let mut build = Build::default();
-    if deployment.deployer.orderer != Orderer::ArgoCd || !kustomizations.contains(&deployment.folder) {
-        return build;
-    }
-    let built = groups.iter().filter(|group| group.kind == UnitKind::Kustomization);
-    for &id in built.flat_map(|group| &group.files) {
-        let file = files.source(id);
-        if deployment.takes(&file.path)
-            && !is_kustomization(&file.path)
-            && argocd::is_manifest(file)
-            && build.files.insert(id)
-        {
-            build.resources.extend(files.objects(id).into_iter().map(Resource::new));
-        }
-    }
+/// Of the objects that patches stand in for, only those that bear on Google Cloud are of any use.
+pub(crate) fn finish(build: Build) -> Build {
+    let mut build = Builder::finish(build);
+    build.resources.retain(|it| !it.is_fragment || bearing::node_bears(&it.node));
     build
 }
 
 /// Finishes a build. `span` is in its kustomization, or in its deployer.
-fn unit(files: &mut Files<'_>, kind: UnitKind, folder: &str, span: Span, build: Build) -> Group {
-    let build = Builder::finish(build);
+pub(crate) fn unit(files: &mut Files<'_>, kind: UnitKind, folder: &str, span: Span, build: Build) -> Group {
+    let build = finish(build);
     // A kustomization that cannot be read only seems empty.
     let is_real =
         |problem: &&Problem| problem.kind != ProblemKind::Empty || !files.is_unreadable(problem.span.file);
@@ -207,7 +108,11 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build, bears
         match gap {
             Gap::Feature(name, span) => features.push((name.as_str(), *span)),
             Gap::Remote(name, span) => remote.push((name.as_str(), *span)),
-            Gap::Elsewhere => {}
+            // The real kustomize would have to fetch it.
+            Gap::Chart(span) if build.gaps.iter().any(|gap| matches!(gap, Gap::Feature(..))) => {
+                remote.push(("helmCharts", *span))
+            }
+            Gap::Chart(_) | Gap::Elsewhere => {}
             Gap::TooLarge => return Vec::new(),
         }
     }

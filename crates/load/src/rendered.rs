@@ -1,6 +1,7 @@
 //! Text that a program printed, and the templates that Helm's `# Source:` comments name.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{FileId, Node, SourceFile, path};
@@ -8,6 +9,7 @@ use iamgate_syntax::{FileId, Node, SourceFile, path};
 use crate::attribution::Attribution;
 use crate::files::Files;
 use crate::plain;
+use crate::provenance::Values;
 use crate::scope::Reason;
 use crate::scope::by_content::Setting;
 
@@ -20,12 +22,31 @@ pub(crate) fn stream(files: &mut Files<'_>, id: FileId) -> Vec<FileId> {
     // A source starts with the chart's name, which is often its folder, or else we are inside it.
     let output = SourceFile::decode(files.source(id).path.clone(), files.source(id).text.clone().into());
     let paths = |source: &str| vec![source.into(), without_chart(source).into(), format!("charts/{source}")];
-    split(files, &output, &paths)
+    split(files, &output, &paths, None)
 }
 
-/// The documents that Helm printed for the chart in `folder`, each as a file.
-pub(crate) fn documents(files: &mut Files<'_>, output: &SourceFile, folder: &str) -> Vec<FileId> {
-    split(files, output, &|source| vec![path::join(folder, without_chart(source))])
+/// The documents that Helm printed for the chart in `folder`, each as a file. `dependencies` are the places in the
+/// chart that stand for other folders.
+pub(crate) fn documents(
+    files: &mut Files<'_>,
+    output: &SourceFile,
+    folder: &str,
+    dependencies: &[(String, String)],
+    values: Option<&Arc<Values>>,
+) -> Vec<FileId> {
+    let paths = |source: &str| {
+        let inside = without_chart(source);
+        let own = dependencies
+            .iter()
+            .rev()
+            .filter_map(|(place, folder)| Some(path::join(folder, path::below(place, inside)?)));
+        // A dependency with an alias is printed under that.
+        let template =
+            inside.rfind("/templates/").filter(|_| inside.starts_with("charts/")).map(|at| &inside[at + 1..]);
+        let aliased = dependencies.iter().filter_map(|(_, folder)| Some(path::join(folder, template?)));
+        own.chain([path::join(folder, inside)]).chain(aliased).collect()
+    };
+    split(files, output, &paths, values)
 }
 
 fn without_chart(source: &str) -> &str {
@@ -33,7 +54,12 @@ fn without_chart(source: &str) -> &str {
 }
 
 /// Makes each document a file of its own, named after its template. `paths` says where that may be.
-fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec<String>) -> Vec<FileId> {
+fn split(
+    files: &mut Files<'_>,
+    output: &SourceFile,
+    paths: &dyn Fn(&str) -> Vec<String>,
+    values: Option<&Arc<Values>>,
+) -> Vec<FileId> {
     let mut documents = Vec::new();
     let is_sourced = |range: &Range<usize>| {
         output.text[range.clone()].lines().take(2).any(|line| line.starts_with("# Source: "))
@@ -58,8 +84,9 @@ fn split(files: &mut Files<'_>, output: &SourceFile, paths: &dyn Fn(&str) -> Vec
                 (files.add(SourceFile::decode(&output.path, (padding + text).into())), None)
             }
         };
-        let attribution =
-            template.map(|template| Attribution::new(files.source(id), template, files.source(template)));
+        let attribution = template.map(|template| {
+            Attribution::new(files.source(id), template, files.source(template), values.cloned())
+        });
         files.input.rendered.insert(id, attribution);
         documents.push(id);
     }

@@ -7,17 +7,23 @@ use iamgate_model::ClusterId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::deployer::DeployerId;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unit {
     pub kind: UnitKind,
     pub path: String,
     pub cluster: Option<ClusterId>,
-    /// The Argo CD Application or Flux Kustomization that deploys it.
+    /// The name of what deploys it.
     pub deployed_by: Option<String>,
+    pub deployer_id: Option<DeployerId>,
     pub orderer: Option<Orderer>,
     pub resources: usize,
     /// For a chart, what tells this release from its others.
     pub release: Option<String>,
+    pub value_files: Vec<String>,
+    /// The name of its chart, if only the values of that are known.
+    pub remote_chart: Option<String>,
     /// Some text that it is built from bears on Google Cloud.
     pub bears: bool,
     /// It was named outright, piped or is about to be applied, so every fault in it counts.
@@ -36,7 +42,7 @@ impl Unit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum UnitKind {

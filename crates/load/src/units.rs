@@ -6,8 +6,9 @@ use iamgate_kustomize::Resource;
 use iamgate_syntax::{FileId, Node, Span, panics, path};
 
 use crate::assemble::assemble;
+use crate::charts::Charts;
 use crate::clusters::{self, Clusters};
-use crate::deployments::Deployment;
+use crate::deploy::{self, Followed};
 use crate::files::{Files, decode};
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::Group;
@@ -20,7 +21,7 @@ use crate::scope::by_path::{self, Sorted};
 use crate::scope::{self, Deployed};
 use crate::source::Source;
 use crate::unit::UnitKind;
-use crate::{charts, overlays, parallel, paths, plain, rendered, terraform, unmodelled};
+use crate::{overlays, parallel, paths, plain, rendered, terraform, unmodelled};
 
 pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input {
     let (mut files, given) = decode(sources, layout, host);
@@ -37,18 +38,12 @@ pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input
         groups.iter().flat_map(|group| &group.resources).map(overlays::original_identity).collect();
     groups.extend(plain_groups(&mut files, &candidates, &kustomizations, &overlaid));
 
-    let deployments = Deployment::all(&mut files, &groups, &kustomizations, &folders_of(&charts));
-    let mut clusters = Clusters::new(layout);
-    if !deployments.is_empty() {
-        let objects = groups.iter().flat_map(|group| &group.resources);
-        objects.filter(|it| it.kind() == "Secret").for_each(|secret| clusters.learn_from(&secret.node));
-    }
-    let (deployments, served) = clusters::place_deployments(deployments, layout, &mut clusters);
-    let mut groups = overlays::deploy(&mut files, groups, &deployments, &kustomizations);
+    let (charts, mut clusters) = (Charts::read(&mut files, &charts), Clusters::new(layout));
+    let Followed { mut groups, served, folders, accounted_for } =
+        deploy::follow(&mut files, groups, &kustomizations, charts, &mut clusters);
     for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {
         group.is_strict = named.contains(&group.path);
     }
-    groups.extend(charts::render(&mut files, &charts, &deployments));
     groups.extend(roots);
     let groups = clusters::place_groups(groups, &files.input.files, layout, &mut clusters, &served);
 
@@ -57,11 +52,10 @@ pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input
     passed_over.retain(|(id, reason)| !(reason.yields_to_a_reader() && used.contains(id)));
     passed_over.sort_unstable();
     passed_over.dedup();
-    let deployed =
-        deployments.iter().map(|it| Deployed { by: &it.deployer.name, folder: &it.folder, span: it.span });
+    let deployed = folders.iter().map(|(by, folder, span)| Deployed { by, folder, span: *span });
     gaps.extend(scope::account(passed_over, sources, &Vec::from_iter(deployed)));
     let mut input = assemble(files, groups, clusters);
-    unmodelled::add_gaps(&mut input, &deployments);
+    unmodelled::add_gaps(&mut input, &accounted_for);
     for gap in input.gaps.iter_mut().filter(|gap| layout.excludes(&gap.path)) {
         gap.stake = Stake::None;
     }

@@ -5,13 +5,11 @@ use iamgate_syntax::Node;
 use rustc_hash::FxHashSet;
 
 use crate::bearing;
-use crate::deployments::Deployment;
 use crate::gaps::{Cause, Gap};
 use crate::input::Input;
 
-/// Adds a gap for each of them.
-pub(crate) fn add_gaps(input: &mut Input, deployments: &[Deployment]) {
-    let followed: FxHashSet<&str> = deployments.iter().flat_map(|it| &it.names).map(String::as_str).collect();
+/// Adds a gap for each of them, but for the deployers that were `followed`.
+pub(crate) fn add_gaps(input: &mut Input, followed: &FxHashSet<String>) {
     let mut gaps = Vec::new();
     for (manifest, id) in input.manifests.iter().zip((0..).map(ResourceId)) {
         let node = &manifest.node;
@@ -33,20 +31,12 @@ fn why_unchecked(object: &Node) -> Option<(Cause, &'static str)> {
         ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") | ("helm.cattle.io", "HelmChart") => {
             "its values name a Google identity, and its chart is not rendered with them"
         }
-        ("argoproj.io", "ApplicationSet") => {
-            "it names a Google identity, and its Applications are not generated"
-        }
-        ("argoproj.io", "Application") => {
-            "it hands a Google identity to a source that is not rendered with it"
-        }
-        _ if group.contains("gcp.") && (kind.contains("IAM") || kind.starts_with("ServiceAccount")) => {
-            let reason = "iamgate has no model of Crossplane's accounts and grants";
-            return bearing::bears(group.as_bytes()).then_some((Cause::NoModel, reason));
+        _ if group.ends_with("gcp.crossplane.io")
+            && (kind.contains("Policy") || kind.starts_with("ServiceAccount")) =>
+        {
+            return Some((Cause::NoModel, "iamgate has a model only of Upbound's provider for Crossplane"));
         }
         _ => return None,
     };
-    // What an Application ignores or reports, it does not deploy.
-    let deploys = |field: &str| !matches!(field, "ignoreDifferences" | "info");
-    let mut fields = object.entries_at(&["spec"]).iter().filter(|entry| deploys(&entry.key));
-    fields.any(|entry| bearing::node_bears(&entry.value)).then_some((Cause::NotFollowed, reason))
+    bearing::node_bears(object.get("spec")?).then_some((Cause::NotFollowed, reason))
 }

@@ -13,6 +13,7 @@ mod sanitise;
 mod sarif;
 mod summary;
 mod text;
+mod units;
 
 pub use catalog::{description, rule_list, rule_page};
 pub use ci::{github, gitlab, junit, policy_report};
@@ -24,7 +25,8 @@ pub use order::{order_dot, order_json, order_mermaid, order_tree, unmet};
 pub use plan::{plan_json, plan_markdown, plan_text};
 pub use sanitise::{inert, printable};
 pub use sarif::sarif;
-pub use text::{TextOptions, concise, text, units};
+pub use text::{TextOptions, concise, text};
+pub use units::units;
 
 /// What a report shows.
 fn shown(analysis: &iamgate_core::Analysis, notes: bool) -> impl Iterator<Item = &iamgate_core::Finding> {

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
 use iamgate_core::{Analysis, Finding, Location, Severity};
-use iamgate_syntax::words::count;
 
 use crate::circumstances::circumstances;
 use crate::printable;
@@ -41,23 +40,6 @@ pub fn concise(analysis: &Analysis, notes: bool) -> String {
         )
     };
     crate::shown(analysis, notes).map(line).collect::<String>() + &footer(analysis, notes)
-}
-
-/// Each unit, and why each other file was passed over.
-pub fn units(analysis: &Analysis) -> impl Iterator<Item = String> {
-    let units = analysis.units.iter().map(|unit| {
-        let by = unit.deployed_by.as_ref().map(|name| format!(", deployed by {name}")).unwrap_or_default();
-        let to = unit.cluster.as_ref().map(|name| format!(", in the cluster {name}")).unwrap_or_default();
-        format!(
-            "unit {} ({}{by}{to}): {}",
-            unit.path,
-            format!("{:?}", unit.kind).to_lowercase(),
-            count(unit.resources, "resource")
-        )
-    });
-    units.chain(
-        analysis.passed_over.iter().map(|passed| format!("passed over {}: {}", passed.file, passed.reason)),
-    )
 }
 
 fn groups<'a>(analysis: &'a Analysis, finding: &'a Finding) -> Vec<Group<'a>> {

@@ -39,6 +39,8 @@ pub struct Object<'a> {
     pub release: Release,
     /// The Terraform resource that makes it, if one does.
     pub made_by: Option<&'a iamgate_terraform::Resource>,
+    /// It has only what patches set on an object that is out of reach.
+    pub is_fragment: bool,
 }
 
 type AnnotationIndex<'a> = FxHashMap<&'a str, &'a Entry>;
@@ -68,8 +70,10 @@ impl<'a> Object<'a> {
         let namespace = match (stated, &manifest.context.namespace) {
             _ if cluster_scoped => Value::unstated(name.span),
             (Some(namespace), _) => value(namespace),
-            (None, Some((default, span))) => Value::derived(default.clone(), span.unwrap_or(name.span)),
-            (None, None) => Value::unstated(name.span),
+            (None, Some((default, span))) if !manifest.is_fragment => {
+                Value::derived(default.clone(), span.unwrap_or(name.span))
+            }
+            (None, _) => Value::unstated(name.span),
         };
         let schema = match (group, version, kind) {
             ("", "v1", "ServiceAccount") => Some(kinds::service_account()),
@@ -98,6 +102,7 @@ impl<'a> Object<'a> {
             schema,
             release: kinds.release,
             made_by: manifest.made_by.as_deref(),
+            is_fragment: manifest.is_fragment,
         }
     }
 

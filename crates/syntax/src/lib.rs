@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod edit;
+pub mod embedded;
 pub mod emit;
 pub mod limits;
 mod node;

@@ -63,6 +63,70 @@ impl Node {
         Self::new(Data::Map(Arc::default()), span, Style::Derived)
     }
 
+    /// A map that stands in no file. Each key has the place of its value.
+    pub fn map<'k>(entries: impl IntoIterator<Item = (&'k str, Node)>, span: Span) -> Self {
+        let entry = |(key, value): (&str, Node)| Entry { key: key.into(), key_span: value.span, value };
+        Self::new(Data::Map(entries.into_iter().map(entry).collect()), span, Style::Derived)
+    }
+
+    /// A list that stands in no file.
+    pub fn list(items: impl IntoIterator<Item = Node>, span: Span) -> Self {
+        Self::new(Data::List(items.into_iter().collect()), span, Style::Derived)
+    }
+
+    /// Gives all of it, which is written in no file, the place `span`.
+    #[must_use]
+    pub fn placed_at(mut self, span: Span) -> Self {
+        self.visit_mut(&mut |node| {
+            (node.span, node.style) = (span, Style::Derived);
+            node.entries_mut().iter_mut().for_each(|entry| entry.key_span = span);
+        });
+        self
+    }
+
+    /// Calls `visit` with each node inside this one, and then with this one.
+    pub fn visit_mut(&mut self, visit: &mut dyn FnMut(&mut Node)) {
+        self.items_mut().iter_mut().for_each(|item| item.visit_mut(visit));
+        self.entries_mut().iter_mut().for_each(|entry| entry.value.visit_mut(visit));
+        visit(self);
+    }
+
+    /// Calls `visit` with this node and each one inside it, and with the keys that lead there.
+    pub fn visit<'n>(&'n self, visit: &mut dyn FnMut(&[&'n str], &'n Node)) {
+        fn descend<'n>(node: &'n Node, keys: &mut Vec<&'n str>, visit: &mut dyn FnMut(&[&'n str], &'n Node)) {
+            visit(keys, node);
+            node.items().iter().for_each(|item| descend(item, keys, visit));
+            for entry in node.entries() {
+                keys.push(&entry.key);
+                descend(&entry.value, keys, visit);
+                keys.pop();
+            }
+        }
+        descend(self, &mut Vec::new(), visit);
+    }
+
+    /// Applies a JSON merge patch: maps merge, null removes, and all else is replaced whole.
+    pub fn merge(&mut self, patch: &Node) {
+        if !patch.is_map() {
+            *self = patch.clone();
+            return;
+        }
+        let mut entries = self.entries().to_vec();
+        let positions: std::collections::BTreeMap<&str, usize> =
+            self.entries().iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)).collect();
+        for entry in patch.entries() {
+            let at = positions.get(entry.key.as_str()).copied().unwrap_or_else(|| {
+                entries.push(Entry { value: Node::null(entry.value.span), ..entry.clone() });
+                entries.len() - 1
+            });
+            entries[at].key_span = entry.key_span;
+            entries[at].value.merge(&entry.value);
+        }
+        entries.retain(|entry| !entry.value.is_null());
+        let span = if self.is_map() { self.span } else { patch.span };
+        *self = Self::new(Data::Map(entries.into()), span, Style::Derived);
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.data, Data::Null)
     }

@@ -140,11 +140,8 @@ fn updated(cx: &Examination<'_, '_>, update: &Update<'_>) -> ObjectChange {
 
 fn removed(Comparison { diff, base, .. }: Comparison<'_, '_>, removal: &Removal<'_>) -> ObjectChange {
     let old = removal.old;
-    let (action, detail) = match removal.kept_by {
-        Some(entry) if old.abandoned().is_some() && old.managed().is_some() => {
-            (Action::Abandon, Some(format!("{} keeps the Google resource", entry.key)))
-        }
-        Some(entry) => (Action::Abandon, Some(format!("{} keeps the object", entry.key))),
+    let (action, detail) = match &removal.kept_by {
+        Some(why) => (Action::Abandon, Some(why.clone())),
         None if old.is("IAMPolicy") => {
             (Action::Delete, Some("its target is left with an empty policy".into()))
         }

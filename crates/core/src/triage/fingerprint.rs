@@ -14,13 +14,13 @@ pub(super) fn line_in(cx: &Examination<'_, '_>, finding: &Finding, text: &str) -
         file: cx.request.settings.relative(super::file_of(cx, finding)),
         rule: finding.rule.into(),
         resource: finding.resource.as_ref().map_or(String::new(), |resource| resource.id.clone()),
-        text: digest(&text[finding.location.bytes()].split_whitespace().collect::<Vec<_>>().join(" ")),
+        text: digest(&text[finding.anchor().bytes()].split_whitespace().collect::<Vec<_>>().join(" ")),
     }
 }
 
 /// With secrets masked, so that none can be guessed from the digest.
 pub(super) fn line(cx: &Examination<'_, '_>, masks: &Masks, finding: &Finding) -> Line {
-    let span = finding.location.span;
+    let span = finding.anchor().span;
     let text = match cx.change.filter(|_| finding.location.in_base) {
         Some(change) => change.base.text(span),
         None => masks.text(span.file, cx.input.source(span)),

@@ -65,12 +65,14 @@ fn known_by_line(
     let mut left = baseline.line_counts();
     let mut use_up_entry = |finding: &Finding| {
         // A value may have been taken for a secret only since the entry was written.
-        let unmasked = || fingerprint::line_in(cx, finding, &cx.input.source(finding.location.span).text);
+        let unmasked = || fingerprint::line_in(cx, finding, &cx.input.source(finding.anchor().span).text);
         use_up(&mut left, &fingerprint::line(cx, masks, finding))
             || (!finding.location.in_base && use_up(&mut left, &unmasked()))
     };
-    let mut is_known = Vec::with_capacity(findings.len());
-    for place in findings.chunk_by(|(a, _), (b, _)| (&a.location, a.rule) == (&b.location, b.rule)) {
+    let mut is_known = vec![false; findings.len()];
+    let mut numbered = Vec::from_iter(findings.iter().map(|(finding, _)| finding).zip(0..));
+    numbered.sort_by_key(|(finding, _)| (finding.anchor(), finding.rule));
+    for place in numbered.chunk_by(|(a, _), (b, _)| (a.anchor(), a.rule) == (b.anchor(), b.rule)) {
         let mut messages = FxHashMap::<_, FxHashMap<&str, usize>>::default();
         let mut ranks = Vec::with_capacity(place.len());
         for (finding, _) in place {
@@ -84,7 +86,7 @@ fn known_by_line(
                 known.insert(*rank);
             }
         }
-        is_known.extend(ranks.iter().map(|rank| known.contains(rank)));
+        place.iter().zip(&ranks).for_each(|((_, at), rank)| is_known[*at] = known.contains(rank));
     }
     is_known
 }

@@ -88,7 +88,10 @@ fn fold_causes(findings: Vec<Finding>) -> Vec<Finding> {
             continue;
         };
         let Finding { resource, location, object, affects, clusters, .. } = finding;
-        show_too(first, [Related { message: "and here".into(), resource, location, object }]);
+        show_too(
+            first,
+            [Related { message: "and here".into(), resource, span: location.span, location, object }],
+        );
         first.affects.extend(affects);
         add_clusters(first, clusters);
     }

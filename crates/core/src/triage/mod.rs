@@ -12,6 +12,7 @@ mod novelty;
 mod offer;
 mod relevance;
 mod shared;
+mod trace;
 
 use iamgate_load::{Input, Layout, Unit, UnitKind};
 pub(crate) use novelty::cancel;
@@ -43,6 +44,8 @@ fn find(cx: &Examination<'_, '_>) -> (Vec<Finding>, Vec<Finding>) {
     if let Some(target) = cx.request.upgrade_to {
         all.extend(novelty::of_upgrade(cx, target, &all));
     }
+    all.retain(|finding| !is_about_what_is_unseen(cx, finding));
+    all.iter_mut().for_each(|finding| trace::to_values(cx, finding));
     let mut hidden: Vec<Finding> = all.extract_if(.., |finding| cx.suppressions.cover(finding)).collect();
     // Findings with one cause are shown as one, so one suppression covers them.
     let cause = |finding: &Finding| Some((finding.rule, finding.basis.cause.clone()?));
@@ -58,6 +61,16 @@ fn find(cx: &Examination<'_, '_>) -> (Vec<Finding>, Vec<Finding>) {
         });
     }
     (hidden, all)
+}
+
+/// Whether it faults an object that only patches show for what those do not set.
+fn is_about_what_is_unseen(cx: &Examination<'_, '_>, finding: &Finding) -> bool {
+    let Some(object) = finding.object.and_then(|id| cx.as_object(id)).filter(|it| it.is_fragment) else {
+        return false;
+    };
+    matches!(finding.rule, "missing-field" | "invalid-combination" | "invalid-reference")
+        || ["kind", "apiVersion"].iter().any(|field| object.span_of(field).contains(finding.basis.span))
+        || object.node.span.contains(finding.basis.span)
 }
 
 pub(crate) fn run(cx: &Examination<'_, '_>, masks: &Masks) -> Triage {
@@ -97,13 +110,17 @@ fn take(findings: &mut Vec<(Finding, Key)>, is_taken: Vec<bool>) -> Vec<Finding>
     findings.extract_if(.., |_| is_taken.next() == Some(true)).map(|(finding, _)| finding).collect()
 }
 
-/// Applies the settings, by the finding's own file or else by its overlay. Tells whether it stays.
+/// Applies the settings, by the finding's overlay, or else its value file, or else its own file. Tells whether it stays.
 pub(crate) fn configure(cx: &Examination<'_, '_>, finding: &mut Finding) -> bool {
     let overlay =
         finding.object.map(|object| cx.unit_of(object)).filter(|unit| unit.kind == UnitKind::Kustomization);
-    let place = overlay
-        .filter(|unit| cx.request.settings.overrides_for(&unit.path).next().is_some())
-        .map_or(file_of(cx, finding), |unit| &unit.path);
+    let places = overlay
+        .map(|unit| &*unit.path)
+        .into_iter()
+        .chain(finding.basis.template.is_some().then_some(&*finding.location.file));
+    let overridden =
+        places.into_iter().find(|place| cx.request.settings.overrides_for(place).next().is_some());
+    let place = overridden.unwrap_or(file_of(cx, finding));
     let level = cx.request.level(finding.rule, finding.family, place);
     let Some(severity) = level.map_or(Some(finding.severity), Level::severity) else { return false };
     finding.severity = severity;
@@ -115,7 +132,7 @@ pub(crate) fn configure(cx: &Examination<'_, '_>, finding: &mut Finding) -> bool
 /// Its file by the path that the present revision has for it, wherever a copy of the base lies.
 fn file_of<'f>(cx: &'f Examination<'_, '_>, finding: &'f Finding) -> &'f str {
     let base = cx.change.filter(|_| finding.location.in_base);
-    base.map_or(&finding.location.file, |change| &change.base.input.source(finding.location.span).path)
+    base.map_or(&finding.anchor().file, |change| &change.base.input.source(finding.location.span).path)
 }
 
 /// Its unit, in whichever revision that is.

@@ -81,6 +81,7 @@ pub fn release(
         skip_tests: options.flag("skipTests"),
         skip_crds: options.flag("skipCrds"),
         skip_schema_validation: options.flag("skipSchemaValidation"),
+        ..HelmRelease::default()
     })
 }
 
@@ -92,7 +93,7 @@ impl Options {
 }
 
 /// The `$name` that starts a path in another source of the Application.
-pub(super) fn other_source(file: &str) -> Option<&str> {
+pub(crate) fn other_source(file: &str) -> Option<&str> {
     let first = file.split_once('/')?.0;
     let name = first.strip_prefix('$').filter(|name| !name.is_empty() && !name.starts_with("ARGOCD_"))?;
     name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)).then_some(first)

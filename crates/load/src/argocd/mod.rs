@@ -12,6 +12,7 @@ mod renderer;
 mod variables;
 
 pub use directory::{Directory, is_manifest};
+pub(crate) use helm::other_source;
 pub use helm::{Tree, release};
 pub use kustomize::append;
 pub(crate) use kustomize::edited;

@@ -35,7 +35,7 @@ impl Options {
     pub fn read(source: &Node, overrides: &[Node], mut found: Renderer) -> Result<Self, String> {
         let mut source = source.clone();
         if parameters::is_our_plugin(&source) {
-            overrides.iter().for_each(|patch| merge(&mut source, patch));
+            overrides.iter().for_each(|patch| source.merge(patch));
             (source, found) =
                 parameters::to_source(source.items_at(&["plugin", "parameters"]), source.span, found)?;
         }
@@ -50,7 +50,7 @@ impl Options {
                 source.remove(renderer.field());
             }
         }
-        overrides.iter().for_each(|patch| merge(&mut source, patch));
+        overrides.iter().for_each(|patch| source.merge(patch));
 
         let stated: Vec<_> = Renderer::ALL
             .into_iter()
@@ -129,23 +129,5 @@ pub(super) fn is_set(field: &str, value: &Node) -> bool {
         // Even an empty `valuesObject` hides `values`.
         Data::Map(entries) => !entries.is_empty() || field == "valuesObject",
         _ => true,
-    }
-}
-
-/// A JSON merge patch: maps merge, null removes, and all else is replaced whole.
-fn merge(target: &mut Node, patch: &Node) {
-    if !patch.is_map() {
-        *target = patch.clone();
-        return;
-    }
-    if !target.is_map() {
-        *target = Node::empty_map(patch.span);
-    }
-    for entry in patch.entries() {
-        let mut value = target.remove(&entry.key).unwrap_or(Node::null(entry.value.span));
-        if !entry.value.is_null() {
-            merge(&mut value, &entry.value);
-            target.set(&entry.key, entry.key_span, value);
-        }
     }
 }

@@ -113,7 +113,7 @@ impl Parameter {
                     _ => None,
                 };
                 let root = root.ok_or_else(|| format!("the parameter `{name}` must be one YAML document"))?;
-                Ok(super::kustomize::placed_at(root, span))
+                Ok(root.placed_at(span))
             }
             (Shape::Named(field), _) => {
                 let mut items = Vec::new();

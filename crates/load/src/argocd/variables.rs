@@ -18,11 +18,20 @@ const NAMES: [&str; 9] = [
 
 /// A variable whose value is not known stands for itself, as the placeholder `${NAME}`.
 #[derive(Clone, Debug)]
-pub struct Variables(BTreeMap<&'static str, String>);
+pub struct Variables {
+    values: BTreeMap<&'static str, String>,
+    keeps_symbols: bool,
+}
 
 impl Variables {
     pub fn new(value_of: impl Fn(&str) -> Option<String>) -> Self {
-        Self(NAMES.into_iter().map(|name| (name, value_of(name).unwrap_or(format!("${{{name}}}")))).collect())
+        let values = NAMES.into_iter().map(|name| (name, value_of(name).unwrap_or(format!("${{{name}}}"))));
+        Self { values: values.collect(), keeps_symbols: false }
+    }
+
+    /// Leaves what stands for a fact of an unknown cluster, such as `${cluster.name}`, as it is.
+    pub(crate) fn keeping_symbols(self) -> Self {
+        Self { keeps_symbols: true, ..self }
     }
 
     /// What an Application says of them. Only one that was read from a cluster knows its revision.
@@ -67,7 +76,7 @@ impl Variables {
     }
 
     fn get(&self, name: &str) -> &str {
-        if name == "$" { "$" } else { self.0.get(name).map_or("", String::as_str) }
+        if name == "$" { "$" } else { self.values.get(name).map_or("", String::as_str) }
     }
 
     /// Replaces `$NAME` and `${NAME}`. `$$` is a dollar, and any other name becomes empty.
@@ -88,7 +97,10 @@ impl Variables {
                     }
                 }
             };
-            expanded.extend([before, self.get(name)]);
+            match self.keeps_symbols && name.starts_with("cluster.") {
+                true => expanded.extend([before, "${", name, "}"]),
+                false => expanded.extend([before, self.get(name)]),
+            }
             text = rest;
         }
         expanded + text

@@ -5,9 +5,14 @@ use std::io::Read;
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{Dialect, FileId, Node, Span, limits, path};
 
+use super::values;
 use crate::bearing;
 use crate::files::Files;
 use crate::paths::below;
+
+/// How many charts may depend on each other in a row, and how many one may be made of.
+const DEEPEST: usize = 8;
+const MOST_PARTS: usize = 1000;
 
 pub(super) struct Chart {
     pub folder: String,
@@ -18,10 +23,55 @@ pub(super) struct Chart {
     pub sources: Vec<FileId>,
     /// The value files beside `values.yaml`.
     pub other_values: Vec<FileId>,
-    /// The dependencies that are not in `charts/`.
-    pub absent: Vec<String>,
+    /// It was named outright.
+    pub is_named: bool,
+    /// The `file://` dependencies that are not in `charts/`: where each belongs in the chart, and its folder.
+    pub local: Vec<(String, String)>,
+    /// The other dependencies that are not there.
+    pub absent: Vec<Dependency>,
+    /// The `values.yaml` of the chart and of each local dependency, with the keys that its values lie under.
+    pub defaults: Vec<(Vec<String>, FileId)>,
     /// The paths of the dependencies that are there as archives.
-    archives: Vec<String>,
+    pub archives: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Dependency {
+    pub name: String,
+    pub span: Span,
+    /// Where it belongs in the chart, such as `charts/redis`.
+    pub place: String,
+    /// The keys that its values lie under.
+    pub keys: Vec<String>,
+    /// For it and each dependency above it: the paths of the values that can switch it off.
+    conditions: Vec<Vec<Vec<String>>>,
+}
+
+impl Dependency {
+    /// Its own among the chart's `values`, unless it is switched off.
+    pub fn values_in<'v>(&self, values: &'v Node) -> Option<&'v Node> {
+        let at = |keys: &Vec<String>| keys.iter().try_fold(values, |node, key| node.get(key));
+        let is_on = |paths: &Vec<Vec<String>>| paths.iter().find_map(at).is_none_or(Node::is_true);
+        at(&self.keys).filter(|_| self.conditions.iter().all(is_on))
+    }
+
+    /// The dependency that `item` lists in this one.
+    fn child(&self, item: &Node) -> Option<Self> {
+        // The name becomes that of a folder.
+        let name =
+            item.str_at(&["name"]).filter(|name| !name.contains(['/', '\\']) && !name.starts_with('.'))?;
+        let under = |keys: &str| {
+            Vec::from_iter(self.keys.iter().cloned().chain(keys.trim().split('.').map(String::from)))
+        };
+        let paths = item.str_at(&["condition"]).into_iter().flat_map(|paths| paths.split(','));
+        Some(Self {
+            name: name.into(),
+            span: item.get("name")?.span,
+            place: path::join(&self.place, &format!("charts/{name}")),
+            keys: under(item.str_at(&["alias"]).unwrap_or(name)),
+            conditions: self.conditions.iter().cloned().chain([paths.map(under).collect()]).collect(),
+        })
+    }
 }
 
 impl Chart {
@@ -35,53 +85,106 @@ impl Chart {
             is_library: root.as_ref().is_some_and(|root| root.str_at(&["type"]) == Some("library")),
             sources: vec![definition],
             other_values: Vec::new(),
+            is_named: false,
+            local: Vec::new(),
             absent: Vec::new(),
-            archives: files.in_folder(&path::join(&folder, "charts")),
+            defaults: Vec::new(),
+            archives: Vec::new(),
             folder,
         };
-        chart.archives.retain(|file| file.ends_with(".tgz"));
         for (file, id) in below(all, &chart.folder, |(file, _)| file) {
             let name = path::below(&chart.folder, file).unwrap_or_default();
             if name.starts_with("values") && name != "values.yaml" && !name.contains(['/']) {
                 chart.other_values.extend((!name.ends_with(".json")).then_some(*id));
             }
         }
-        for dependency in dependencies(files, &chart.folder) {
-            let name = dependency.str_at(&["name"]).unwrap_or_default();
-            let is_packed =
-                chart.archives.iter().any(|file| path::name(file).starts_with(&format!("{name}-")));
-            if !is_packed
-                && files.find(&path::join(&chart.folder, &format!("charts/{name}/Chart.yaml"))).is_none()
-            {
-                chart.absent.push(name.into());
-            }
-        }
-
-        chart.absent.sort_unstable();
-        chart.absent.dedup();
-
-        // A `file://` dependency is part of the chart, whether or not it has been copied in.
-        let (mut folders, mut at) = (vec![chart.folder.clone()], 0);
-        while let Some(folder) = folders.get(at).cloned() {
-            let is_source = |file: &str| {
-                let first = path::below(&folder, file).and_then(|inside| inside.split('/').next());
-                matches!(first, Some("templates" | "crds" | "files" | "charts" | "values.yaml"))
-            };
-            let own = below(all, &folder, |(file, _)| file).iter().filter(|(file, _)| is_source(file));
-            chart.sources.extend(own.map(|(_, id)| *id));
-            // A template can have any name, and a dependency can lie outside what was handed over.
-            let mut listed = files.in_folder(&path::join(&folder, "templates"));
-            listed.push(path::join(&folder, "values.yaml"));
-            chart.sources.extend(listed.iter().filter_map(|file| files.find(file)));
-            for dependency in dependencies(files, &folder) {
-                let local = dependency.str_at(&["repository"]).and_then(|url| url.strip_prefix("file://"));
-                folders.extend(local.map(|it| path::join(&folder, it)).filter(|it| !folders.contains(it)));
-            }
-            at += 1;
-        }
+        let (name, place, keys, conditions) = Default::default();
+        chart.add_part(
+            files,
+            all,
+            &chart.folder.clone(),
+            &Dependency { name, span: chart.span, place, keys, conditions },
+        );
         chart.sources.sort_unstable();
         chart.sources.dedup();
         chart
+    }
+
+    /// Adds the chart in `folder`, which is this one or a dependency of it, with what that depends on.
+    fn add_part(&mut self, files: &mut Files<'_>, all: &[(String, FileId)], folder: &str, part: &Dependency) {
+        let is_source = |file: &str| {
+            let first = path::below(folder, file).and_then(|inside| inside.split('/').next());
+            matches!(first, Some("templates" | "crds" | "files" | "charts" | "values.yaml"))
+        };
+        let own = below(all, folder, |(file, _)| file).iter().filter(|(file, _)| is_source(file));
+        self.sources.extend(own.map(|(_, id)| *id));
+        // A template can have any name, and a dependency can lie outside what was handed over.
+        let templates = files.in_folder(&path::join(folder, "templates"));
+        let defaults = files.find(&path::join(folder, "values.yaml"));
+        self.sources.extend(templates.iter().filter_map(|file| files.find(file)).chain(defaults));
+        self.defaults.extend(defaults.map(|id| (part.keys.clone(), id)));
+
+        let mut archives = files.in_folder(&path::join(folder, "charts"));
+        archives.retain(|file| file.ends_with(".tgz"));
+        for item in dependencies(files, folder) {
+            let Some(dependency) = part.child(&item) else { continue };
+            let is_packed = archives.iter().any(|file| is_archive_of(path::name(file), &dependency.name));
+            let unpacked = path::join(folder, &format!("charts/{}", dependency.name));
+            let local = item.str_at(&["repository"]).and_then(|url| url.strip_prefix("file://"));
+            let mut places =
+                [Some(unpacked.clone()), local.map(|it| path::join(folder, it))].into_iter().flatten();
+            match places.find(|it| files.find(&path::join(it, "Chart.yaml")).is_some()) {
+                Some(found)
+                    if dependency.conditions.len() <= DEEPEST
+                        && self.defaults.len() + self.local.len() < MOST_PARTS =>
+                {
+                    let entry = (dependency.place.clone(), found.clone());
+                    let absent = self.absent.len();
+                    let is_added = !is_packed && found != unpacked && !self.local.contains(&entry);
+                    self.local.extend(is_added.then_some(entry));
+                    let local = self.local.len();
+                    self.add_part(files, all, &found, &dependency);
+                    // An archive has all that it depends on.
+                    if is_packed {
+                        self.absent.truncate(absent);
+                        self.local.truncate(local);
+                    }
+                }
+                _ if is_packed => {}
+                _ => self.absent.push(dependency),
+            }
+        }
+        self.archives.extend(archives);
+    }
+
+    /// Its default values: those of its dependencies, and over them its own.
+    pub fn defaults(&self, files: &mut Files<'_>) -> Vec<Node> {
+        let layer = |(keys, id): &(Vec<String>, FileId)| {
+            files.input.used.insert(*id);
+            let own = values::from_file(files, *id).ok()?;
+            Some(keys.iter().rev().fold(own, |inner, key| Node::map([(key.as_str(), inner)], self.span)))
+        };
+        self.defaults.iter().rev().filter_map(layer).collect()
+    }
+
+    /// The paths of the value files that it seems to be deployed with, one at a time.
+    pub fn environments<'c>(&'c self, files: &'c Files<'_>) -> impl Iterator<Item = String> + 'c {
+        let is_plain = |file: &&iamgate_syntax::SourceFile| {
+            matches!(file.path.rsplit('.').next(), Some("yaml" | "yml")) && !file.contains("\nsops:")
+        };
+        let paths = self
+            .other_values
+            .iter()
+            .map(|&id| files.source(id))
+            .filter(is_plain)
+            .map(|file| file.path.clone());
+        paths.filter(|file| !files.layout.excludes(file))
+    }
+
+    /// Whether a template of its own has a deployer's kind.
+    pub fn makes_deployers(&self, files: &Files<'_>) -> bool {
+        let signs = ["kind: Application", "kustomize.toolkit.fluxcd.io/v", "helm.toolkit.fluxcd.io/v"];
+        self.sources.iter().any(|&id| signs.iter().any(|sign| files.source(id).contains(sign)))
     }
 
     /// Whether any of its text bears on Google Cloud, also inside a packed dependency.
@@ -105,6 +208,12 @@ impl Chart {
             })
         })
     }
+}
+
+/// Helm calls a dependency's archive `NAME-VERSION.tgz`.
+fn is_archive_of(file: &str, chart: &str) -> bool {
+    let version = file.strip_prefix(chart).and_then(|rest| rest.strip_prefix('-'));
+    version.is_some_and(|version| version.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn root_of(files: &Files<'_>, id: FileId) -> Option<Node> {

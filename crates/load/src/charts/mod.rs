@@ -2,99 +2,232 @@
 
 mod contents;
 mod release;
+pub(crate) mod remote;
+pub(crate) mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{FileId, SourceFile, panics, path, words};
+use iamgate_syntax::{FileId, Node, SourceFile, panics, path, words};
 use rustc_hash::FxHashSet;
 
 use self::contents::Chart;
-use self::release::{Release, UNKNOWN_NAME};
-use crate::deployments::Deployment;
+pub(crate) use self::release::Release;
+use self::release::UNKNOWN_NAME;
+use self::remote::RemoteChart;
 use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::Group;
 use crate::host::{self, HelmRelease};
 use crate::origin::{Given, Origin};
+use crate::provenance::Values;
 use crate::unit::UnitKind;
 use crate::{bearing, parallel, rendered, templated};
 
-/// The placeholder that the name of a release becomes if nobody has named it.
+/// The placeholder that the name of a release becomes if it is not known.
 const NAME_PLACEHOLDER: &str = "__RELEASE__";
 
-/// Renders each chart once for each way that it is deployed, or else with its defaults.
-pub(crate) fn render(files: &mut Files<'_>, definitions: &[Given], deployments: &[Deployment]) -> Vec<Group> {
-    if definitions.is_empty() {
-        return Vec::new();
-    }
-    let mut all: Vec<_> =
-        files.input.files.iter().map(|file| file.path.clone()).zip((0..).map(FileId)).collect();
-    all.sort_unstable();
-    let mut charts = Vec::new();
-    for definition in definitions {
-        let chart = Chart::read(files, definition.id, &all);
-        if !chart.is_library {
-            let releases = Release::all(files, &chart.folder, deployments, &all);
-            charts.push((chart, releases, definition.origin == Origin::Named));
-        }
-    }
-    let host = files.host;
-    // Clusters often get the same release.
-    let all = charts.iter().flat_map(|(_, releases, _)| releases).filter(|release| release.lacks.is_none());
-    let distinct: BTreeSet<&HelmRelease> = all.map(|release| &release.helm).collect();
-    let outputs: BTreeMap<_, _> = BTreeMap::from_iter(parallel::map(distinct, |release| {
-        host.progress(&format!("running Helm on {}", path::shown(&release.chart)));
-        (release, panics::caught(|| host.helm(release)))
-    }));
+/// What Helm printed, or why it did not. The outer error is a panic.
+type Output = Result<Result<Vec<u8>, String>, String>;
 
-    let mut groups = Vec::new();
-    for (chart, releases, is_named) in &charts {
-        let (mut gaps, mut rendered) = (Vec::new(), Vec::new());
-        for release in releases {
-            let output =
-                release.lacks.clone().map_or_else(|| outputs[&release.helm].clone(), |why| Ok(Err(why)));
-            match output {
-                Ok(Ok(output)) => {
-                    let group = files
-                        .isolated(&chart.folder, chart.span, |files| unit(files, chart, release, output));
-                    rendered.extend(group.map(|group| Group { is_strict: *is_named, ..group }));
-                }
-                Ok(Err(why)) => gaps.push(failure(files, chart, release, why, *is_named)),
-                Err(why) => gaps.push(gap(chart, Cause::Bug, why)),
-            }
-        }
-        if rendered.len() == releases.len() {
-            gaps.extend(left_unrendered(files, chart, releases, &rendered));
-        }
-        files.input.gaps.extend(gaps);
-        groups.extend(rendered);
-    }
-    groups
+/// The charts of the input.
+pub(crate) struct Charts {
+    by_folder: BTreeMap<String, Chart>,
+    /// Clusters often get the same release.
+    outputs: BTreeMap<HelmRelease, Output>,
+    /// The folders of those that some release of has failed.
+    failed: FxHashSet<String>,
 }
 
-fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release<'_>, output: Vec<u8>) -> Group {
+impl Charts {
+    pub fn read(files: &mut Files<'_>, definitions: &[Given]) -> Self {
+        let paths =
+            files.input.files.iter().filter(|_| !definitions.is_empty()).map(|file| file.path.clone());
+        let mut all: Vec<_> = paths.zip((0..).map(FileId)).collect();
+        all.sort_unstable();
+        let read =
+            |it: &Given| Chart { is_named: it.origin == Origin::Named, ..Chart::read(files, it.id, &all) };
+        let charts = definitions.iter().map(read).filter(|chart| !chart.is_library);
+        let by_folder = charts.map(|chart| (chart.folder.clone(), chart)).collect();
+        Self { by_folder, outputs: BTreeMap::new(), failed: FxHashSet::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_folder.is_empty()
+    }
+
+    pub fn folders(&self) -> BTreeSet<String> {
+        self.by_folder.keys().cloned().collect()
+    }
+
+    /// The releases of each chart that `is_free` of deployers: those of the settings, or else one for each value file
+    /// beside `values.yaml`, or else its defaults. With `of_deployers`, only charts that make deployers are taken.
+    pub fn unnamed(
+        &self,
+        files: &mut Files<'_>,
+        of_deployers: bool,
+        is_free: impl Fn(&str) -> bool,
+    ) -> Vec<Release> {
+        let parts: FxHashSet<&String> =
+            self.by_folder.values().flat_map(|it| &it.local).map(|(_, folder)| folder).collect();
+        let mut all = Vec::new();
+        for chart in self.by_folder.values().filter(|chart| is_free(&chart.folder)) {
+            let listed = files.layout.releases_of(&chart.folder);
+            let is_part = listed.is_empty() && !chart.is_named && parts.contains(&chart.folder);
+            if is_part || (of_deployers && !chart.makes_deployers(files)) {
+                continue;
+            }
+            if !listed.is_empty() {
+                all.extend(listed.into_iter().map(|helm| Release::new(files, helm, chart.span)));
+                continue;
+            }
+            let mut choices = Vec::from_iter(chart.environments(files).map(|file| vec![file]));
+            choices.extend(choices.is_empty().then(Vec::new));
+            for value_files in choices {
+                let helm = HelmRelease { chart: chart.folder.clone(), value_files, ..HelmRelease::default() };
+                all.push(Release { has_all_values: false, ..Release::new(files, helm, chart.span) });
+            }
+        }
+        all
+    }
+
+    /// What Helm is asked for `release`, if it is asked.
+    fn request(&self, release: &Release) -> Option<HelmRelease> {
+        let chart = self
+            .by_folder
+            .get(&release.helm.chart)
+            .filter(|_| !release.is_remote && release.lacks.is_none())?;
+        let absent_dependencies = chart.absent.iter().map(|it| it.place.clone()).collect();
+        Some(HelmRelease {
+            local_dependencies: chart.local.clone(),
+            absent_dependencies,
+            ..release.helm.clone()
+        })
+    }
+
+    /// Runs Helm for all of `releases` at once.
+    pub fn prepare<'r>(&mut self, files: &Files<'_>, releases: impl IntoIterator<Item = &'r Release>) {
+        let host = files.host;
+        let requests = releases.into_iter().filter_map(|release| self.request(release));
+        let distinct: BTreeSet<HelmRelease> = requests.filter(|it| !self.outputs.contains_key(it)).collect();
+        self.outputs.extend(parallel::map(distinct, |release| {
+            host.progress(&format!("running Helm on {}", path::shown(&release.chart)));
+            let output = panics::caught(|| host.helm(&release));
+            (release, output)
+        }));
+    }
+
+    /// The unit of a release that has been [prepared](Self::prepare). Without one, there is a gap.
+    pub fn render(&mut self, files: &mut Files<'_>, release: &Release) -> Option<Group> {
+        let Some(chart) = self.by_folder.get(&release.helm.chart).filter(|_| !release.is_remote) else {
+            return remote_unit(files, release);
+        };
+        let output = self.request(release).map(|request| self.outputs[&request].clone());
+        let gap = match output.unwrap_or_else(|| Ok(Err(release.lacks.clone().unwrap_or_default()))) {
+            Ok(Ok(output)) => {
+                return files.isolated(&chart.folder, chart.span, |files| unit(files, chart, release, output));
+            }
+            Ok(Err(why)) => failure(files, chart, release, why),
+            Err(why) => gap(chart, Cause::Bug, why),
+        };
+        files.input.gaps.push(gap);
+        self.failed.insert(chart.folder.clone());
+        // What its absent dependencies are given is still known.
+        Some(unit(files, chart, release, Vec::new())).filter(|group| !group.resources.is_empty())
+    }
+
+    /// Adds a gap for each chart that renders, though not with the values that would show what it has of Google Cloud's.
+    pub fn account(&self, files: &mut Files<'_>, groups: &[Group]) {
+        let mut by_chart = BTreeMap::<&str, Vec<&Group>>::new();
+        for group in groups.iter().filter(|it| it.kind == UnitKind::Chart && !self.failed.contains(&it.path))
+        {
+            by_chart.entry(&group.path).or_default().push(group);
+        }
+        for (folder, rendered) in by_chart {
+            let gap = self.by_folder.get(folder).and_then(|chart| left_unrendered(files, chart, &rendered));
+            files.input.gaps.extend(gap);
+        }
+    }
+}
+
+fn group(
+    files: &mut Files<'_>,
+    release: &Release,
+    path: &str,
+    objects: Vec<Node>,
+    documents: Vec<FileId>,
+) -> Group {
+    Group {
+        value_files: release.helm.value_files.clone(),
+        release: release.label.clone(),
+        namespace: release.helm.namespace.clone(),
+        bears: files.any_bears(&documents) || objects.iter().any(bearing::node_bears),
+        files: documents,
+        ..Group::new(UnitKind::Chart, path, objects)
+    }
+}
+
+fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>) -> Group {
     let mut output = SourceFile::decode(format!("{} (rendered)", path::shown(&chart.folder)), output);
     if release.helm.name == UNKNOWN_NAME && !files.layout.is_complete() {
         output.text = output.text.replace(UNKNOWN_NAME, NAME_PLACEHOLDER);
     }
-    let documents = rendered::documents(files, &output, &chart.folder);
+    let defaults = chart.defaults(files);
+    let values = Arc::new(Values::new(&defaults, release));
+    let mut documents = rendered::documents(files, &output, &chart.folder, &chart.local, Some(&values));
     let mut objects = rendered::read(files, &documents);
-    if release.has_only_defaults() && !files.layout.is_complete() {
+    if !release.has_all_values && !files.layout.is_complete() {
         objects.iter_mut().for_each(templated::mark_blanks);
     }
-    let group = Group {
-        value_files: release.helm.value_files.clone(),
-        release: release.label(files),
-        namespace: release.helm.namespace.clone(),
-        bears: files.any_bears(&documents),
-        files: [chart.span.file].into_iter().chain(documents).collect(),
-        ..Group::new(UnitKind::Chart, &chart.folder, objects)
-    };
-    match release.deployment {
-        Some(deployment) => deployment.claim(group),
-        None => group,
+    let merged =
+        std::cell::LazyCell::new(|| values::merged(defaults.iter().chain(&release.layers), chart.span));
+    for absent in &chart.absent {
+        let Some(values) = absent.values_in(&merged) else { continue };
+        let (name, alias, span) = (&*absent.name, absent.keys.last().map(String::as_str), absent.span);
+        let release_name = release.name.as_ref().and_then(Node::as_str);
+        let remote = RemoteChart {
+            name,
+            alias,
+            release: release_name,
+            span,
+            values,
+            has_all_values: release.has_all_values,
+        };
+        objects.extend(remote.objects(files));
     }
+    documents.insert(0, chart.span.file);
+    Group { is_strict: chart.is_named, ..group(files, release, &chart.folder, objects, documents) }
+}
+
+/// It counts as lying in the file that asks for it.
+fn remote_unit(files: &mut Files<'_>, release: &Release) -> Option<Group> {
+    let file = files.input.source(files.input.origin(release.span)).path.clone();
+    let name = path::name(&release.helm.chart);
+    if let Some((cause, why)) = (release.refusal.clone().map(|why| (Cause::Fails, why)))
+        .or(release.lacks.clone().map(|why| (Cause::MissingValues, why)))
+    {
+        let (subject, stake) = (
+            format!("the chart {name}"),
+            Stake::of(release.bears(files) || files.any_bears([&release.span.file])),
+        );
+        files.input.gaps.push(Gap {
+            subject,
+            stake,
+            deployer: release.label.clone(),
+            ..Gap::new(cause, &file, release.span, why)
+        });
+    }
+    let chart = RemoteChart {
+        name,
+        alias: None,
+        release: release.name.as_ref().and_then(Node::as_str),
+        span: release.span,
+        values: &values::merged(&release.layers, release.span),
+        has_all_values: release.has_all_values,
+    };
+    let objects = chart.objects(files);
+    Some(Group { remote_chart: Some(name.into()), ..group(files, release, &file, objects, Vec::new()) })
 }
 
 fn gap(chart: &Chart, cause: Cause, reason: String) -> Gap {
@@ -106,33 +239,34 @@ fn gap(chart: &Chart, cause: Cause, reason: String) -> Gap {
 }
 
 /// The gap that a release leaves for which Helm printed nothing.
-fn failure(files: &mut Files<'_>, chart: &Chart, release: &Release<'_>, why: String, is_named: bool) -> Gap {
+fn failure(files: &mut Files<'_>, chart: &Chart, release: &Release, why: String) -> Gap {
+    let absent = BTreeSet::from_iter(chart.absent.iter().map(|it| &it.name));
     let (cause, reason) = match release.lacks {
         Some(_) => (Cause::MissingValues, why),
         None if !host::is_refusal(&why) => (Cause::Program, why),
-        None if !chart.absent.is_empty() => (
+        None if !absent.is_empty() => (
             Cause::MissingDependency,
-            format!("its charts/ folder lacks {}", words::list(&chart.absent, "and")),
+            format!("its charts/ folder lacks {}, and {why}", words::list(absent, "and")),
         ),
-        None if release.has_all_values() => (Cause::Fails, why),
+        None if release.has_all_values => (Cause::Fails, why),
         None => (Cause::MissingValues, why),
     };
-    let label = release.label(files);
-    let reason = label.as_ref().map_or(reason.clone(), |label| format!("for {label}, {reason}"));
-    let bears =
-        is_named || release.bears(files) || files.any_bears(&chart.other_values) || chart.bears(files);
-    let mut gap = Gap { stake: Stake::of(bears), deployer: label, ..gap(chart, cause, reason) };
+    let reason = release.label.as_ref().map_or(reason.clone(), |label| format!("for {label}, {reason}"));
+    let bears = chart.is_named
+        || release.bears(files)
+        || files.any_bears(
+            chart.other_values.iter().filter(|_| release.has_only_defaults() || release.lacks.is_some()),
+        )
+        || chart.bears(files)
+        || (chart.makes_deployers(files) && !files.bearing_paths().is_empty());
+    let mut gap =
+        Gap { stake: Stake::of(bears), deployer: release.label.clone(), ..gap(chart, cause, reason) };
     gap.files.extend(&release.value_files);
     gap
 }
 
 /// The gap that a chart leaves although it renders: what it has of Google Cloud's takes values that nothing gives.
-fn left_unrendered(
-    files: &mut Files<'_>,
-    chart: &Chart,
-    releases: &[Release<'_>],
-    rendered: &[Group],
-) -> Option<Gap> {
+fn left_unrendered(files: &Files<'_>, chart: &Chart, rendered: &[&Group]) -> Option<Gap> {
     let bears = |id: &FileId| bearing::sign_in(files.source(*id)).is_some();
     let first_of = |ids: Vec<FileId>| {
         let first = path::below(&chart.folder, &files.source(*ids.first()?).path)?;
@@ -141,12 +275,10 @@ fn left_unrendered(
     let is_left = |id: &FileId| {
         !files.input.used.contains(id) && !files.layout.excludes(&files.source(*id).path) && bears(id)
     };
-    let reason = match (first_of(chart.other_values.iter().copied().filter(is_left).collect()), releases) {
+    let reason = match (first_of(chart.other_values.iter().copied().filter(is_left).collect()), rendered) {
         (Some(values), _) => format!("nothing renders it with the Google identity in {values}"),
-        (None, [only])
-            if only.has_only_defaults() && only.deployment.is_none() && !files.layout.is_complete() =>
-        {
-            let documents = rendered.iter().flat_map(|group| &group.files).filter(|id| bears(id));
+        (None, [only]) if only.release.is_none() && !files.layout.is_complete() => {
+            let documents = only.files.iter().filter(|id| bears(id));
             let printed: FxHashSet<FileId> = documents.map(|&id| files.input.origin_of(id)).collect();
             let silent = chart.templates(files).filter(|id| bears(id) && !printed.contains(id));
             format!("its default values leave out what {} has of Google Cloud's", first_of(silent.collect())?)

@@ -1,131 +1,115 @@
-//! The ways in which a chart is deployed.
-
-use std::collections::BTreeSet;
+//! One way in which a chart is deployed.
 
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{FileId, path};
+use iamgate_model::placeholder::{self, Forms};
+use iamgate_syntax::{FileId, Node, Span};
 
-use crate::argocd::{self, Renderer, Tree};
+use super::values;
 use crate::bearing;
-use crate::deployments::Deployment;
 use crate::files::Files;
 use crate::host::HelmRelease;
-use crate::paths::below;
 
-/// The name that Helm is given for a release that nobody has named.
+/// The name that Helm is given for a release whose own is not known.
 pub(super) const UNKNOWN_NAME: &str = "release-name";
 
-pub(super) struct Release<'d> {
+pub(crate) struct Release {
+    /// For a remote chart, `chart` is its name.
     pub helm: HelmRelease,
-    pub deployment: Option<&'d Deployment>,
+    pub is_remote: bool,
+    /// Where it is asked for.
+    pub span: Span,
+    /// What tells it from the chart's other releases: its deployer, its entry in the settings, or its value file.
+    pub label: Option<String>,
+    pub name: Option<Node>,
+    pub namespace: Option<Node>,
     /// The value files that were found.
     pub value_files: Vec<FileId>,
-    /// Why the value files that its deployer names cannot all be read.
+    /// The values that it is given, each layer over those before it.
+    pub layers: Vec<Node>,
+    /// Something says what the chart is deployed with, and all of that was read.
+    pub has_all_values: bool,
+    /// Why the value files that its deployer names cannot all be found.
     pub lacks: Option<String>,
+    /// Why Helm would not take its values.
+    pub refusal: Option<String>,
 }
 
-impl<'d> Release<'d> {
-    /// Those that the settings give, else one for each deployer, else one with the chart's defaults.
-    /// `sorted` are the files that were handed over.
-    pub fn all(
-        files: &mut Files<'_>,
-        chart: &str,
-        deployments: &'d [Deployment],
-        sorted: &[(String, FileId)],
-    ) -> Vec<Self> {
-        let mut all: Vec<_> =
-            files.layout.releases_of(chart).into_iter().map(|helm| Self::new(files, helm, None)).collect();
-        if all.is_empty() {
-            let deployed =
-                deployments.iter().filter(|it| it.folder == chart && it.options.renderer == Renderer::Helm);
-            all.extend(deployed.map(|deployment| Self::deployed(files, deployment, sorted)));
-        }
-        if all.is_empty() {
-            all.push(Self::new(files, HelmRelease { chart: chart.into(), ..HelmRelease::default() }, None));
-        }
-        all
-    }
-
-    fn deployed(files: &mut Files<'_>, deployment: &'d Deployment, sorted: &[(String, FileId)]) -> Self {
-        let Deployment { options, folder, repository, .. } = deployment;
-        let described = argocd::release(options, folder, repository, &mut Known { files, sorted });
-        let mut helm =
-            described.clone().unwrap_or(HelmRelease { chart: folder.clone(), ..HelmRelease::default() });
-        if helm.name.is_empty() {
-            helm.name = path::name(&deployment.deployer.name).into();
-        }
-        helm.namespace =
-            helm.namespace.or(deployment.deployer.namespace.as_ref().map(|(name, _)| name.to_string()));
-        let mut needed = helm.value_files.iter().chain(helm.set_file.iter().map(|(_, file)| file));
-        let absent = needed.find(|file| files.find(file).is_none());
-        let lacks =
-            described.err().or(absent.map(|file| format!("its value file {file} is not in the repository")));
-        Self { lacks, ..Self::new(files, helm, Some(deployment)) }
-    }
-
-    fn new(files: &mut Files<'_>, mut helm: HelmRelease, deployment: Option<&'d Deployment>) -> Self {
+impl Release {
+    /// One that no deployer names. `span` is in its chart.
+    pub fn new(files: &mut Files<'_>, mut helm: HelmRelease, span: Span) -> Self {
         let layout = files.layout;
         let namespace =
             layout.defaults(&helm.chart, None).namespace.or(layout.is_complete().then_some("default"));
         helm.namespace = helm.namespace.or(namespace.map(String::from));
         helm.skip_tests = true;
+        let mut words = Vec::from_iter((!helm.name.is_empty()).then(|| helm.name.clone()));
+        words.extend(helm.value_files.iter().map(|file| layout.relative(file)));
+        let [name, namespace] = [(!helm.name.is_empty()).then_some(&helm.name), helm.namespace.as_ref()]
+            .map(|text| text.map(|text| Node::derived(text.as_str(), span)));
         if helm.name.is_empty() {
             helm.name = UNKNOWN_NAME.into();
         }
-        let value_files = helm.value_files.iter().filter_map(|file| files.open(file)).collect();
-        Self { helm, deployment, value_files, lacks: None }
+        let value_files: Vec<FileId> = helm.value_files.iter().filter_map(|file| files.open(file)).collect();
+        let (mut layers, mut refusal) = (Vec::new(), None);
+        for &file in &value_files {
+            match values::from_file(files, file) {
+                Ok(layer) => layers.push(layer),
+                Err(why) => refusal = Some(format!("its values cannot be read: {why}")),
+            }
+        }
+        let (label, has_all_values) = ((!words.is_empty()).then(|| words.join(" ")), !value_files.is_empty());
+        Self {
+            helm,
+            is_remote: false,
+            span,
+            label,
+            name,
+            namespace,
+            value_files,
+            layers,
+            has_all_values,
+            lacks: None,
+            refusal,
+        }
+    }
+
+    /// One that `deployer` has `described` at `span`, of `chart`. It has only the values of its files so far.
+    pub fn deployed(
+        files: &mut Files<'_>,
+        described: Result<HelmRelease, String>,
+        chart: &str,
+        is_remote: bool,
+        deployer: &str,
+        span: Span,
+    ) -> Self {
+        let helm = described.clone().unwrap_or(HelmRelease { chart: chart.into(), ..HelmRelease::default() });
+        let mut needed = helm.value_files.iter().chain(helm.set_file.iter().map(|(_, file)| file));
+        let absent = needed.find(|file| files.find(file).is_none());
+        let lacks =
+            described.err().or(absent.map(|file| format!("its value file {file} is not in the repository")));
+        let own = Self::new(files, helm, span);
+        let (label, has_all_values) = (Some(deployer.into()), lacks.is_none());
+        Self { is_remote, label, name: None, namespace: None, has_all_values, lacks, ..own }
+    }
+
+    /// Gives it its deployer's name and namespace, if its options have none.
+    pub fn default_to(&mut self, name: Option<&Node>, namespace: Option<&Node>) {
+        let stated = |own: Option<Node>| own.filter(|it| it.as_str().is_some_and(|text| !text.is_empty()));
+        self.name = stated(self.name.take()).or(stated(name.cloned()));
+        self.namespace = stated(self.namespace.take()).or(stated(namespace.cloned()));
+        let known =
+            self.name.as_ref().and_then(Node::as_str).filter(|name| !placeholder::any(name, Forms::All));
+        self.helm.name = known.unwrap_or(UNKNOWN_NAME).into();
+        self.helm.namespace =
+            self.namespace.as_ref().and_then(Node::as_str).map(String::from).or(self.helm.namespace.take());
     }
 
     pub fn has_only_defaults(&self) -> bool {
-        let HelmRelease { value_files, values, set, set_string, set_file, .. } = &self.helm;
-        value_files.is_empty()
-            && values.is_none()
-            && set.is_empty()
-            && set_string.is_empty()
-            && set_file.is_empty()
-    }
-
-    /// Whether something says what the chart is deployed with, and all of that was read.
-    pub fn has_all_values(&self) -> bool {
-        let Some(deployment) = self.deployment else { return !self.has_only_defaults() };
-        let has_unknown_variable = deployment.options.block.to_json().to_string().contains("ARGOCD_");
-        self.lacks.is_none() && !deployment.has_plugin && !has_unknown_variable
+        self.layers.is_empty() && self.helm.value_files.is_empty() && self.helm.set_file.is_empty()
     }
 
     /// Whether its values bear on Google Cloud.
     pub fn bears(&self, files: &mut Files<'_>) -> bool {
-        files.any_bears(&self.value_files)
-            || self.deployment.is_some_and(|deployment| bearing::node_bears(&deployment.options.block))
-    }
-
-    /// What tells it from the chart's other releases: its deployer, or else what the settings say of it.
-    pub fn label(&self, files: &Files<'_>) -> Option<String> {
-        if let Some(deployment) = self.deployment {
-            return Some(deployment.deployer.name.clone());
-        }
-        let HelmRelease { name, value_files, .. } = &self.helm;
-        let mut words = Vec::from_iter((name != UNKNOWN_NAME).then(|| name.clone()));
-        words.extend(value_files.iter().map(|file| files.layout.relative(file)));
-        (!words.is_empty()).then(|| words.join(" "))
-    }
-}
-
-/// The files that were handed over, sorted by path, and those that the host has beside them.
-struct Known<'k, 'f> {
-    files: &'k mut Files<'f>,
-    sorted: &'k [(String, FileId)],
-}
-
-impl Tree for Known<'_, '_> {
-    fn names(&mut self, folder: &str) -> Result<Vec<String>, String> {
-        let own = self.files.in_folder(folder);
-        let all = own.iter().chain(below(self.sorted, folder, |(file, _)| file).iter().map(|(file, _)| file));
-        let names: BTreeSet<&str> =
-            all.filter_map(|file| path::below(folder, file)?.split('/').next()).collect();
-        Ok(names.into_iter().filter(|name| !name.is_empty()).map(String::from).collect())
-    }
-
-    fn find(&mut self, path: &str) -> Result<Option<String>, String> {
-        Ok(self.files.find(path).map(|_| path.into()))
+        files.any_bears(&self.value_files) || self.layers.iter().any(bearing::node_bears)
     }
 }

@@ -1,11 +1,9 @@
 //! Says which cluster each unit goes to: the settings do, or else its deployer, or else nothing does.
 
-mod destinations;
 mod registry;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use destinations::{Served, place_deployments};
 use iamgate_model::ClusterId;
 use iamgate_syntax::{SourceFile, path};
 pub(crate) use registry::Clusters;
@@ -13,6 +11,26 @@ pub(crate) use registry::Clusters;
 use crate::group::Group;
 use crate::layout::Layout;
 use crate::unit::UnitKind;
+
+/// The folders of Flux's roots, and the cluster of each.
+#[derive(Default)]
+pub(crate) struct Served(BTreeMap<String, BTreeSet<ClusterId>>);
+
+impl Served {
+    pub fn add(&mut self, folder: &str, cluster: ClusterId) {
+        self.0.entry(folder.into()).or_default().insert(cluster);
+    }
+
+    pub fn nearest(&self, place: &str) -> impl Iterator<Item = ClusterId> {
+        [place]
+            .into_iter()
+            .chain(path::ancestors(place))
+            .find_map(|it| self.0.get(it))
+            .into_iter()
+            .flatten()
+            .copied()
+    }
+}
 
 /// Puts each of the groups that no deployer has placed in its clusters, with a copy for each.
 pub(crate) fn place_groups(
@@ -28,26 +46,21 @@ pub(crate) fn place_groups(
         return groups;
     }
     let at = |place: &str| match clusters.at(layout, place) {
-        stated if stated.is_empty() => served.at(place),
+        stated if stated.is_empty() => served.nearest(place).collect(),
         stated => stated,
     };
     let mut placed = Vec::with_capacity(groups.len());
     for group in groups {
-        if group.deployer.is_some() {
+        if group.deployer.is_some() || group.cluster.is_some() {
             placed.push(group);
         } else if group.is_loose() {
             placed.extend(split(group, files, &at));
         } else if group.kind == UnitKind::Stream {
             placed.push(Group { cluster: chosen, ..group });
         } else {
-            // One chart serves every cluster, and its value files tell them apart.
-            let by_values = group
-                .value_files
-                .iter()
-                .rev()
-                .map(|file| clusters.at(layout, file))
-                .find(|it| !it.is_empty());
-            let own = by_values.unwrap_or_else(|| at(&group.path));
+            let own = Some(clusters.of_group(layout, &group))
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| at(&group.path));
             let copies = own.len().max(1);
             let mut own = own.into_iter();
             placed.extend(

@@ -1,11 +1,11 @@
 //! The clusters of one run, under each name that the input has for them.
 
-use base64::Engine;
 use iamgate_model::{Cluster, ClusterId};
 use iamgate_syntax::{Node, path};
 use rustc_hash::FxHashMap;
 
-use crate::deployments::IN_CLUSTER;
+use crate::deploy::{IN_CLUSTER, entry_of};
+use crate::group::Group;
 use crate::layout::Layout;
 
 /// Those of the settings come first, in their order.
@@ -35,19 +35,22 @@ impl Clusters {
         layout.clusters_at(place).into_iter().map(|at| ClusterId(at as u32)).collect()
     }
 
+    /// Those that the settings give `group`. One chart serves every cluster, and its value files tell them apart.
+    pub fn of_group(&self, layout: &dyn Layout, group: &Group) -> Vec<ClusterId> {
+        let places = group.value_files.iter().rev().chain([&group.path]);
+        places.map(|place| self.at(layout, place)).find(|it| !it.is_empty()).unwrap_or_default()
+    }
+
+    pub fn name(&self, id: ClusterId) -> Option<&str> {
+        self.all[id.0 as usize].name.as_deref()
+    }
+
     /// Joins a name and a server, if `object` is an Argo CD cluster Secret that gives both.
     pub fn learn_from(&mut self, object: &Node) {
         if object.str_at(&["metadata", "labels", "argocd.argoproj.io/secret-type"]) != Some("cluster") {
             return;
         }
-        let field = |key| match object.str_at(&["stringData", key]) {
-            Some(text) => Some(text.to_owned()),
-            None => {
-                let bytes =
-                    base64::engine::general_purpose::STANDARD.decode(object.str_at(&["data", key])?).ok()?;
-                String::from_utf8(bytes).ok()
-            }
-        };
+        let field = |key| Some(entry_of(object, key)?.as_str()?.to_owned());
         if let Some((server, name)) =
             field("server").zip(field("name")).filter(|(server, _)| server != IN_CLUSTER)
         {

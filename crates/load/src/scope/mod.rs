@@ -111,7 +111,9 @@ pub(crate) fn account(
     guessed.sort_unstable();
     for &Deployed { by, folder, span } in deployed {
         let inside = below(&guessed, folder, |(path, ..)| path);
-        let is_deployed = |path: &str| by_path::of_folders(&path[folder.len() + 1..]).is_none();
+        let is_deployed = |path: &str| {
+            by_path::of_folders(iamgate_syntax::path::below(folder, path).unwrap_or(path)).is_none()
+        };
         if let Some(&(_, _, reason)) = inside.iter().find(|(path, ..)| is_deployed(path)) {
             let gap = Gap::new(
                 Cause::SetAside,

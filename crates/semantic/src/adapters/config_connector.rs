@@ -135,7 +135,12 @@ impl<'a> Reader<'_, 'a> {
 
     fn policy(&self, object: &Object<'_>, parts: &mut Parts) {
         let Some(spec) = object.node.get("spec") else { return };
-        let Some(target) = spec.get("resourceRef").and_then(|node| self.target(object, node)) else { return };
+        let unknown = || object.is_fragment.then(|| unknown_target(object.name.span));
+        let Some(target) =
+            spec.get("resourceRef").and_then(|node| self.target(object, node)).or_else(unknown)
+        else {
+            return;
+        };
         let authority = match object.kind {
             "IAMPolicy" => Authority::Whole,
             "IAMAuditConfig" => Authority::Audit(Box::new(field(spec, "service"))),
@@ -231,6 +236,12 @@ impl<'a> Reader<'_, 'a> {
         let is_dangling = external.is_none() && referent.is_none();
         Some(Target { name, key, value, account, project, is_dangling, flaw: None })
     }
+}
+
+fn unknown_target(span: Span) -> Target {
+    let value = Value::unstated(span);
+    let name = ResourceName::unlisted("resource", [value.clone()]);
+    Target { name, key: None, project: value.clone(), value, account: None, is_dangling: false, flaw: None }
 }
 
 fn field(node: &Node, name: &str) -> Value {

@@ -1,8 +1,7 @@
 //! The adapter for Kubernetes' own objects: ServiceAccounts, and anything that runs pods.
 
-use iamgate_load::ACCOUNT_ANNOTATION;
+use iamgate_load::{ACCOUNT_ANNOTATION, bearing};
 use iamgate_model::{Email, KubernetesAccount, Parts, SecretUse, Value, Workload};
-use iamgate_syntax::words::closest;
 use iamgate_syntax::{Entry, Node};
 
 use super::config_connector::KEY;
@@ -39,15 +38,8 @@ pub fn stray_annotation<'a>(account: &Object<'a>) -> Option<&'a Entry> {
     if account.annotation(ACCOUNT_ANNOTATION).is_some() {
         return None;
     }
-    let is_misspelt = |entry: &&Entry| {
-        let name = entry.key.rsplit('/').next().unwrap_or_default();
-        let names_account = entry.value.as_str().is_some_and(|value| value.ends_with(".gserviceaccount.com"));
-        let is_similar =
-            name == "gcp-service-account" || (entry.key.contains("gke.io") && name.contains("account"));
-        closest(&entry.key, [ACCOUNT_ANNOTATION]).is_some() || (is_similar && names_account)
-    };
     let as_label = || account.labels().iter().find(|label| label.key == ACCOUNT_ANNOTATION);
-    account.annotations.iter().find(is_misspelt).or_else(as_label)
+    account.annotations.iter().find(|entry| bearing::is_meant_as_annotation(entry)).or_else(as_label)
 }
 
 pub(super) fn read(inventory: &Inventory<'_>, object: &Object<'_>, parts: &mut Parts) {

@@ -1,6 +1,7 @@
 //! One adapter for each source. Each reads its own resources into the model's [`Parts`].
 
 mod config_connector;
+mod crossplane;
 mod kubernetes;
 mod names;
 mod terraform;
@@ -19,6 +20,8 @@ pub(crate) fn graph<'a>(inventory: &'a Inventory<'a>, references: &References<'a
     for object in inventory.objects {
         if object.is_config_connector() {
             reader.read(object, &mut parts);
+        } else if let Some(service) = crossplane::service_of(object) {
+            crossplane::read(inventory, object, service, &mut parts);
         } else {
             kubernetes::read(inventory, object, &mut parts);
         }

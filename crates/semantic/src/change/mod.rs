@@ -1,5 +1,6 @@
 //! What a change does to each object, against an earlier revision.
 
+mod deployers;
 mod doubt;
 mod edited;
 pub mod fields;
@@ -11,12 +12,14 @@ mod side;
 mod successors;
 mod terms;
 
+pub use deployers::Fate;
 pub use fix_caveat::Caveats;
 use iamgate_load::{Unchecked, parallel};
 use iamgate_model::ResourceId;
 pub use removal::Removal;
 pub use terms::Terms;
 
+use self::deployers::Deployers;
 use self::immutable::Breach;
 use self::pairing::Pairing;
 use crate::object::Object;
@@ -46,14 +49,15 @@ pub struct Update<'a> {
 impl<'a> Diff<'a> {
     /// `gaps` are what the host could not read of either revision.
     pub(crate) fn new(before: Revision<'a>, after: &Revision<'a>, gaps: &[Unchecked]) -> Self {
-        let pairing = Pairing::new(&before, after, gaps);
+        let deployers = Deployers::new(before.input, after.input);
+        let pairing = Pairing::new(&before, after, &deployers, gaps);
         let updates = parallel::gather(after.objects, |new, updates| {
             let old = pairing.old(new.id).map(|old| before.object(old));
             if let Some(old) = old.filter(|old| !fields::changed(old.node, new.node).is_empty()) {
                 updates.push(Update::new(old, new, &before, after));
             }
         });
-        let removals = removal::all(&before, after, &pairing);
+        let removals = removal::all(&before, after, &pairing, &deployers);
         Self { before, pairing, updates, removals }
     }
 

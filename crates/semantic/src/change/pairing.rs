@@ -9,6 +9,7 @@ use iamgate_load::Unchecked;
 use iamgate_model::{ResourceId, digest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::deployers::Deployers;
 use super::side::{Partner, Side};
 use crate::revision::Revision;
 
@@ -88,8 +89,13 @@ pub(super) struct Pairing {
 
 impl Pairing {
     /// `gaps` are what the host could not read of either revision.
-    pub fn new<'a>(before: &Revision<'a>, after: &Revision<'a>, gaps: &[Unchecked]) -> Self {
-        let (old, new) = (Side::new(before), Side::new(after));
+    pub fn new<'a>(
+        before: &Revision<'a>,
+        after: &Revision<'a>,
+        deployers: &Deployers<'a>,
+        gaps: &[Unchecked],
+    ) -> Self {
+        let (old, new) = (Side::new(before, deployers, true), Side::new(after, deployers, false));
         let pairing = Self { of_old: old.applied(&new), of_new: new.applied(&old) };
         let mut matcher = Matcher { old: &old, new: &new, pairing, moves: FxHashMap::default() };
         for strategy in STRATEGIES {
@@ -144,7 +150,7 @@ impl<'m> Matcher<'m, '_> {
     }
 
     /// An object that leaves a unit is pruned by that unit's deployer, wherever else it turns up. So it is paired
-    /// outside its unit only if the unit has gone, or has no deployer of its own.
+    /// outside its unit only if nothing would delete it.
     fn pair(&mut self, strategy: Strategy, [old_open, new_open]: [Open; 2], within_unit: bool) {
         let key = |side: &Side<'_, '_>, id, folder, open: Open| {
             let is_open = (!open.namespace || side.namespace(id).is_none_or(|it| it.known().is_none()))

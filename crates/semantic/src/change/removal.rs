@@ -1,7 +1,6 @@
 //! Objects that a change removes, and what takes their place.
 
-use iamgate_syntax::Entry;
-
+use super::deployers::{Deployers, Fate};
 use super::pairing::Pairing;
 use super::successors::Successors;
 use crate::object::Object;
@@ -19,8 +18,9 @@ const NOT_PRUNED: [(&str, &str); 5] = [
 
 pub struct Removal<'a> {
     pub old: &'a Object<'a>,
-    /// The annotation that keeps its Google resource.
-    pub kept_by: Option<&'a Entry>,
+    /// Why its Google resource stays.
+    pub kept_by: Option<String>,
+    pub fate: Fate,
     /// What it was evidently renamed or moved to.
     pub successor: Option<&'a Object<'a>>,
     /// The successor names the same Google resource.
@@ -35,6 +35,11 @@ impl Removal<'_> {
         })
     }
 
+    /// Whether the object is deleted unless someone steps in.
+    pub fn is_certain(&self) -> bool {
+        !self.is_handover() && !matches!(self.fate, Fate::AwaitsPruning(_))
+    }
+
     /// "removing", "renaming" or "moving".
     pub fn verb(&self) -> &'static str {
         match self.successor {
@@ -45,21 +50,34 @@ impl Removal<'_> {
     }
 }
 
-pub(super) fn all<'a>(before: &Revision<'a>, after: &Revision<'a>, pairing: &Pairing) -> Vec<Removal<'a>> {
+pub(super) fn all<'a>(
+    before: &Revision<'a>,
+    after: &Revision<'a>,
+    pairing: &Pairing,
+    deployers: &Deployers<'_>,
+) -> Vec<Removal<'a>> {
     let successors = std::cell::LazyCell::new(|| Successors::new(before, after, pairing));
     let removal = |old: &'a Object<'a>| {
         let same = successors.of_resource(old);
         let successor = same.or_else(|| successors.within_unit(old));
-        Removal { old, kept_by: kept_by(old), successor, same_resource: same.is_some() }
+        let fate = deployers.fate(before.unit_of(old.id));
+        Removal { old, kept_by: kept_by(old, &fate), fate, successor, same_resource: same.is_some() }
     };
     before.objects.iter().filter(|old| pairing.is_removed(old.id)).map(removal).collect()
 }
 
-fn kept_by<'a>(old: &Object<'a>) -> Option<&'a Entry> {
+fn kept_by(old: &Object<'_>, fate: &Fate) -> Option<String> {
+    if let Some(entry) = old.abandoned().filter(|_| old.managed().is_some()) {
+        return Some(format!("{} keeps the Google resource", entry.key));
+    }
     let not_pruned = NOT_PRUNED.iter().find_map(|(key, value)| {
         old.annotation(key)
             .filter(|entry| entry.value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(value)))
     });
-    let by_argo = old.annotation(argo::OPTIONS).filter(|_| argo::has_option(old, "Prune=false"));
-    old.abandoned().filter(|_| old.managed().is_some()).or(not_pruned).or(by_argo)
+    let option = if *fate == Fate::Pruned { "Prune=false" } else { "Delete=false" };
+    match (not_pruned.or(old.annotation(argo::OPTIONS).filter(|_| argo::has_option(old, option))), fate) {
+        (Some(entry), _) => Some(format!("{} keeps the object", entry.key)),
+        (None, Fate::Stays(why)) => Some(format!("{why}, so the object stays")),
+        (None, _) => None,
+    }
 }

@@ -1,10 +1,11 @@
 //! What pairing asks of the resources of one revision.
 
-use iamgate_load::{Unchecked, UnitKind, is_kustomization};
+use iamgate_load::{Unchecked, Unit, UnitKind, is_kustomization};
 use iamgate_model::{ResourceId, Value, digest};
 use iamgate_syntax::path;
 use rustc_hash::FxHashSet;
 
+use super::deployers::{Deployers, Fate};
 use super::doubt::Doubts;
 use crate::revision::Revision;
 
@@ -17,26 +18,37 @@ pub(super) enum Partner {
     Unknown,
 }
 
-/// A unit's path and its deployer.
-type UnitName<'a> = (&'a str, Option<&'a str>);
+/// What tells a unit from others in both revisions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum UnitName<'a> {
+    /// All that one deployer deploys is pruned as one.
+    Deployed(usize),
+    At(&'a str),
+}
 
 pub(super) struct Side<'r, 'a> {
     revision: &'r Revision<'a>,
-    units: FxHashSet<UnitName<'a>>,
+    deployers: &'r Deployers<'a>,
+    is_earlier: bool,
+    /// The paths of the units that have no deployer.
+    units: FxHashSet<&'a str>,
     /// The folders that hold a kustomization.
     kustomizations: FxHashSet<&'a str>,
 }
 
 impl<'r, 'a> Side<'r, 'a> {
-    pub fn new(revision: &'r Revision<'a>) -> Self {
+    pub fn new(revision: &'r Revision<'a>, deployers: &'r Deployers<'a>, is_earlier: bool) -> Self {
         let paths = revision.input.files.iter().map(|file| file.path.as_str());
         Self {
             revision,
+            deployers,
+            is_earlier,
             units: revision
                 .input
                 .units
                 .iter()
-                .map(|unit| (&*unit.path, unit.deployed_by.as_deref()))
+                .filter(|it| it.deployer_id.is_none())
+                .map(|it| &*it.path)
                 .collect(),
             kustomizations: paths.filter(|file| is_kustomization(file)).map(path::parent).collect(),
         }
@@ -67,7 +79,11 @@ impl<'r, 'a> Side<'r, 'a> {
 
     pub fn unit(&self, id: ResourceId) -> UnitName<'a> {
         let unit = self.revision.unit_of(id);
-        (&unit.path, unit.deployed_by.as_deref())
+        match unit.deployer_id {
+            Some(deployer) if self.is_earlier => UnitName::Deployed(deployer.0 as usize),
+            Some(deployer) => UnitName::Deployed(self.deployers.number_of_new(deployer)),
+            None => UnitName::At(&unit.path),
+        }
     }
 
     pub fn folder(&self, id: ResourceId) -> &'r str {
@@ -109,9 +125,35 @@ impl<'r, 'a> Side<'r, 'a> {
         Some(digest((project, resource_id.known()?)))
     }
 
-    /// Whether the unit of `id` has a deployer of its own, and is still there in the `other` revision.
+    /// Whether what applies `id`, of the earlier revision, deletes it once the `other` no longer has it there.
     pub fn is_pruned_by_unit_in(&self, other: &Self, id: ResourceId) -> bool {
-        !self.revision.unit_of(id).is_loose() && other.units.contains(&self.unit(id))
+        let unit = self.revision.unit_of(id);
+        match unit.deployer_id {
+            Some(_) => !matches!(self.deployers.fate(unit), Fate::Stays(_)),
+            None => !unit.is_loose() && other.units.contains(&*unit.path),
+        }
+    }
+
+    /// Tells what is only left over in this revision: the files that a deployer took in the `other`, and none does now.
+    fn leftovers(&self, other: &Self) -> impl Fn(ResourceId) -> bool {
+        let is_deployed =
+            |&id: &ResourceId| !self.is_earlier && other.revision.unit_of(id).deployer_id.is_some();
+        let files: FxHashSet<&str> =
+            other.ids().filter(is_deployed).map(|id| other.revision.file_of(id)).collect();
+        let deployed = other.revision.input.units.iter().filter(|unit| unit.deployer_id.is_some());
+        let folders: FxHashSet<&str> = deployed.map(|unit| &*unit.path).collect();
+        move |id| match self.revision.unit_of(id) {
+            _ if self.is_earlier => false,
+            Unit { deployer_id: Some(deployer), .. } => self.deployers.is_leftover(*deployer),
+            unit if unit.kind.is_plain() => files.contains(self.revision.file_of(id)),
+            // The settings may have taken over from a chart's deployer.
+            unit if unit.kind == UnitKind::Chart
+                && !self.revision.assumed.layout.releases_of(&unit.path).is_empty() =>
+            {
+                false
+            }
+            unit => folders.contains(&*unit.path) && !other.units.contains(&*unit.path),
+        }
     }
 
     /// Leaves out the plain files that a kustomization could list and does not: those beside one, and
@@ -128,7 +170,10 @@ impl<'r, 'a> Side<'r, 'a> {
                 && (self.kustomizations.contains(self.folder(id))
                     || listed.contains(self.revision.file_of(id)))
         };
-        self.ids().map(|id| if is_spare(id) { Partner::Unknown } else { Partner::None }).collect()
+        let is_leftover = self.leftovers(other);
+        self.ids()
+            .map(|id| if is_spare(id) || is_leftover(id) { Partner::Unknown } else { Partner::None })
+            .collect()
     }
 
     /// A resource is not missing from a file or a unit of the `other` revision that could not be read.
@@ -137,9 +182,28 @@ impl<'r, 'a> Side<'r, 'a> {
             return;
         }
         let mut doubts = Doubts::new(other.revision.input, self.revision.input, gaps);
+        // A chart's values are a guess while nothing names them. The guess is withdrawn once something does.
+        let charts = other.revision.input.units.iter().filter(|unit| unit.kind == UnitKind::Chart);
+        let (named, guessed): (Vec<_>, Vec<_>) = charts.partition(|unit| unit.deployer_id.is_some());
+        let named: FxHashSet<&str> = named.iter().map(|unit| &*unit.path).collect();
+        let given: FxHashSet<&str> =
+            guessed.iter().filter(|it| it.release.is_some()).map(|it| &*it.path).collect();
+        let is_guess = |unit: &Unit| {
+            self.is_earlier
+                && unit.kind == UnitKind::Chart
+                && unit.deployer_id.is_none()
+                && (named.contains(&*unit.path) || (unit.release.is_none() && given.contains(&*unit.path)))
+        };
         for (id, partner) in self.ids().zip(partners).filter(|(_, partner)| **partner == Partner::None) {
             let unit = self.revision.unit_of(id);
+            let mut deployers = self.revision.input.deployers_of(unit);
+            let is_hidden = |doubts: &mut Doubts<'_>, (id, deployer): (_, &iamgate_load::Deployer)| {
+                (!self.is_earlier || self.deployers.is_gone(id))
+                    && (doubts.cover(&deployer.file) || doubts.spoil_build(&deployer.holder))
+            };
             if doubts.cover(self.revision.file_of(id))
+                || deployers.any(|deployer| is_hidden(&mut doubts, deployer))
+                || is_guess(unit)
                 || doubts.cover_unit(unit)
                 || (unit.kind == UnitKind::Kustomization && doubts.spoil_build(self.folder(id)))
             {

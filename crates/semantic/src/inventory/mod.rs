@@ -7,10 +7,12 @@ mod project;
 mod shelf;
 mod terraformed;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use iamgate_load::{Input, Resource, Unit, UnitKind, parallel};
-use iamgate_model::{Answer, Description, Distance, Places, Readings, ResourceId, Resources, Site, Value};
+use iamgate_model::{
+    Answer, Description, Distance, Places, Readings, ResourceId, Resources, Site, Value, digest,
+};
 use iamgate_syntax::path;
 pub use installation::{CONTEXT, INSTALLATION};
 pub use near::Near;
@@ -36,6 +38,8 @@ pub struct Inventory<'a> {
     shelves: FxHashMap<(&'a str, &'a str), Shelf<'a>>,
     /// What [`Inventory::agree`] has answered, by the question, the first of the readings, and their number.
     agreements: Mutex<FxHashMap<(&'static str, ResourceId, usize), bool>>,
+    /// By a digest of a group, a kind and a label.
+    by_label: OnceLock<FxHashMap<u64, Vec<ResourceId>>>,
 }
 
 /// A kind, a namespace and a name.
@@ -85,6 +89,7 @@ impl<'a> Inventory<'a> {
             places,
             shelves,
             agreements: Mutex::default(),
+            by_label: OnceLock::new(),
         }
     }
 
@@ -130,6 +135,24 @@ impl<'a> Inventory<'a> {
 
     pub fn all<'s>(&'s self, group: &'s str, kind: &'s str) -> impl Iterator<Item = &'a Object<'a>> + 's {
         self.shelf(group, kind).into_iter().flat_map(|shelf| &shelf.all).map(|&id| self.object(id))
+    }
+
+    /// The objects of a kind that have `label`, sorted by where they lie.
+    pub(crate) fn labelled(&self, group: &str, kind: &str, label: &iamgate_syntax::Entry) -> Vec<ResourceId> {
+        let by_label = self.by_label.get_or_init(|| {
+            let mut index = FxHashMap::<_, Vec<_>>::default();
+            for (object, label) in
+                self.objects.iter().flat_map(|it| it.labels().iter().map(move |label| (it, label)))
+            {
+                index
+                    .entry(digest((object.group, object.kind, &label.key, label.value.as_str())))
+                    .or_default()
+                    .push(object.id);
+            }
+            index.values_mut().for_each(|all| self.places.sort(all));
+            index
+        });
+        by_label.get(&digest((group, kind, &label.key, label.value.as_str()))).cloned().unwrap_or_default()
     }
 
     pub fn count(&self, group: &str, kind: &str) -> usize {

@@ -61,7 +61,7 @@ fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
             removal,
             format!("{verb} {old} deletes the account {email}, which is still in use"),
         )
-        .severity(if removal.is_handover() { Severity::Warning } else { Severity::Error });
+        .severity(if removal.is_certain() { Severity::Error } else { Severity::Warning });
         if let Some(user) = user {
             finding.related(user.object, user.span, format!("{} uses it", cx.graph.describe(user.object)));
         }

@@ -13,7 +13,7 @@ mod settings_loosened;
 use super::prelude::*;
 use crate::report::Draft;
 use iamgate_semantic::change::immutable::{Breach, Effect};
-use iamgate_semantic::change::{Removal, Update};
+use iamgate_semantic::change::{Fate, Removal, Update};
 
 pub(super) const RULES: &[Rule] = &[
     immutable_field_changed::RULE,
@@ -33,13 +33,20 @@ const ABANDON_FIRST: &str =
 /// Starts a finding at the object that takes the place of a removed one, or else at that one.
 fn report_removal<'f>(out: &'f mut Findings<'_>, removal: &Removal<'_>, message: String) -> &'f mut Draft {
     let old = removal.old;
+    let label = match &removal.fate {
+        Fate::DeletedWith(deployer) => format!("this object is deleted with {deployer}"),
+        Fate::AwaitsPruning(deployer) => {
+            format!("this object is deleted once {deployer} is synced with pruning")
+        }
+        _ => "this object is pruned".into(),
+    };
     match removal.successor {
         Some(new) => out.report(new.id, new.name.span, message).label("a new object").related_old(
             old.id,
             old.name.span,
             "and this one is pruned",
         ),
-        None => out.report_old(old.id, old.name.span, message).label("this object is pruned"),
+        None => out.report_old(old.id, old.name.span, message).label(label),
     }
 }
 

@@ -25,7 +25,7 @@ fn check<'a>(cx: &Manifests<'a>, diff: &Diff<'a>, out: &mut Findings<'_>) {
             _ => continue,
         };
         super::report_removal(out, removal, message)
-            .severity(if is_grave && !removal.is_handover() { Severity::Error } else { Severity::Warning })
+            .severity(if is_grave && removal.is_certain() { Severity::Error } else { Severity::Warning })
             .note(consequence(removal))
             .help(super::ABANDON_FIRST);
     }

@@ -1,4 +1,4 @@
-use iamgate_load::ACCOUNT_ANNOTATION;
+use iamgate_load::{ACCOUNT_ANNOTATION, IdleAnnotation};
 use iamgate_model::Email;
 use iamgate_semantic::{pod_template, stray_annotation};
 use iamgate_syntax::Entry;
@@ -60,6 +60,20 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
                 .note(IGNORED)
                 .help("put it on a ServiceAccount, and name that in `serviceAccountName`"),
         };
+    }
+    let asked = std::cell::LazyCell::new(|| {
+        let annotations = cx.graph.kubernetes_accounts.iter().filter_map(|it| it.annotation.as_ref());
+        rustc_hash::FxHashSet::from_iter(annotations.map(|(value, _)| value.text()))
+    });
+    for IdleAnnotation { entry, why } in &cx.input.idle_annotations {
+        let is_needless =
+            entry.value.as_str().is_none_or(|address| address.is_empty() || asked.contains(address));
+        out.report_at(None, entry.key_span, format!("`{}` has no effect here", entry.key))
+            .severity(if is_needless { Severity::Note } else { Severity::Warning })
+            .values(entry.value.as_str())
+            .label(*why)
+            .note(IGNORED)
+            .help("put it in the map `annotations` of a ServiceAccount that the chart creates");
     }
     for object in cx.of_kind("IAMServiceAccount").chain(cx.all("", "Namespace")) {
         let Some(entry) = object.annotation(ACCOUNT_ANNOTATION) else { continue };

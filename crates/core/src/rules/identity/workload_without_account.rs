@@ -58,10 +58,16 @@ fn idle_accounts<'c>(cx: &'c Manifests<'_>) -> FxHashMap<(&'c str, Option<&'c st
     for (workload, account) in cx.graph.workloads.iter().filter_map(|it| Some((it, it.account?))) {
         _ = if workload.is_ambiguous { maybe_used.insert(first_copy(account)) } else { used.insert(account) };
     }
+    // A remote chart's workloads are not known. Its accounts are read from values, and have no text of their own.
+    let is_of_remote_chart = |account: &KubernetesAccount| {
+        let object = cx.object(account.resource);
+        object.is_written() && object.node.style == iamgate_syntax::Style::Derived
+    };
     let is_idle = |account: &&KubernetesAccount| {
         let is_granted = || cx.graph.grants_to(account).any(|grant| grant.admits(account) == Answer::Yes);
         !account.of_operator
             && account.name.text() != "default"
+            && !is_of_remote_chart(account)
             && !used.contains(&account.resource)
             && !maybe_used.contains(&first_copy(account.resource))
             && (account.annotation.is_some() || is_granted())

@@ -37,6 +37,11 @@ fn forms_of_external(text: &str, is_project: bool) -> Forms {
 }
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    for fault in cx.input.faults(iamgate_load::FaultKind::Unset).filter(|_| !cx.input.is_complete) {
+        out.report_fault(fault)
+            .severity(Severity::Warning)
+            .note("from kustomize-controller 1.9 the build fails; before that, the variable becomes empty");
+    }
     if !(cx.input.is_complete || cx.input.live) {
         return;
     }

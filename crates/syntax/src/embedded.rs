@@ -1,9 +1,12 @@
 //! Reads YAML that is written inside a string of another file.
 
-use iamgate_syntax::{Dialect, Node, SourceFile, Span, Style};
+use crate::{Dialect, Node, SourceFile, Span, Style};
 
 /// The documents in the string `holder`. Where it is a `|` block they keep their exact places.
-pub(crate) fn documents(holder: &Node, source: &SourceFile) -> Result<Vec<Node>, (Span, String)> {
+///
+/// # Errors
+/// The first problem, and its place.
+pub fn documents(holder: &Node, source: &SourceFile, dialect: Dialect) -> Result<Vec<Node>, (Span, String)> {
     let inner = SourceFile::decode("", holder.as_str().unwrap_or_default().into());
     let first_line = source.line_of(holder.span.start);
     let blank_lines = inner.text.lines().take_while(|line| line.trim().is_empty()).count();
@@ -23,12 +26,14 @@ pub(crate) fn documents(holder: &Node, source: &SourceFile) -> Result<Vec<Node>,
     };
 
     let mut roots = Vec::new();
-    for document in iamgate_syntax::read(holder.span.file, &inner, Dialect::Kustomize) {
+    for document in crate::read(holder.span.file, &inner, dialect) {
         if let Some(problem) = document.problems.first() {
             return Err((place(problem.span).unwrap_or(holder.span), problem.message.clone()));
         }
         if let Some(mut root) = document.root {
-            iamgate_syntax::stringify_annotations(&mut root, &inner);
+            if dialect == Dialect::Kustomize {
+                crate::stringify_annotations(&mut root, &inner);
+            }
             relocate(&mut root, &place, holder.span);
             roots.push(root);
         }

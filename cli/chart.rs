@@ -1,0 +1,46 @@
+//! A copy of a chart with the dependencies that its folder lacks. Nothing is written into the user's folders.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use iamgate_core::HelmRelease;
+use iamgate_syntax::path;
+use tempfile::TempDir;
+
+use crate::files;
+
+/// `None` if the chart can be rendered where it is.
+pub fn with_dependencies(release: &HelmRelease) -> Result<Option<TempDir>> {
+    if release.local_dependencies.is_empty() && release.absent_dependencies.is_empty() {
+        return Ok(None);
+    }
+    let folder = tempfile::Builder::new().prefix("iamgate-chart").tempdir()?;
+    copy(&release.chart, folder.path())?;
+    for (place, source) in &release.local_dependencies {
+        copy(source, &folder.path().join(place))?;
+    }
+    for place in &release.absent_dependencies {
+        let stand_in = serde_json::json!({"apiVersion": "v2", "name": path::name(place), "version": "0.0.0"});
+        fs::create_dir_all(folder.path().join(place))?;
+        fs::write(folder.path().join(place).join("Chart.yaml"), stand_in.to_string())?;
+    }
+    Ok(Some(folder))
+}
+
+/// Copies a file or a folder.
+fn copy(from: &str, to: &Path) -> Result<()> {
+    let from = files::on_disk(path::shown(from));
+    let mut walk = ignore::WalkBuilder::new(&from);
+    for entry in
+        walk.standard_filters(false).follow_links(true).filter_entry(|it| it.file_name() != ".git").build()
+    {
+        let entry = entry?;
+        if entry.file_type().is_some_and(|kind| kind.is_file()) {
+            let copy: std::path::PathBuf = to.join(entry.path().strip_prefix(&from)?).components().collect();
+            fs::create_dir_all(copy.parent().unwrap_or(to))?;
+            fs::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,304 @@
+//! The adapter for Crossplane's Google provider, whose fields are Terraform's in camel case.
+
+use iamgate_catalog::resources::{self, ResourceType};
+use iamgate_model::{
+    Authority, Condition, CustomRole, Email, GkeCluster, GoogleAccount, Grant, Idiom, Key, KeyRisk, Member,
+    Parts, Policy, Principal, ResourceName, RoleName, RoleParent, Target, Value,
+};
+use iamgate_syntax::{Dialect, Node, embedded};
+
+use crate::inventory::{Address, Inventory};
+use crate::object::Object;
+
+/// What the groups of the cluster-scoped kinds and of the namespaced ones end in.
+const GROUPS: [&str; 2] = ["gcp.upbound.io", "gcp.m.upbound.io"];
+const ACCOUNT: &str = "IAMServiceAccount";
+
+static IDIOM: Idiom = Idiom {
+    is_reconciled: true,
+    refusal_of_one: "the grant never applies",
+    refusal_of_many: "none of this object's grants apply",
+    to_bind_on_account: "make it a ServiceAccountIAMMember",
+    risk_of_owning_all: "owners and Google's service agents lose any role that is not listed",
+    to_own_less: "use the `IAMMember` kinds, unless this is meant",
+    to_stop_competing: "use the `IAMMember` kinds only, or keep every member in the authoritative object",
+    to_remove_safely: "keep one; to remove the other safely, first take `Delete` out of its `managementPolicies`",
+};
+
+/// The service of one of the provider's objects, such as `storage`.
+pub(super) fn service_of<'a>(object: &Object<'a>) -> Option<&'a str> {
+    GROUPS.iter().find_map(|group| object.group.strip_suffix(group)?.strip_suffix('.'))
+}
+
+pub(super) fn read<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, service: &str, parts: &mut Parts) {
+    let (it, resource, label) = (Managed { inventory, object }, object.id, || object.name.text().into());
+    match (service, object.kind) {
+        ("cloudplatform", "ServiceAccount") => {
+            parts.google_accounts.push(GoogleAccount { resource, label: label(), email: it.email() })
+        }
+        ("cloudplatform", "ServiceAccountKey") => {
+            let (account, written) = it.account();
+            parts.keys.push(Key { resource, account, span: written.span, risk: KeyRisk::Usual });
+        }
+        ("cloudplatform", "ProjectIAMCustomRole" | "OrganizationIAMCustomRole") => {
+            let parent = it.field("orgId").map_or_else(
+                || RoleParent::Project(it.project()),
+                |id| RoleParent::Organization(Value::of(id)),
+            );
+            let id = it.field("roleId").map_or_else(|| it.external_name().last_segment(), Value::of);
+            parts.custom_roles.push(CustomRole { resource, label: label(), name: RoleName { parent, id } });
+        }
+        ("container", "Cluster") => {
+            let pool = it.field("workloadIdentityConfig").and_then(|config| only(config).get("workloadPool"));
+            parts.gke_clusters.extend(pool.map(|pool| GkeCluster { resource, pool: Value::of(pool) }));
+        }
+        _ if it.manages("Create") => {
+            if let Some((target, form @ ("Member" | "Binding" | "Policy"))) = object.kind.rsplit_once("IAM") {
+                it.policy(service, target, form, parts);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A block is a list of one in `v1beta1`, and a map later.
+fn only(block: &Node) -> &Node {
+    block.items().first().unwrap_or(block)
+}
+
+#[derive(Clone, Copy)]
+struct Managed<'m, 'a> {
+    inventory: &'m Inventory<'a>,
+    object: &'a Object<'a>,
+}
+
+impl<'a> Managed<'_, 'a> {
+    fn field(&self, name: &str) -> Option<&'a Node> {
+        ["forProvider", "initProvider"].iter().find_map(|block| self.object.spec(block)?.get(name))
+    }
+
+    fn value(&self, name: &str) -> Value {
+        self.field(name).map_or_else(|| Value::unstated(self.object.name.span), Value::of)
+    }
+
+    fn manages(&self, action: &str) -> bool {
+        let allows = |it: &Node| it.as_str().is_some_and(|it| it == "*" || it == action);
+        self.object.spec("managementPolicies").is_none_or(|listed| listed.items().iter().any(allows))
+    }
+
+    fn external_name(&self) -> Value {
+        let stated = self.object.annotation("crossplane.io/external-name");
+        stated.map_or_else(|| self.object.name.clone(), |entry| Value::of(&entry.value))
+    }
+
+    /// Its own project, or else that of its provider's configuration.
+    fn project(&self) -> Value {
+        let configured = || {
+            let (object, reference) = (self.object, self.object.spec("providerConfigRef"));
+            let group = GROUPS.into_iter().find(|group| object.group.ends_with(group))?;
+            let usual = if group == GROUPS[0] { "ProviderConfig" } else { "ClusterProviderConfig" };
+            let kind = reference.and_then(|it| it.str_at(&["kind"])).unwrap_or(usual);
+            let name = reference
+                .and_then(|it| it.get("name"))
+                .map_or(Value::derived("default", object.name.span), Value::of);
+            Some(Value::of(self.named(group, kind, &name, kind != usual)?.object.spec("projectID")?))
+        };
+        let referent = || Some(self.referent("project", "cloudplatform", "Project")?.id("projectId"));
+        self.field("project")
+            .map(Value::of)
+            .or_else(referent)
+            .or_else(configured)
+            .unwrap_or_else(|| Value::unstated(self.object.name.span))
+    }
+
+    /// The id that it has in Google Cloud, which some kinds state in `field`.
+    fn id(&self, field: &str) -> Value {
+        self.field(field).map_or_else(|| self.external_name(), Value::of)
+    }
+
+    fn email(&self) -> Email {
+        Email::new(self.external_name(), &self.project(), Some(self.object.id))
+    }
+
+    /// The one object that a name can mean.
+    fn named(&self, group: &str, kind: &str, name: &Value, is_namespaced: bool) -> Option<Self> {
+        let anywhere = Value::unstated(name.span);
+        let namespace = if is_namespaced { &self.object.namespace } else { &anywhere };
+        let readings = self.inventory.readings(self.object.id, Address { group, kind, namespace, name })?;
+        (readings.count() == 1).then(|| Self { object: self.inventory.object(*readings.shown), ..*self })
+    }
+
+    /// The object that the reference or the selector beside `field` picks.
+    fn referent(&self, field: &str, service: &str, kind: &str) -> Option<Self> {
+        let scope = GROUPS.into_iter().find(|group| self.object.group.ends_with(group))?;
+        let group = format!("{service}.{scope}");
+        if let Some(name) = self.field(&format!("{field}Ref")).and_then(|it| it.get("name")) {
+            return self.named(&group, kind, &Value::of(name), scope == GROUPS[1]);
+        }
+        let wanted = self.field(&format!("{field}Selector"))?.get("matchLabels")?.entries();
+        let label = self.inventory.labelled(&group, kind, wanted.first()?);
+        let has_all = |it: &Object<'_>| {
+            wanted.iter().all(|label| {
+                it.labels()
+                    .iter()
+                    .any(|own| own.key == label.key && own.value.as_str() == label.value.as_str())
+            })
+        };
+        let matching = Vec::from_iter(label.into_iter().filter(|&id| has_all(self.inventory.object(id))));
+        let readings = self.inventory.places.in_reach(self.object.id, &matching)?;
+        (readings.count() == 1).then(|| Self { object: self.inventory.object(*readings.shown), ..*self })
+    }
+
+    /// Where `field` is given: as a literal, by a reference or by a selector.
+    fn written(&self, field: &str) -> Value {
+        let by_reference = || self.field(&format!("{field}Ref"))?.get("name");
+        let node =
+            self.field(field).or_else(by_reference).or_else(|| self.field(&format!("{field}Selector")));
+        node.map_or_else(|| Value::unstated(self.object.name.span), Value::of)
+    }
+
+    fn account(&self) -> (Email, Value) {
+        let written = self.written("serviceAccountId");
+        let email = match (
+            self.field("serviceAccountId"),
+            self.referent("serviceAccountId", "cloudplatform", "ServiceAccount"),
+        ) {
+            (Some(_), _) => Email::parse(&written),
+            (None, Some(account)) => account.email(),
+            (None, None) => Email::dangling(&written),
+        };
+        (email, written)
+    }
+
+    fn target(&self, service: &str, kind: &str) -> Target {
+        let squeezed =
+            format!("{}{kind}", if service == "cloudplatform" { "" } else { service }).to_ascii_lowercase();
+        let is_it = |ty: &&ResourceType| {
+            ty.terraform.is_some_and(|name| name.split('_').flat_map(str::chars).eq(squeezed.chars()))
+        };
+        let (account, name, value) = match resources::all().iter().find(is_it) {
+            Some(ty) if ty.kind == ACCOUNT => {
+                let (email, written) = self.account();
+                (Some(email.clone()), ResourceName::parse(ACCOUNT, &email.to_value()), written)
+            }
+            Some(ty) => {
+                let fields = Vec::from_iter(ty.parts().map(camel_case));
+                let name = self.name_of(ty, &fields, service, kind);
+                let written = Some(self.written(&fields[fields.len() - 1])).filter(Value::is_stated);
+                let value = written.or(name.parts().last().cloned()).unwrap_or_else(|| self.project());
+                (None, name, value)
+            }
+            None => (
+                None,
+                ResourceName::unlisted(kind, [Value::unstated(self.object.name.span)]),
+                self.value("name"),
+            ),
+        };
+        let project = account.as_ref().map(|it| &it.project).or(name.project()).cloned();
+        let project = project.unwrap_or_else(|| Value::unstated(value.span));
+        let by_text = || value.is_stated().then(|| name.key_within((self.object.unit, value.text())));
+        Target {
+            key: name.settled_key().or_else(by_text),
+            name,
+            value,
+            account,
+            project,
+            is_dangling: false,
+            flaw: None,
+        }
+    }
+
+    /// Each part comes from its field, from the object that it refers to, or from a path in a later field.
+    fn name_of(
+        &self,
+        ty: &'static ResourceType,
+        fields: &[String],
+        service: &str,
+        kind: &str,
+    ) -> ResourceName {
+        let mut name = ResourceName::blank(ty, self.object.name.span);
+        let referent = self.referent(&fields[fields.len() - 1], service, kind);
+        for (position, field) in fields.iter().enumerate().rev() {
+            let value = match (self.field(field), referent) {
+                (Some(literal), _) => Value::of(literal),
+                (None, _) if field == "project" => {
+                    referent.filter(|_| fields.len() > 1).unwrap_or(*self).project()
+                }
+                (None, Some(referent)) if position + 1 == fields.len() => referent.external_name(),
+                (None, referent) => referent.unwrap_or(*self).value(field),
+            };
+            name.give(position, &value);
+        }
+        name
+    }
+
+    fn policy(&self, service: &str, target: &str, form: &str, parts: &mut Parts) {
+        let span = self.object.name.span;
+        let condition = |block: Option<&Node>| {
+            let block = only(block?);
+            let [title, description, expression] = ["title", "description", "expression"]
+                .map(|field| block.get(field).map_or_else(|| Value::unstated(block.span), Value::of));
+            Some(Condition { title, description, expression })
+        };
+        let (target, policy) = (self.target(service, target), parts.policies.len());
+        let parse =
+            if target.name.kind() == "BigQueryDataset" { Member::parse_for_dataset } else { Member::parse };
+        let mut grant = |role: Value, members: Option<&Node>, condition: Option<Condition>| {
+            let members = match members {
+                Some(list) if list.is_list() => list.items().iter().map(|it| parse(Value::of(it))).collect(),
+                Some(one) if form == "Member" => vec![parse(Value::of(one))],
+                _ => vec![Member { value: Value::unstated(span), principal: Principal::Unknown }],
+            };
+            let condition = condition.map(Box::new);
+            parts.grants.extend(members.into_iter().map(|member| Grant {
+                policy,
+                role: role.clone(),
+                member,
+                condition: condition.clone(),
+            }));
+        };
+        let own_condition = condition(self.field("condition"));
+        let authority = if form == "Policy" {
+            let text = self.field("policyData");
+            let data = text.and_then(|it| {
+                embedded::documents(it, self.inventory.input.source(it.span), Dialect::Kubectl).ok()?.pop()
+            });
+            for binding in data.iter().flat_map(|data| data.items_at(&["bindings"])) {
+                let role = binding.get("role").map_or_else(|| Value::unstated(span), Value::of);
+                grant(role, binding.get("members"), condition(binding.get("condition")));
+            }
+            if data.is_none() {
+                grant(Value::unstated(span), None, None);
+            }
+            Authority::Whole
+        } else {
+            let role = self.referent("role", "cloudplatform", "ProjectIAMCustomRole").and_then(|role| {
+                let name = RoleName { parent: RoleParent::Project(role.project()), id: role.external_name() };
+                Some(Value::derived(name.known()?, self.written("role").span))
+            });
+            let role = role.filter(|_| self.field("role").is_none()).unwrap_or_else(|| self.value("role"));
+            grant(role.clone(), self.field("member").or(self.field("members")), own_condition.clone());
+            if form == "Member" {
+                Authority::Member
+            } else {
+                Authority::Role(Box::new((role, own_condition)))
+            }
+        };
+        let is_orphaned = self.object.node.str_at(&["spec", "deletionPolicy"]) == Some("Orphan");
+        let (resource, outlives_removal) = (self.object.id, is_orphaned || !self.manages("Delete"));
+        parts.policies.push(Policy {
+            resource,
+            authority,
+            target,
+            idiom: &IDIOM,
+            outlives_removal,
+            empty_bindings: Box::default(),
+        });
+    }
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |all, word| format!("{all}{}{}", word[..1].to_ascii_uppercase(), &word[1..]))
+}
