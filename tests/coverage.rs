@@ -142,6 +142,8 @@ fn a_chart_that_renders_without_its_identity_is_not_checked() {
     let message = || first_fault(&with_tools(&folder, &[]))["message"].as_str().unwrap().to_owned();
     assert!(message().contains("leave out what templates/account.yaml has"), "{}", message());
     folder.write("chart/values-prod.yaml", VALUES);
+    assert_eq!(faults(&with_tools(&folder, &[])), [""; 0]);
+    folder.write(".iamgate.yaml", "charts: [{path: chart, release: shop}]");
     assert!(message().contains("nothing renders it with the Google identity in values-prod.yaml"));
     folder.write(".iamgate.yaml", "charts: [{path: chart, values: [chart/values-prod.yaml]}]");
     assert_eq!(faults(&with_tools(&folder, &[])), [""; 0]);

@@ -54,6 +54,7 @@ fn check(folder: &Folder, args: &[&str], stdin: &str) -> Value {
     run(&mut folder.iamgate_with_tools(&[&["check", "--format", "json"], args].concat()), stdin).json()
 }
 
+const AT_THE_VALUES: [&str; 1] = ["unknown-role prod, eu.yaml:2 null"];
 const AT_THE_TEMPLATE: [&str; 1] = ["unknown-role charts/shop/templates/identity.yaml:18 null"];
 
 #[test]
@@ -61,17 +62,17 @@ const AT_THE_TEMPLATE: [&str; 1] = ["unknown-role charts/shop/templates/identity
 fn values_come_from_flags_settings_or_an_application() {
     let defaults = check(&chart(), &[], "");
     assert!(places(&defaults).is_empty() && defaults["summary"]["resources"] == 2, "{defaults}");
-    assert_eq!(places(&check(&chart(), &["--values", "prod, eu.yaml"], "")), AT_THE_TEMPLATE);
+    assert_eq!(places(&check(&chart(), &["--values", "prod, eu.yaml"], "")), AT_THE_VALUES);
 
     let configured = chart();
     configured.write(".iamgate.yaml", "charts: [{path: charts/shop, values: ['prod, eu.yaml']}]");
-    assert_eq!(places(&check(&configured, &[], "")), AT_THE_TEMPLATE);
+    assert_eq!(places(&check(&configured, &[], "")), AT_THE_VALUES);
 
     let deployed = chart();
     let source = "{path: charts/shop, helm: {valuesObject: {roles: [pubsub.viewr]}, parameters: [{name: project, value: acme-prod}]}}";
     deployed.write("app.yaml", format!("{{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {{name: till}}, spec: {{source: {source}}}}}"));
     let report = check(&deployed, &[], "");
-    assert_eq!(places(&report), AT_THE_TEMPLATE);
+    assert_eq!(places(&report), ["unknown-role app.yaml:1 null"]);
     assert!(report.to_string().contains("IAMPolicyMember/till-pubsub.viewr"));
 }
 

@@ -29,6 +29,10 @@ impl Api {
         self.ask("POST", path, &object.to_string()).unwrap()
     }
 
+    pub fn post(&self, path: &str, body: &Value) -> Result<Value, String> {
+        self.ask("POST", path, &body.to_string())
+    }
+
     /// Sends a JSON merge patch.
     pub fn patch(&self, path: &str, patch: &Value) -> Result<Value, String> {
         self.ask("PATCH", path, &patch.to_string())

@@ -15,6 +15,7 @@ mod manifests;
 mod premises;
 mod renderers;
 mod repository;
+mod sets;
 mod syncs;
 
 use std::{env, thread};
@@ -43,7 +44,8 @@ fn the_plugin_under_a_whole_argo_cd() {
         let wanted = env::var("IAMGATE_SCENARIO").unwrap_or_default();
         let failed = thread::scope(|scope| {
             let differing = scope.spawn(|| renderers::compare(&installation, &wanted));
-            [run_scenarios(&installation, &wanted), differing.join().unwrap()].concat()
+            [run_scenarios(&installation, &wanted), differing.join().unwrap(), sets::compare(&wanted)]
+                .concat()
         });
         let errors = installation.logs("level=error") + &installation.logs("level=fatal");
         assert!(failed.is_empty(), "{errors}failed: {failed:#?}");

@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, run};
 
-pub struct Repository(Folder);
+pub struct Repository(pub Folder);
 
 impl Repository {
     pub fn create() -> Self {

@@ -112,6 +112,14 @@ pub fn faults(report: &Value) -> Vec<String> {
         .collect()
 }
 
+/// `file:line severity: rule` for each error and warning of a report.
+pub fn placed_faults(report: &Value) -> Vec<String> {
+    let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["severity"] != "note");
+    let places =
+        findings.map(|it| format!("{}:{}", it["location"]["file"].as_str().unwrap(), it["location"]["line"]));
+    places.zip(faults(report)).map(|(place, fault)| format!("{place} {fault}")).collect()
+}
+
 /// The documents of a YAML stream.
 pub fn documents(text: &str) -> Vec<Value> {
     use iamgate_syntax::{Dialect, FileId, SourceFile};

@@ -137,7 +137,7 @@ pub(crate) enum LinkId {
 /// A link that was meant to be, and that the model lacks.
 #[derive(Clone, Debug)]
 pub(crate) struct MissingLink {
-    pub from: ResourceId,
+    pub from: End,
     pub label: &'static str,
     pub to: End,
 }
@@ -145,10 +145,16 @@ pub(crate) struct MissingLink {
 #[derive(Clone, Debug)]
 pub(crate) enum End {
     Resource(ResourceId),
-    /// An address, and the resource that names it.
-    GoogleAccount(Email, ResourceId),
+    /// An address, and the resource that names it, if one does.
+    GoogleAccount(Email, Option<ResourceId>),
     /// One that the input lacks, by its label.
     KubernetesAccount(String),
+}
+
+impl From<ResourceId> for End {
+    fn from(id: ResourceId) -> Self {
+        Self::Resource(id)
+    }
 }
 
 /// When a finding that the base has too is new all the same.

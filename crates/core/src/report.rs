@@ -353,8 +353,8 @@ impl Draft {
     }
 
     /// Says that a link was meant to lead from `from` to `to`, and that there is none.
-    pub fn missing_link(&mut self, from: ResourceId, label: &'static str, to: End) -> &mut Self {
-        self.basis.against.push(Against::Missing(Box::new(MissingLink { from, label, to })));
+    pub fn missing_link(&mut self, from: impl Into<End>, label: &'static str, to: End) -> &mut Self {
+        self.basis.against.push(Against::Missing(Box::new(MissingLink { from: from.into(), label, to })));
         self
     }
 

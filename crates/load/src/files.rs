@@ -15,7 +15,7 @@ use crate::origin::Given;
 use crate::scope::Reason;
 use crate::scope::by_content::{Judge, Setting, Verdict};
 use crate::source::Source;
-use crate::{bearing, parallel, templated};
+use crate::{bearing, parallel, remote_chart, templated, values};
 
 pub(crate) struct Files<'a> {
     pub input: Input,
@@ -29,7 +29,7 @@ pub(crate) struct Files<'a> {
     bearing: FxHashMap<FileId, bool>,
     bearing_paths: Option<Vec<String>>,
     /// What each file of a chart's values holds, once it has been read.
-    pub values: FxHashMap<FileId, Result<Node, String>>,
+    values: FxHashMap<FileId, Result<Node, String>>,
 }
 
 /// Decodes `sources`. One that the host would not read, or that is too large, leaves a gap.
@@ -147,6 +147,14 @@ impl<'a> Files<'a> {
             .ok()
     }
 
+    /// What a file of a chart's values holds.
+    pub fn values(&mut self, id: FileId) -> Result<Node, String> {
+        self.values
+            .entry(id)
+            .or_insert_with(|| values::from_file(id, &self.input.files[id.0 as usize]))
+            .clone()
+    }
+
     pub fn pass_over(&mut self, file: FileId, reason: Reason) {
         self.input.passed_over.push((file, reason));
     }
@@ -204,7 +212,14 @@ impl Loader for Files<'_> {
     }
 
     fn remote_chart(&mut self, folder: &str, kustomization: &Node, item: &Node) -> Vec<Node> {
-        crate::charts::remote::of_kustomization(self, folder, kustomization, item)
+        let mut read = |file: &Node| {
+            let id = self.open(&path::join(folder, file.as_str()?))?;
+            self.values(id).ok()
+        };
+        let mut layers = Vec::from_iter(item.get("valuesFile").map(&mut read));
+        layers.extend(item.get("valuesInline").cloned().map(Some));
+        layers.extend(item.items_at(&["additionalValuesFiles"]).iter().map(read));
+        remote_chart::of_kustomization(&mut self.input, kustomization, item, &layers)
     }
 
     fn objects(&mut self, id: FileId) -> Vec<Node> {

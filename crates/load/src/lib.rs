@@ -24,7 +24,9 @@ pub mod parallel;
 mod paths;
 mod plain;
 mod provenance;
+mod remote_chart;
 mod rendered;
+mod repository;
 mod scope;
 mod source;
 mod templated;
@@ -33,6 +35,7 @@ mod terraform_objects;
 mod unit;
 mod units;
 mod unmodelled;
+mod values;
 
 pub use bearing::ACCOUNT_ANNOTATION;
 pub use bundle::{Bundle, Item, load as load_bundle};

@@ -7,8 +7,6 @@ use std::ops::Range;
 
 use iamgate_syntax::{Node, Span};
 
-use crate::charts::Release;
-
 /// A shorter text is a source only if the action names its key.
 const SHORTEST: usize = 4;
 
@@ -39,16 +37,8 @@ struct Candidate<'v> {
 }
 
 impl Values {
-    pub fn new(defaults: &[Node], release: &Release) -> Self {
-        let facts = [("Name", &release.name), ("Namespace", &release.namespace)].into_iter();
-        let facts =
-            facts.filter_map(|(key, value)| Some((key, value.clone().filter(|it| it.span != release.span)?)));
-        let layers = defaults
-            .iter()
-            .cloned()
-            .chain([Node::map(facts, release.span)])
-            .chain(release.layers.iter().cloned());
-        Self { layers: layers.collect(), defaults: defaults.len() }
+    pub fn new(defaults: &[Node], given: impl Iterator<Item = Node>) -> Self {
+        Self { layers: defaults.iter().cloned().chain(given).collect(), defaults: defaults.len() }
     }
 
     /// The sources of `range` in the `rendered` line, which the line `template` wrote. The most telling comes first.

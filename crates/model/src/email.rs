@@ -101,7 +101,7 @@ impl Email {
             {
                 None
             }
-            None => Some("service accounts end in `.gserviceaccount.com`".into()),
+            None => Some(format!("service accounts end in `.gserviceaccount.com`, and this in {domain}")),
         }
     }
 }

@@ -66,8 +66,9 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
                 builder.grant(at, grant);
             }
         }
-        for (missing, fault) in faults.missing.iter().filter(|(it, _)| is_shown(it.from)) {
-            let ends = (builder.end(&End::Resource(missing.from), fault), builder.end(&missing.to, fault));
+        let is_in_view = |end: &End| !matches!(end, End::Resource(id) if !is_shown(*id));
+        for (missing, fault) in faults.missing.iter().filter(|(it, _)| is_in_view(&it.from)) {
+            let ends = (builder.end(&missing.from, fault), builder.end(&missing.to, fault));
             builder.link(ends, missing.label, fault.verdict(), fault.span);
         }
         builder.graph
@@ -203,7 +204,8 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
                 }
                 _ => self.resource(NodeKind::Resource, *id),
             },
-            End::GoogleAccount(email, from) => self.google(email, *from),
+            End::GoogleAccount(email, Some(from)) => self.google(email, *from),
+            End::GoogleAccount(email, None) => self.account(email, Identity::Text(email.to_string())),
             End::KubernetesAccount(label) => self.node(
                 NodeKind::KubernetesAccount,
                 Identity::Text(label.clone()),

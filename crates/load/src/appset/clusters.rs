@@ -7,7 +7,9 @@ use iamgate_syntax::{Node, Span, path};
 use super::Parameters;
 use super::functions::normalise;
 use super::generators::{Generation, selects};
-use crate::deploy::{IN_CLUSTER, Repository, entry_of};
+use crate::argocd::IN_CLUSTER;
+use crate::repository::Repository;
+use crate::values::entry_of;
 
 /// What each symbol for a fact of an unknown cluster starts with.
 pub(super) const SYMBOL: &str = "${cluster.";

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::template::Form;
 use super::{MOST_APPLICATIONS, Obstacle, Parameters};
-use crate::deploy::Repository;
 use crate::files::Files;
+use crate::repository::Repository;
 
 pub(super) type Rows = Result<Vec<Parameters>, Obstacle>;
 

@@ -12,8 +12,8 @@ use iamgate_syntax::{Node, Span, embedded};
 use self::generators::Generation;
 pub(crate) use self::parameters::Parameters;
 use self::template::Form;
-use crate::deploy::Repository;
 use crate::files::Files;
+use crate::repository::Repository;
 
 /// How many Applications one set may generate.
 pub(crate) const MOST_APPLICATIONS: usize = 10_000;
@@ -95,7 +95,7 @@ fn application(
 
     let preserves = set.at(&["spec", "syncPolicy", "preserveResourcesOnDeletion"]).is_some_and(Node::is_true);
     if !preserves && application.items_at(&["metadata", "finalizers"]).is_empty() {
-        let finalizers = Node::list([text(crate::deploy::FINALIZER)], span);
+        let finalizers = Node::list([text(crate::argocd::FINALIZER)], span);
         application.merge(&Node::map([("metadata", Node::map([("finalizers", finalizers)], span))], span));
     }
     if let Some(patch) = set.at(&["spec", "templatePatch"]) {

@@ -20,3 +20,9 @@ pub use options::{Options, override_files};
 pub use parameters::{PARAMETERS, Parameter, Shape, is_our_plugin};
 pub use renderer::Renderer;
 pub use variables::Variables;
+
+/// The server of the cluster that Argo CD runs in.
+pub(crate) const IN_CLUSTER: &str = "https://kubernetes.default.svc";
+
+/// With this, deleting an Application deletes its objects.
+pub(crate) const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";

@@ -5,7 +5,6 @@ use std::io::Read;
 use iamgate_kustomize::Loader;
 use iamgate_syntax::{Dialect, FileId, Node, Span, limits, path};
 
-use super::values;
 use crate::bearing;
 use crate::files::Files;
 use crate::paths::below;
@@ -161,7 +160,7 @@ impl Chart {
     pub fn defaults(&self, files: &mut Files<'_>) -> Vec<Node> {
         let layer = |(keys, id): &(Vec<String>, FileId)| {
             files.input.used.insert(*id);
-            let own = values::from_file(files, *id).ok()?;
+            let own = files.values(*id).ok()?;
             Some(keys.iter().rev().fold(own, |inner, key| Node::map([(key.as_str(), inner)], self.span)))
         };
         self.defaults.iter().rev().filter_map(layer).collect()

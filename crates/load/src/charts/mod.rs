@@ -2,8 +2,6 @@
 
 mod contents;
 mod release;
-pub(crate) mod remote;
-pub(crate) mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,15 +13,15 @@ use rustc_hash::FxHashSet;
 use self::contents::Chart;
 pub(crate) use self::release::Release;
 use self::release::UNKNOWN_NAME;
-use self::remote::RemoteChart;
 use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::Group;
 use crate::host::{self, HelmRelease};
 use crate::origin::{Given, Origin};
 use crate::provenance::Values;
+use crate::remote_chart::RemoteChart;
 use crate::unit::UnitKind;
-use crate::{bearing, parallel, rendered, templated};
+use crate::{bearing, parallel, rendered, templated, values};
 
 /// The placeholder that the name of a release becomes if it is not known.
 const NAME_PLACEHOLDER: &str = "__RELEASE__";
@@ -126,7 +124,8 @@ impl Charts {
         let output = self.request(release).map(|request| self.outputs[&request].clone());
         let gap = match output.unwrap_or_else(|| Ok(Err(release.lacks.clone().unwrap_or_default()))) {
             Ok(Ok(output)) => {
-                return files.isolated(&chart.folder, chart.span, |files| unit(files, chart, release, output));
+                return files
+                    .isolated(&chart.folder, chart.span, |files| unit(files, chart, release, output));
             }
             Ok(Err(why)) => failure(files, chart, release, why),
             Err(why) => gap(chart, Cause::Bug, why),
@@ -174,7 +173,7 @@ fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>
         output.text = output.text.replace(UNKNOWN_NAME, NAME_PLACEHOLDER);
     }
     let defaults = chart.defaults(files);
-    let values = Arc::new(Values::new(&defaults, release));
+    let values = Arc::new(Values::new(&defaults, release.inputs()));
     let mut documents = rendered::documents(files, &output, &chart.folder, &chart.local, Some(&values));
     let mut objects = rendered::read(files, &documents);
     if !release.has_all_values && !files.layout.is_complete() {
@@ -194,7 +193,7 @@ fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>
             values,
             has_all_values: release.has_all_values,
         };
-        objects.extend(remote.objects(files));
+        objects.extend(remote.objects(&mut files.input));
     }
     documents.insert(0, chart.span.file);
     Group { is_strict: chart.is_named, ..group(files, release, &chart.folder, objects, documents) }
@@ -226,7 +225,7 @@ fn remote_unit(files: &mut Files<'_>, release: &Release) -> Option<Group> {
         values: &values::merged(&release.layers, release.span),
         has_all_values: release.has_all_values,
     };
-    let objects = chart.objects(files);
+    let objects = chart.objects(&mut files.input);
     Some(Group { remote_chart: Some(name.into()), ..group(files, release, &file, objects, Vec::new()) })
 }
 

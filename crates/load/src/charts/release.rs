@@ -4,7 +4,6 @@ use iamgate_kustomize::Loader;
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{FileId, Node, Span};
 
-use super::values;
 use crate::bearing;
 use crate::files::Files;
 use crate::host::HelmRelease;
@@ -52,7 +51,7 @@ impl Release {
         let value_files: Vec<FileId> = helm.value_files.iter().filter_map(|file| files.open(file)).collect();
         let (mut layers, mut refusal) = (Vec::new(), None);
         for &file in &value_files {
-            match values::from_file(files, file) {
+            match files.values(file) {
                 Ok(layer) => layers.push(layer),
                 Err(why) => refusal = Some(format!("its values cannot be read: {why}")),
             }
@@ -102,6 +101,14 @@ impl Release {
         self.helm.name = known.unwrap_or(UNKNOWN_NAME).into();
         self.helm.namespace =
             self.namespace.as_ref().and_then(Node::as_str).map(String::from).or(self.helm.namespace.take());
+    }
+
+    /// What templates read of it: its name, its namespace and its values.
+    pub fn inputs(&self) -> impl Iterator<Item = Node> {
+        let facts = [("Name", &self.name), ("Namespace", &self.namespace)].into_iter();
+        let facts =
+            facts.filter_map(|(key, value)| Some((key, value.clone().filter(|it| it.span != self.span)?)));
+        [Node::map(facts, self.span)].into_iter().chain(self.layers.iter().cloned())
     }
 
     pub fn has_only_defaults(&self) -> bool {

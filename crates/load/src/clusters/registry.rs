@@ -4,9 +4,10 @@ use iamgate_model::{Cluster, ClusterId};
 use iamgate_syntax::{Node, path};
 use rustc_hash::FxHashMap;
 
-use crate::deploy::{IN_CLUSTER, entry_of};
+use crate::argocd::IN_CLUSTER;
 use crate::group::Group;
 use crate::layout::Layout;
+use crate::values::entry_of;
 
 /// Those of the settings come first, in their order.
 pub(crate) struct Clusters {

@@ -5,18 +5,13 @@ use iamgate_model::Value;
 use iamgate_syntax::{Node, path};
 
 use super::deployment::{Content, Deployment, Destination, Reader, Unfollowed};
-use super::repository::{Known, repository_name};
 use crate::appset::Parameters;
-use crate::argocd::{self, Directory, Options, Renderer, Variables};
-use crate::charts::{Release, values};
+use crate::argocd::{self, Directory, FINALIZER, IN_CLUSTER, Options, Renderer, Variables};
+use crate::charts::Release;
 use crate::deployer::Pruning;
+use crate::repository::{Known, repository_name};
 use crate::unit::Orderer;
-
-/// The server of the cluster that Argo CD runs in.
-pub(crate) const IN_CLUSTER: &str = "https://kubernetes.default.svc";
-
-/// With this, deleting an Application deletes its objects.
-pub(crate) const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+use crate::values;
 
 pub(super) fn sources_of(application: &Node) -> &[Node] {
     match application.items_at(&["spec", "sources"]) {
@@ -162,7 +157,7 @@ impl Reader<'_, '_> {
         let block = &options.block;
         match (block.get("valuesObject"), block.get("values")) {
             (Some(object), _) => release.layers.push(object.clone()),
-            (None, Some(text)) => match values::from_text(self.files, text) {
+            (None, Some(text)) => match values::from_text(&self.files.input, text) {
                 Ok(mut layer) => {
                     parameters.inspect(|parameters| parameters.place(&mut layer, text.span, self.files));
                     release.layers.push(layer);

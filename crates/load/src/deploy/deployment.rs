@@ -3,12 +3,12 @@
 use iamgate_model::{ClusterId, digest};
 use iamgate_syntax::{Node, Span, Str};
 
-use super::repository::Repository;
 use super::stores::Stores;
 use super::substitution::Substitution;
 use crate::argocd::Directory;
 use crate::charts::Release;
 use crate::files::Files;
+use crate::repository::Repository;
 use crate::unit::Orderer;
 
 pub(super) struct Deployment {

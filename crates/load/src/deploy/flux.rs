@@ -3,14 +3,14 @@
 use iamgate_syntax::{Node, emit, path};
 
 use super::deployment::{Content, Deployment, Destination, Reader, Unfollowed};
-use super::repository::repository_name;
-use super::stores::entry_of;
 use super::substitution::Substitution;
 use crate::argocd::Directory;
-use crate::charts::{Release, values};
+use crate::charts::Release;
 use crate::deployer::Pruning;
 use crate::host::HelmRelease;
+use crate::repository::repository_name;
 use crate::unit::Orderer;
+use crate::values::{self, entry_of};
 
 /// The name that `flux bootstrap` gives the repository's own source, and its first Kustomization.
 pub(super) const BOOTSTRAP: &str = "flux-system";
@@ -115,7 +115,7 @@ impl<'r> Reader<'r, '_> {
             let key = reference.str_at(&["valuesKey"]).unwrap_or("values.yaml");
             match (self.referent(reference).and_then(|it| entry_of(it, key)), reference.get("targetPath")) {
                 (Some(text), Some(target)) => given.push(values::at_path(target, &text)),
-                (Some(text), None) => match values::from_text(self.files, &text) {
+                (Some(text), None) => match values::from_text(&self.files.input, &text) {
                     Ok(layer) => given.push(layer),
                     Err(why) => {
                         release.refusal = Some(format!("the values under `{key}` cannot be read: {why}"))

@@ -4,7 +4,6 @@ use iamgate_kustomize::{Build, Builder, Gap, Loader, Resource};
 use iamgate_syntax::Node;
 
 use super::deployment::Deployment;
-use super::repository::Repository;
 use super::written::{Holder, Written};
 use crate::argocd::{self, Directory};
 use crate::faults::Fault;
@@ -12,6 +11,7 @@ use crate::files::Files;
 use crate::group::Group;
 use crate::overlays;
 use crate::paths::is_kustomization;
+use crate::repository::Repository;
 use crate::unit::{Orderer, UnitKind};
 
 /// The kustomization in `folder`, with the deployer's edits in it.

@@ -5,7 +5,6 @@ mod deployment;
 mod flux;
 mod folders;
 mod follower;
-mod repository;
 mod roots;
 mod stores;
 mod substitution;
@@ -13,11 +12,8 @@ mod written;
 
 use std::collections::BTreeSet;
 
-pub(crate) use application::{FINALIZER, IN_CLUSTER};
 use iamgate_syntax::{Node, Span};
-pub(crate) use repository::Repository;
 use rustc_hash::FxHashSet;
-pub(crate) use stores::entry_of;
 
 use self::follower::Follower;
 use self::roots::Roots;
@@ -26,6 +22,7 @@ use crate::charts::Charts;
 use crate::clusters::{Clusters, Served};
 use crate::files::Files;
 use crate::group::Group;
+use crate::repository::Repository;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

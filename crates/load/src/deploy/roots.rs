@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use iamgate_syntax::{Node, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::repository::Repository;
 use super::written::{Holder, Written};
 use super::{Kind, application};
 use crate::clusters::{Clusters, Served};
 use crate::files::Files;
+use crate::repository::Repository;
 
 pub(super) struct Roots {
     /// The deployers that each holder has, and whether one that lies elsewhere seems to apply them.

@@ -1,9 +1,10 @@
 //! The objects that deployers read: ConfigMaps, Secrets and Flux's sources, by the cluster that has them.
 
-use base64::Engine;
 use iamgate_model::ClusterId;
 use iamgate_syntax::{Node, Str};
 use rustc_hash::FxHashMap;
+
+use crate::values::entry_of;
 
 const KINDS: [&str; 5] = ["ConfigMap", "Secret", "GitRepository", "OCIRepository", "HelmChart"];
 
@@ -68,16 +69,4 @@ impl Stores {
             secrets.map(|(_, it)| (name(it), it.clone())).collect();
         by_name.into_values().collect()
     }
-}
-
-/// The text under `key` in a ConfigMap or a Secret, unless it is encrypted.
-pub(crate) fn entry_of(object: &Node, key: &str) -> Option<Node> {
-    let is_secret = object.str_at(&["kind"]) == Some("Secret");
-    let plain = object.at(&[if is_secret { "stringData" } else { "data" }, key]);
-    let decoded = || {
-        let encoded = object.at(&["data", key])?;
-        let bytes = base64::engine::general_purpose::STANDARD.decode(encoded.as_str()?).ok()?;
-        Some(Node::derived(String::from_utf8(bytes).ok()?, encoded.span))
-    };
-    plain.cloned().or_else(decoded).filter(|text| !text.as_str().is_some_and(|text| text.starts_with("ENC[")))
 }

@@ -71,6 +71,11 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
         out.report_at(None, entry.key_span, format!("`{}` has no effect here", entry.key))
             .severity(if is_needless { Severity::Note } else { Severity::Warning })
             .values(entry.value.as_str())
+            .missing_link(
+                End::KubernetesAccount("no ServiceAccount".into()),
+                "acts as",
+                End::GoogleAccount(Email::parse(&iamgate_model::Value::of(&entry.value)), None),
+            )
             .label(*why)
             .note(IGNORED)
             .help("put it in the map `annotations` of a ServiceAccount that the chart creates");
@@ -92,5 +97,5 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
 }
 
 fn asked_for(object: &Object<'_>, entry: &Entry) -> End {
-    End::GoogleAccount(Email::parse(&object.value(&entry.value)), object.id)
+    End::GoogleAccount(Email::parse(&object.value(&entry.value)), Some(object.id))
 }

@@ -10,7 +10,6 @@ use rustc_hash::FxHashSet;
 
 use self::outcome::{Outcome, Tree};
 use super::deployment::{Content, Deployment, Destination, Reader, Unfollowed};
-use super::repository::Repository;
 use super::stores::Stores;
 use super::written::{Holder, Written};
 use super::{Followed, Kind, application, flux, folders};
@@ -23,6 +22,7 @@ use crate::faults::Fault;
 use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::{Claim, Group};
+use crate::repository::Repository;
 
 /// How many deployers may be followed in one run, and how many in a row.
 const MOST_DEPLOYERS: usize = 100_000;

@@ -4,11 +4,10 @@ use iamgate_catalog::charts::{self, ChartAccount};
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{Entry, Node, Span};
 
-use super::values;
 use crate::bearing::{self, ACCOUNT_ANNOTATION};
-use crate::files::Files;
 use crate::gaps::{Cause, Gap};
-use crate::input::IdleAnnotation;
+use crate::input::{IdleAnnotation, Input};
+use crate::values;
 
 pub(crate) struct RemoteChart<'c> {
     /// The name in its `Chart.yaml`.
@@ -32,13 +31,13 @@ struct Holder<'v> {
 impl RemoteChart<'_> {
     /// Its ServiceAccounts, and the objects that its values spell out. An identity in the values that is in
     /// neither is an idle annotation or a gap.
-    pub fn objects(&self, files: &mut Files<'_>) -> Vec<Node> {
+    pub fn objects(&self, input: &mut Input) -> Vec<Node> {
         let (mut objects, mut holders) = (Vec::<Node>::new(), Vec::new());
         self.sort(self.values, &mut Vec::new(), &mut objects, &mut holders);
         let (table, mut idle) = (charts::accounts_of(self.name), Vec::new());
         for holder in holders {
             let known = table.iter().find(|account| account.path == holder.keys.join("."));
-            objects.extend(self.account(files, &holder, known, &mut idle));
+            objects.extend(self.account(input, &holder, known, &mut idle));
         }
         objects.extend(self.keda_account());
 
@@ -50,13 +49,9 @@ impl RemoteChart<'_> {
         let is_unread = |it: &&Node| !addresses.iter().any(|read| read.as_str() == it.as_str());
         if let Some(unread) = addresses_in(self.values).into_iter().find(is_unread) {
             let why = "it is remote, and what it does with this Google account is not known";
-            let gap = Gap::new(
-                Cause::NotFollowed,
-                &files.input.source(files.input.origin(unread.span)).path,
-                unread.span,
-                why,
-            );
-            files.input.gaps.push(Gap { subject: format!("the chart {}", self.name), ..gap });
+            let gap =
+                Gap::new(Cause::NotFollowed, &input.source(input.origin(unread.span)).path, unread.span, why);
+            input.gaps.push(Gap { subject: format!("the chart {}", self.name), ..gap });
         }
         // One that repeats an account's own does no harm.
         let is_copy = |it: &IdleAnnotation| {
@@ -64,7 +59,7 @@ impl RemoteChart<'_> {
                 object.str_at(&["metadata", "annotations", ACCOUNT_ANNOTATION]) == it.entry.value.as_str()
             })
         };
-        files.input.idle_annotations.extend(idle.into_iter().filter(|it| !is_copy(it)));
+        input.idle_annotations.extend(idle.into_iter().filter(|it| !is_copy(it)));
         objects
     }
 
@@ -95,7 +90,7 @@ impl RemoteChart<'_> {
 
     fn account(
         &self,
-        files: &Files<'_>,
+        input: &Input,
         holder: &Holder<'_>,
         known: Option<&ChartAccount>,
         idle: &mut Vec<IdleAnnotation>,
@@ -110,7 +105,7 @@ impl RemoteChart<'_> {
             let is_text = !field.value.is_map();
             let parts =
                 if field.value.is_list() { field.value.items() } else { std::slice::from_ref(&field.value) };
-            let parts = Vec::from_iter(parts.iter().filter_map(|part| values::from_text(files, part).ok()));
+            let parts = Vec::from_iter(parts.iter().filter_map(|part| values::from_text(input, part).ok()));
             let annotations =
                 if is_text { values::merged(&parts, field.value.span) } else { field.value.clone() };
             let Some(entry) =
@@ -244,34 +239,24 @@ fn addresses_in(values: &Node) -> Vec<&Node> {
         .collect()
 }
 
-/// The objects that an item of a kustomization's `helmCharts` is known to give.
+/// The objects that an item of a kustomization's `helmCharts` is known to give. `layers` are its values, as far as
+/// they could be read.
 pub(crate) fn of_kustomization(
-    files: &mut Files<'_>,
-    folder: &str,
+    input: &mut Input,
     kustomization: &Node,
     item: &Node,
+    layers: &[Option<Node>],
 ) -> Vec<Node> {
-    use iamgate_kustomize::Loader;
     let Some(name) = item.get("name") else { return Vec::new() };
-    let (mut layers, mut has_all_values) = (Vec::new(), true);
-    let mut read = |files: &mut Files<'_>, file: &Node| {
-        let id = files.open(&iamgate_syntax::path::join(folder, file.as_str().unwrap_or_default()));
-        let layer = id.and_then(|id| values::from_file(files, id).ok());
-        has_all_values &= layer.is_some();
-        layer
-    };
-    layers.extend(item.get("valuesFile").and_then(|file| read(files, file)));
-    layers.extend(item.get("valuesInline").cloned());
-    layers.extend(item.items_at(&["additionalValuesFiles"]).iter().filter_map(|file| read(files, file)));
     let chart = RemoteChart {
         name: name.as_str().unwrap_or_default(),
         alias: None,
         release: item.str_at(&["releaseName"]),
         span: name.span,
-        values: &values::merged(&layers, name.span),
-        has_all_values,
+        values: &values::merged(layers.iter().flatten(), name.span),
+        has_all_values: layers.iter().all(Option::is_some),
     };
-    let mut objects = chart.objects(files);
+    let mut objects = chart.objects(input);
     for metadata in
         objects.iter_mut().filter_map(|it| it.get_mut("metadata")).filter(|it| it.get("namespace").is_none())
     {

@@ -112,14 +112,14 @@ impl Repository {
     }
 }
 
-pub(super) fn repository_name(url: &str) -> &str {
+pub(crate) fn repository_name(url: &str) -> &str {
     let url = url.trim().trim_end_matches('/');
     let url = url.strip_suffix(".git").unwrap_or(url).trim_end_matches('/');
     url.rsplit(['/', ':', '\\']).next().unwrap_or(url)
 }
 
 /// The files that were handed over, and those that the host has beside them.
-pub(super) struct Known<'k, 'f> {
+pub(crate) struct Known<'k, 'f> {
     pub files: &'k mut Files<'f>,
     pub repository: &'k Repository,
 }
