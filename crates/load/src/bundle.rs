@@ -23,6 +23,7 @@ use crate::{argocd, overlays, rendered, templated};
 /// What is applied together.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a run has one, and callers build it by hand")]
 pub enum Bundle {
     /// Plain files, in the order of their paths.
     Files(Vec<Source>),

@@ -1,5 +1,6 @@
 //! From sources to what would be applied: units, each with its cluster, and what could not be read.
 
+mod account_templates;
 mod appset;
 pub mod argocd;
 mod assemble;

@@ -21,7 +21,7 @@ use crate::scope::by_path::{self, Sorted};
 use crate::scope::{self, Deployed};
 use crate::source::Source;
 use crate::unit::UnitKind;
-use crate::{overlays, parallel, paths, plain, rendered, terraform, unmodelled};
+use crate::{account_templates, overlays, parallel, paths, plain, rendered, terraform, unmodelled};
 
 pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input {
     let (mut files, given) = decode(sources, layout, host);
@@ -44,6 +44,7 @@ pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input
     for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {
         group.is_strict = named.contains(&group.path);
     }
+    groups.iter_mut().for_each(account_templates::add_accounts);
     groups.extend(roots);
     let groups = clusters::place_groups(groups, &files.input.files, layout, &mut clusters, &served);
 

@@ -6,6 +6,8 @@ use crate::places::ResourceId;
 use crate::value::{Answer, Value};
 
 const DOMAIN: &str = ".iam.gserviceaccount.com";
+/// What stands before `.gserviceaccount.com` in the accounts that Google makes outside `iam.`.
+const GOOGLES_DOMAINS: [&str; 5] = ["appspot", "cloudbuild", "cloudservices", "developer", "system"];
 
 #[derive(Clone, Debug)]
 pub struct Email {
@@ -92,8 +94,7 @@ impl Email {
     pub fn domain_problem(&self) -> Option<String> {
         let domain = self.project.written().filter(|_| !self.standard && !self.project.is_opaque())?;
         match domain.strip_suffix(".gserviceaccount.com") {
-            // Google's own are at domains such as `developer.` and `appspot.`; a project's id is not one.
-            Some(owner) => (owner.contains('-') && !owner.contains('.'))
+            Some(owner) => (!owner.contains('.') && !GOOGLES_DOMAINS.contains(&owner))
                 .then(|| "`.iam` is missing after the project".into()),
             None if self.project.has_open_end()
                 || domain.ends_with("google.com")

@@ -89,7 +89,7 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
         });
         let from = self.kubernetes(account);
         let to = match bound {
-            Some(declared) => self.declared_account(declared),
+            Some(declared) => self.called(declared, email),
             None => self.google(email, account.resource),
         };
         self.link((from, to), "acts as", (link.state.into(), reason), annotation.span);
@@ -250,13 +250,22 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
     fn google(&mut self, email: &Email, from: ResourceId) -> usize {
         let declared = self.cx.graph.declared(email, from);
         match declared.filter(|it| !email.is_settled() || !self.disputed.contains(&it.resource)) {
-            Some(declared) => self.declared_account(declared),
+            Some(declared) => self.called(declared, email),
             // The same symbol stands for different things in different units.
             None if !email.is_settled() => {
                 self.account(email, Identity::Text(format!("{email} {}", self.cx.places.site(from).unit.0)))
             }
             None => self.account(email, Identity::Text(email.to_string())),
         }
+    }
+
+    /// The node of a declared account. If its own project is unknown, it shows the address that it is called by.
+    fn called(&mut self, account: &GoogleAccount, email: &Email) -> usize {
+        let node = self.declared_account(account);
+        if email.is_settled() && !account.email.is_settled() && email.id.known() == account.email.id.known() {
+            self.graph.nodes[node].label = email.to_string();
+        }
+        node
     }
 
     fn declared_account(&mut self, account: &GoogleAccount) -> usize {

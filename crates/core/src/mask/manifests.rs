@@ -112,12 +112,15 @@ impl Search<'_> {
     /// In text that cannot be read, anything but a line's leading key may be the secret.
     fn all_but_keys(&mut self, range: Range<usize>) {
         let mut start = range.start;
+        let may_be_secret_data = ["kind: Secret", "tringData"].iter().any(|mark| self.source.contains(mark));
         for line in self.source.text[range].split_inclusive('\n') {
             let key =
                 line.find(|c: char| !(c.is_ascii_alphanumeric() || " \t-_./\"".contains(c))).unwrap_or(0);
             let is_key =
                 line[key..].strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_whitespace));
-            if !(line.starts_with("---") || line.starts_with("kind:") || line.starts_with("apiVersion:")) {
+            let is_public =
+                is_key && !may_be_secret_data && is_public_field(line[..key].trim_matches([' ', '-', '"']));
+            if !(is_public || ["---", "kind:", "apiVersion:"].iter().any(|it| line.starts_with(it))) {
                 self.found.push(start + if is_key { key + 1 } else { 0 }..start + line.len());
             }
             start += line.len();
@@ -167,6 +170,14 @@ impl Map {
             _ => Within::Nothing,
         }
     }
+}
+
+/// The fields that findings are about, and that never hold a secret. A chart's template shows them.
+fn is_public_field(key: &str) -> bool {
+    const ANNOTATIONS: [&str; 4] =
+        ["argocd.argoproj.io/", "cnrm.cloud.google.com/", "helm.sh/", "iam.gke.io/"];
+    matches!(key, "serviceAccountName" | "namespace" | "member" | "role")
+        || ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix))
 }
 
 /// Such as `--password`, whose value is the next argument.
