@@ -5,4 +5,4 @@
   entry: iamgate check
   # Most faults lie between files, so the whole repository is checked.
   pass_filenames: false
-  files: (?i)(\.(ya?ml|json|tpl)|(^|/)(Kustomization|Kptfile))$
+  files: (?i)(\.(ya?ml|json|tpl|tf|tofu|tfvars|tftpl|hcl)|(^|/)(Kustomization|Kptfile))$

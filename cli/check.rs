@@ -91,7 +91,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
         "standard input cannot be fixed; name the files instead"
     );
 
-    let machine = Machine::new(&args.paths).also_reading(&request.values);
+    let machine = Machine::new(&args.paths).also_reading(&request.named_files());
     (request.new_only, request.upgrade_to) = (args.new_only, args.upgrade_to);
     request.list_releases = args.releases || args.upgrade_to.is_some();
     let sources = match &args.base {

@@ -38,7 +38,7 @@ enum Format {
 pub fn run(args: &Options) -> Result<String> {
     let request = args.settings.load(&args.paths)?;
     let (sources, machine) =
-        (walk::collect(&args.paths)?, Machine::new(&args.paths).also_reading(&request.values));
+        (walk::collect(&args.paths)?, Machine::new(&args.paths).also_reading(&request.named_files()));
     if args.order {
         let units = iamgate_core::stages(sources, &request, &machine).map_err(Error::msg)?;
         ensure!(!units.is_empty(), "nothing to show: there are no Kubernetes objects");

@@ -37,7 +37,7 @@ enum Format {
 
 pub fn run(args: &Options) -> Result<String> {
     let mut request = args.settings.load(&args.paths)?;
-    let machine = Machine::new(&args.paths).also_reading(&request.values);
+    let machine = Machine::new(&args.paths).also_reading(&request.named_files());
     let comparison =
         Comparison { base: &args.base, paths: &args.paths, config: args.settings.config(), baseline: None };
     let sources = comparison.collect(&mut request, &machine)?;

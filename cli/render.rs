@@ -63,7 +63,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
     let paths = [args.path.clone()];
     let mut request = args.shared.settings.load(&paths)?;
     settings::load_baseline(&mut request)?;
-    let machine = Machine::new(&paths).also_reading(&request.values);
+    let machine = Machine::new(&paths).also_reading(&request.named_files());
     let bundle = bundle(&args.path, args.release_name.as_deref(), &mut request)?;
     let rendered =
         iamgate_core::render(bundle, &request, &machine, args.shared.render_options()).map_err(Error::msg)?;

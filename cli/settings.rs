@@ -55,6 +55,12 @@ pub struct SettingsOptions {
     /// A Helm values file for every chart; later ones win
     #[arg(long, value_name = "FILE")]
     values: Vec<PathBuf>,
+    /// A variable file for every Terraform root that declares one of its variables; later ones win
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+    /// The Terraform workspace; by default each one that the code names
+    #[arg(long, value_name = "NAME")]
+    workspace: Option<String>,
 }
 
 /// Takes one of `names` for a type of the core, which does not know clap.
@@ -112,6 +118,11 @@ impl SettingsOptions {
             files::read(file)?;
             flags.values.push(files::display(file));
         }
+        for file in &self.var_file {
+            files::read(file)?;
+            flags.var_files.push(files::display(file));
+        }
+        flags.workspace.clone_from(&self.workspace);
         request.override_with(flags);
         Ok(request)
     }

@@ -164,7 +164,7 @@ fn a_module_is_reported_once_for_its_source_if_it_is_googles_or_is_handed_a_gran
         ),
         (
             "c/main.tf",
-            call("network", "terraform-google-modules/network/google", "for_each = {a = 1, b = 2}"),
+            call("network", "terraform-google-modules/bastion-host/google", "for_each = {a = 1, b = 2}"),
         ),
         ("d/main.tf", call("off", "terraform-google-modules/kms/google", "count = 0")),
     ]);

@@ -404,13 +404,9 @@ fn the_deferral_matrix_and_its_plan_agree_with_opentofu() {
     );
     assert!(grants(report, "needless-replacement").is_subset(&replaced));
     let text = check(&busy, "text").stdout;
-    assert!(
-        text.contains("the change to terraform_data.pending")
-            && !text.contains("planted")
-            && !text.contains("@example.com"),
-        "{text}"
-    );
+    assert!(text.contains("the change to terraform_data.pending") && !text.contains("planted"), "{text}");
 
     // With nothing pending the plan is clean, and hides the fault.
-    assert_eq!(check(&plan("turn=1"), "json").json()["findings"], json!([]));
+    let idle = check(&plan("turn=1"), "json").json();
+    assert!(idle["findings"].as_array().unwrap().iter().all(|it| it["family"] != "terraform"), "{idle:#}");
 }

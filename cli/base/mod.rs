@@ -40,6 +40,11 @@ struct Gap {
     reason: String,
 }
 
+fn is_plan(source: &Source) -> bool {
+    source.content().starts_with(b"{")
+        && str::from_utf8(source.content()).is_ok_and(iamgate_terraform::plan::is_output)
+}
+
 impl Comparison<'_> {
     /// The present sources. The base goes into `request`.
     pub fn collect(&self, request: &mut Request, present: &Machine) -> Result<Vec<Source>> {
@@ -53,7 +58,7 @@ impl Comparison<'_> {
             Some(export) => (export.folder.path(), Machine::within(export.folder.path())),
             None => (Path::new(name), Machine::new(&[name.into()])),
         };
-        let mut mirror = Mirror::new(copy, &original, machine.also_reading(&request.values), present);
+        let mut mirror = Mirror::new(copy, &original, machine.also_reading(&request.named_files()), present);
         let counterparts = Counterparts::new(copy, &original, paths);
 
         let (mut before, mut after) = self.walk(&mirror, &counterparts)?;
@@ -69,6 +74,10 @@ impl Comparison<'_> {
         for nested in after.nested.iter().filter(|nested| !mirror.holds(nested)) {
             output::log(&format!("note: {nested} is another work tree or clone, and is left out"));
         }
+
+        // A Terraform plan is its own base: it says what there was before it.
+        before.sources.retain(|source| !is_plan(source));
+        before.sources.extend(after.sources.iter().filter(|source| is_plan(source)).cloned());
 
         let mut gaps = mirror.borrow_downloads(&before.sources);
         for (place, reason) in export.iter().flat_map(|export| &export.lacking) {

@@ -1,4 +1,4 @@
-//! What Config Connector accepts and does, by release, and Google's predefined roles.
+//! What Config Connector accepts and does, by release, and Google's predefined roles and their permissions.
 //!
 //! `cargo xtask catalog` generates the files in `data/`, except `behaviour.txt`, `charts.txt` and `resources.txt`.
 
@@ -11,6 +11,7 @@ mod immutable;
 pub mod import;
 mod kind;
 mod measured;
+pub mod permissions;
 pub mod provider;
 mod release;
 pub mod resources;

@@ -18,6 +18,12 @@ const FIRST: [(&str, Version); 6] = [
     ("google_service_account_key.keepers", Version::new(3, 53, 0)),
 ];
 
+/// A form of member, which has a row as an argument has.
+pub const FEDERATED_SET: &str = "principalSet://";
+
+/// From this release on, an account's `email` and `member` are known before it is made.
+pub const PLANS_EMAILS: Version = Version::new(6, 13, 0);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Availability {
     /// Every release below this lacks it.
@@ -37,7 +43,9 @@ static PATHS: LazyLock<BTreeMap<&str, Availability>> = LazyLock::new(|| {
             known.or(without.parse().ok().map(|without: Version| without.next_minor().min(since)));
         Some((path, Availability { lacking_below, since, removed: removed.parse().ok() }))
     };
-    TABLE.lines().filter_map(row).collect()
+    let since = Version::new(3, 64, 0);
+    let federated = (FEDERATED_SET, Availability { lacking_below: Some(since), since, removed: None });
+    TABLE.lines().filter_map(row).chain([federated]).collect()
 });
 
 pub fn newest() -> Version {

@@ -61,5 +61,5 @@ pub use render::{
 };
 pub use request::{Base, Request};
 pub use rules::{Needs, Rule, find_rule, rules};
-pub use settings::{Chart, Cluster, Glob, Level, Override, Profile, RuleName, Settings};
+pub use settings::{Chart, Cluster, Glob, Level, Override, Profile, RuleName, Settings, TerraformRun};
 pub use summary::{Identities, Summary};

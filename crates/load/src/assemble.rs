@@ -64,11 +64,12 @@ fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
     let (mut made_by, mut others) = (Vec::new().into_iter(), 0);
     match group.terraform.take() {
         Some(Terraform::Root(root, makers)) => {
-            others = root.others + root.resources.len() - makers.len();
+            others = root.others + root.resources.iter().filter(|it| !it.kind.is_in_cluster()).count();
             made_by = makers.into_iter();
             input.roots.push((unit, root));
         }
-        Some(Terraform::Plan(plan)) => {
+        Some(Terraform::Plan(plan, root)) => {
+            input.roots.push((unit, root));
             others = plan.changes;
             input.plans.push((unit, plan));
         }

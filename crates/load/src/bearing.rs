@@ -41,7 +41,7 @@ pub fn bears(text: &[u8]) -> bool {
 
 /// The first sign that `file` bears on Google Cloud.
 pub(crate) fn sign_in(file: &SourceFile) -> Option<Range<usize>> {
-    let is_hcl = FileKind::of(&file.path).is_some() || file.path.ends_with(".hcl");
+    let is_hcl = FileKind::of(&file.path).is_some();
     find(file.text.as_bytes(), DECLARATIONS.iter().chain(&NAMES).chain(IN_HCL.iter().filter(|_| is_hcl)))
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct Group {
     pub terraform: Option<Terraform>,
     /// The files whose faults are its own.
     pub files: Vec<FileId>,
-    /// For a chart: what tells this release from its others, and its value files.
+    /// For a chart or a Terraform root: what tells this release or run from its others, and its value files.
     pub release: Option<String>,
     pub value_files: Vec<String>,
     /// The name of its chart, if only the values of that are known.
@@ -47,7 +47,8 @@ pub(crate) struct Claim {
 pub(crate) enum Terraform {
     /// A root, and for each of the unit's Kubernetes objects the resource that makes it.
     Root(Arc<Root>, Vec<Arc<iamgate_terraform::Resource>>),
-    Plan(Arc<Plan>),
+    /// A plan, and its resources.
+    Plan(Arc<Plan>, Arc<Root>),
 }
 
 impl Group {

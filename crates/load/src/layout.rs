@@ -1,6 +1,8 @@
 //! What the settings say about how a repository is deployed.
 
 use iamgate_model::Cluster;
+use iamgate_terraform::Choice;
+use iamgate_terraform::plan::Side;
 
 use crate::host::HelmRelease;
 
@@ -19,6 +21,12 @@ pub trait Layout: Sync {
 
     /// The ways in which to render the chart in a folder. With none, its deployers decide.
     fn releases_of(&self, chart: &str) -> Vec<HelmRelease>;
+
+    /// The ways in which to run Terraform's roots. For a root that has none, its own files decide.
+    fn terraform_runs(&self) -> Vec<Choice>;
+
+    /// Whether a plan stands for what it finds, as it does in a base, or for what it leaves.
+    fn side_of_plans(&self) -> Side;
 
     /// The clusters that the settings list.
     fn clusters(&self) -> Vec<Cluster>;

@@ -33,6 +33,7 @@ mod source;
 mod templated;
 mod terraform;
 mod terraform_objects;
+mod terraform_releases;
 mod unit;
 mod units;
 mod unmodelled;

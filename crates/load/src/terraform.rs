@@ -1,12 +1,15 @@
 //! Terraform's roots and plans.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iamgate_syntax::{Dialect, FileId, Node, SourceFile};
+use iamgate_syntax::{Dialect, FileId, SourceFile, Span, path};
 use iamgate_terraform::plan::{self, Plan};
-use iamgate_terraform::{FileKind, Library, Place, ProblemKind, Unread};
+use iamgate_terraform::{FileKind, Kind, Library, Place, ProblemKind, Root, Unread};
 use rustc_hash::FxHashSet;
 
+use crate::charts::Charts;
+use crate::clusters::Clusters;
 use crate::faults::{Fault, FaultKind};
 use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
@@ -14,7 +17,7 @@ use crate::group::{Group, Terraform};
 use crate::origin::{Given, Origin};
 use crate::scope::Reason;
 use crate::unit::UnitKind;
-use crate::{bearing, terraform_objects};
+use crate::{bearing, terraform_objects, terraform_releases};
 
 impl iamgate_terraform::Files for Files<'_> {
     fn list(&mut self, folder: &str) -> Vec<String> {
@@ -25,30 +28,51 @@ impl iamgate_terraform::Files for Files<'_> {
         iamgate_kustomize::Loader::open(self, path)
     }
 
+    fn peek(&mut self, path: &str) -> Option<FileId> {
+        self.find(path)
+    }
+
+    fn below(&mut self, folder: &str) -> Vec<String> {
+        let handed = self.input.files.iter().filter(|file| path::below(folder, &file.path).is_some());
+        let mut all = BTreeSet::from_iter(handed.map(|file| file.path.clone()));
+        all.extend(self.in_folder(folder));
+        all.into_iter().collect()
+    }
+
+    fn top(&self, path: &str) -> Option<String> {
+        self.host.top(path)
+    }
+
     fn source(&self, file: FileId) -> &SourceFile {
         &self.input.files[file.0 as usize]
     }
 }
 
 /// Takes Terraform's files out of `given`, and makes a unit of each root and plan.
-pub(crate) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> Vec<Group> {
+pub(crate) fn claim(
+    files: &mut Files<'_>,
+    given: &mut Vec<Given>,
+    charts: &mut Charts,
+    clusters: &mut Clusters,
+) -> Vec<Group> {
     let sources = &files.input.files;
     let outputs: Vec<Given> =
         given.extract_if(.., |file| plan::is_output(&sources[file.id.0 as usize].text)).collect();
-    let mut groups: Vec<Group> = outputs.iter().filter_map(|file| read_plan(files, file)).collect();
     let own: Vec<Given> = given.extract_if(.., |file| FileKind::of(&file.path).is_some()).collect();
+    let mut groups: Vec<Group> = outputs.iter().filter_map(|file| read_plan(files, file)).collect();
     if own.is_empty() {
         return groups;
     }
     files.host.progress("evaluating Terraform");
+    let choices = files.layout.terraform_runs();
     let mut library = Library::new(files);
-    let roots =
-        iamgate_terraform::roots(&mut library, &Vec::from_iter(own.iter().map(|file| file.path.as_str())));
+    let paths = Vec::from_iter(own.iter().map(|file| file.path.as_str()));
+    let roots = iamgate_terraform::roots(&mut library, &paths, &choices);
     for problem in std::mem::take(&mut library.problems) {
         let source = files.input.source(problem.span);
         let cause = match problem.kind {
             ProblemKind::Refused => {
-                let message = format!("Terraform cannot load this: {}", problem.message);
+                let message = format!("{} cannot load this: {}", program_of(source), problem.message);
                 files.input.faults.push(Fault::new(FaultKind::Invalid, problem.span, message));
                 continue;
             }
@@ -66,40 +90,91 @@ pub(crate) fn claim(files: &mut Files<'_>, given: &mut Vec<Given>) -> Vec<Group>
     let named: FxHashSet<FileId> =
         own.iter().filter(|file| file.origin == Origin::Named).map(|file| file.id).collect();
     for root in roots {
-        let mut ids: Vec<FileId> = root.files.clone();
-        ids.extend(root.variables.as_ref().and_then(|file| files.find(file)));
-        let bears =
-            files.any_bears(&ids) || root.providers.iter().any(|it| bearing::is_google_module(&it.name));
-        let gaps: Vec<Gap> =
-            root.unread.iter().filter_map(|unread| unread_gap(files, unread, bears)).collect();
-        let path = root.variables.as_ref().unwrap_or(&root.folder);
-        let (makers, objects): (Vec<_>, Vec<Node>) = root
-            .resources
-            .iter()
-            .filter_map(|it| Some((it.clone(), terraform_objects::made_by(it)?)))
-            .unzip();
-        let group = Group::new(UnitKind::Terraform, path, objects);
-        groups.push(Group {
-            bears: bears || gaps.iter().any(|gap| gap.stake == Stake::Bears),
-            is_strict: ids.iter().any(|id| named.contains(id)),
-            files: ids,
-            terraform: Some(Terraform::Root(Arc::new(root), makers)),
-            ..group
-        });
-        files.input.gaps.extend(gaps);
+        let is_strict = root.files.iter().any(|id| named.contains(id));
+        let cluster = root.cluster.as_ref().and_then(|name| clusters.of_providers(files.layout, name));
+        let group = unit(files, charts, root);
+        let is_listed = !clusters.of_group(files.layout, &group).is_empty();
+        groups.push(Group { is_strict, cluster: cluster.filter(|_| !is_listed), ..group });
     }
     groups
+}
+
+fn program_of(file: &SourceFile) -> &'static str {
+    if FileKind::of(&file.path) == Some(FileKind::Terragrunt) { "Terragrunt" } else { "Terraform" }
+}
+
+fn unit(files: &mut Files<'_>, charts: &mut Charts, root: Root) -> Group {
+    let mut group = Group::new(UnitKind::Terraform, root.variables.as_ref().unwrap_or(&root.folder), []);
+    (group.files, group.release) = (root.files.clone(), root.label.clone());
+    let (mut makers, mut read) = (Vec::new(), FxHashSet::default());
+    for resource in root.resources.iter().filter(|it| it.kind.is_in_cluster()) {
+        let is_read = if resource.kind == Kind::Release {
+            let (rendered, is_whole) = terraform_releases::render(files, charts, &root, resource);
+            if let Some(rendered) = rendered {
+                group.resources.extend(rendered.resources);
+                group.files.extend(rendered.files);
+            }
+            is_whole
+        } else {
+            let objects = terraform_objects::made_by(resource);
+            objects
+                .map(|all| group.resources.extend(all.into_iter().map(iamgate_kustomize::Resource::new)))
+                .is_some()
+        };
+        makers.resize(group.resources.len(), resource.clone());
+        read.extend(is_read.then_some(&resource.place.address));
+    }
+    claim_data(files, &root, &group);
+    let bears =
+        files.any_bears(&group.files) || root.providers.iter().any(|it| bearing::is_google_module(&it.name));
+    let unread = root.unread.iter().filter(|it| it.module.is_some() || !read.contains(&it.place.address));
+    let gaps = Vec::from_iter(unread.filter_map(|unread| unread_gap(files, unread, bears)));
+    group.bears = bears || gaps.iter().any(|gap| gap.stake == Stake::Bears);
+    files.input.gaps.extend(gaps);
+    Group { terraform: Some(Terraform::Root(Arc::new(root), makers)), ..group }
+}
+
+/// Takes the files that the root reads as data. A manifest stays to be checked by itself, unless the root applies it.
+fn claim_data(files: &mut Files<'_>, root: &Root, group: &Group) {
+    let applied: FxHashSet<FileId> =
+        group.resources.iter().filter_map(|it| Some(it.node.get("kind")?.span.file)).collect();
+    for &id in &root.files {
+        let file = &files.input.files[id.0 as usize];
+        let kind = FileKind::of(&file.path);
+        if kind.is_some() || applied.contains(&id) || !file.contains("apiVersion") {
+            files.input.used.insert(id);
+        }
+        // Any value in them may be read in several places.
+        if matches!(kind, None | Some(FileKind::Terragrunt)) {
+            files.input.copied.insert(Span::new(id, 0..file.text.len()));
+        }
+    }
 }
 
 /// The gap that a remote module leaves, or a resource that carries manifests.
 fn unread_gap(files: &Files<'_>, unread: &Unread, root_bears: bool) -> Option<Gap> {
     let Place { address, span } = &unread.place;
-    let gap = |cause, reason| Gap::new(cause, &files.input.source(*span).path, *span, reason);
+    let gap = |cause, reason: &str| Gap::new(cause, &files.input.source(*span).path, *span, reason);
     let Some(source) = &unread.module else {
         let bears = unread.texts.iter().any(|text| bearing::bears(text.as_bytes()));
         let reason = "it names a Google identity, and what it deploys is not read";
         return bears.then(|| Gap { subject: address.clone(), ..gap(Cause::NotFollowed, reason) });
     };
+    if unread.is_modelled {
+        let is_grant = |text: &&String| {
+            bearing::is_role_or_member(text) && text.contains([':', '/']) && !text.starts_with("${")
+        };
+        let input = unread
+            .inputs
+            .iter()
+            .find(|name| name.starts_with("iam") || name.ends_with("_iam") || name.ends_with("members"));
+        let what = input
+            .map(|name| format!("`{name}`"))
+            .or_else(|| unread.texts.iter().find(is_grant).map(|_| "a role or a member".into()))?;
+        let reason = format!("it is not downloaded, and is given {what} in a way that its model leaves out");
+        let (subject, values) = (format!("the module {source}"), vec![address.clone(), what]);
+        return Some(Gap { subject, values, files: Vec::new(), ..gap(Cause::Module, &reason) });
+    }
     let mut values: Vec<String> =
         unread.texts.iter().filter(|text| bearing::is_role_or_member(text)).cloned().collect();
     let takes_grants =
@@ -126,13 +201,15 @@ fn read_plan(files: &mut Files<'_>, file: &Given) -> Option<Group> {
         files.input.faults.push(Fault { stake: Stake::Bears, ..fault });
         return None;
     }
-    let Some(plan) = Plan::read(&document.root?) else {
+    let content = document.root?;
+    let Some(plan) = Plan::read(&content) else {
         files.pass_over(file.id, Reason::TerraformState);
         return None;
     };
+    let root = Root { resources: plan::resources(&content, files.layout.side_of_plans()), ..Root::default() };
     Some(Group {
         bears: true,
-        terraform: Some(Terraform::Plan(Arc::new(plan))),
+        terraform: Some(Terraform::Plan(Arc::new(plan), Arc::new(root))),
         ..Group::new(UnitKind::Plan, &file.path, [])
     })
 }

@@ -1,11 +1,64 @@
-//! The Kubernetes objects that Terraform's `kubernetes_*` resources make, as far as they have a part in an identity.
+//! The Kubernetes objects that Terraform's resources make.
 
-use iamgate_syntax::{Data, Node, Span};
+use iamgate_syntax::{Node, Span};
 use iamgate_terraform::{Kind, Resource, Val};
 
 use crate::bearing::ACCOUNT_ANNOTATION;
 
-pub(crate) fn made_by(resource: &Resource) -> Option<Node> {
+/// The blocks of the Kubernetes provider that may come more than once, and Kubernetes' name for the list.
+const LISTS: [(&str, &str); 12] = [
+    ("container", "containers"),
+    ("env", "env"),
+    ("env_from", "envFrom"),
+    ("init_container", "initContainers"),
+    ("items", "items"),
+    ("match_expressions", "matchExpressions"),
+    ("node_selector_term", "nodeSelectorTerms"),
+    ("port", "ports"),
+    ("sources", "sources"),
+    ("toleration", "tolerations"),
+    ("volume", "volumes"),
+    ("volume_mount", "volumeMounts"),
+];
+
+/// `None` if what it makes cannot be worked out.
+pub(crate) fn made_by(resource: &Resource) -> Option<Vec<Node>> {
+    match resource.kind {
+        Kind::Manifest => manifests(&resource.arguments),
+        _ => Some(Vec::from_iter(of_blocks(resource))),
+    }
+}
+
+fn manifests(arguments: &Val) -> Option<Vec<Node>> {
+    let documents = match arguments.get("manifest") {
+        Some(manifest) => vec![manifest.clone()],
+        None => arguments.get("yaml_body")?.documents()?,
+    };
+    let object = |document: &Val| {
+        ["apiVersion", "kind"]
+            .iter()
+            .all(|field| document.get(field).is_some_and(|it| it.text().is_some()))
+            .then_some(())?;
+        let mut object = without_nulls(document.to_node());
+        let metadata = object.get_mut("metadata").filter(|it| it.is_map())?;
+        arguments.get("override_namespace").inspect(|it| metadata.set("namespace", it.span, it.to_node()));
+        Some(object)
+    };
+    documents.iter().map(object).collect()
+}
+
+/// Terraform leaves out an attribute that is null.
+fn without_nulls(mut node: Node) -> Node {
+    node.visit_mut(&mut |inner| {
+        let nulls =
+            Vec::from_iter(inner.entries().iter().filter(|it| it.value.is_null()).map(|it| it.key.clone()));
+        nulls.iter().for_each(|key| _ = inner.remove(key));
+    });
+    node
+}
+
+/// The object of a resource that is written in the provider's own blocks.
+fn of_blocks(resource: &Resource) -> Option<Node> {
     let (arguments, span) = (&resource.arguments, resource.place.span);
     let block = arguments.block("metadata")?;
     let object = |api_version, kind, metadata| {
@@ -19,6 +72,20 @@ pub(crate) fn made_by(resource: &Resource) -> Option<Node> {
         Kind::Annotations if arguments.get("kind")?.text()? == "ServiceAccount" => {
             Some(object("v1", "ServiceAccount", metadata(resource, block, arguments)?))
         }
+        Kind::Secret => {
+            // Only the names of its entries are kept.
+            let mut secret = object("v1", "Secret", metadata(resource, block, block)?);
+            let entries = |name| arguments.get(name).map_or(Some(None), |it| it.entries().map(Some));
+            let hidden = Node { templated: true, ..text("${secret}", span) };
+            let data = entries("data").zip(entries("binary_data")).map(|(data, binary)| {
+                map(
+                    data.into_iter().chain(binary).flatten().map(|(key, _)| (key.as_str(), hidden.clone())),
+                    span,
+                )
+            });
+            secret.set("stringData", span, data.unwrap_or(hidden));
+            Some(secret)
+        }
         Kind::Workload => {
             let (api_version, kind, path) = workload_kind(&resource.resource_type);
             let mut workload = object(api_version, kind, metadata(resource, block, block)?);
@@ -27,6 +94,30 @@ pub(crate) fn made_by(resource: &Resource) -> Option<Node> {
         }
         _ => None,
     }
+}
+
+/// A block of the provider's, with the field names that Kubernetes has for it.
+fn translated(block: &Val) -> Node {
+    let Some(entries) = block.entries() else { return block.to_node() };
+    let mut fields = Node::empty_map(block.span);
+    for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+        let list = LISTS.iter().find(|(own, _)| own == name).map(|(_, field)| *field);
+        let node = match (value.items(), list) {
+            (Some(items), Some(_)) => Node::list(items.iter().map(translated), value.span),
+            (Some([only]), None) if only.entries().is_some() => translated(only),
+            _ => value.to_node(),
+        };
+        fields.set(&list.map_or_else(|| camel_case(name), String::from), value.span, node);
+    }
+    fields
+}
+
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words
+        .filter_map(|word| word.split_at_checked(1))
+        .fold(first, |all, (initial, rest)| all + &initial.to_uppercase() + rest)
 }
 
 /// Terraform's name for a block, and Kubernetes' for the same field.
@@ -46,18 +137,20 @@ fn workload_kind(resource_type: &str) -> (&'static str, &'static str, &'static [
     }
 }
 
-/// `holder`, cut down to the ServiceAccount of the pod template at `path`.
+/// `holder`, cut down to the pod template at `path`.
 fn pod_spec(holder: &Val, path: &[Step], span: Span) -> Node {
     // A block that is not known may name any account.
     let inside = |name| if holder.is_opaque() { Some(holder) } else { holder.block(name) };
     if let Some(((block, field), rest)) = path.split_first() {
         return map(inside(block).map(|inner| (*field, pod_spec(inner, rest, span))), span);
     }
-    let account = inside("spec")
-        .and_then(|pod| if pod.is_opaque() { Some(pod) } else { pod.get("service_account_name") });
-    let containers = ("containers", Node { data: Data::List(Default::default()), ..Node::empty_map(span) });
-    let pod =
-        map(account.map(|name| ("serviceAccountName", node(name))).into_iter().chain([containers]), span);
+    let mut pod = match inside("spec") {
+        Some(pod) if pod.is_opaque() => map([("serviceAccountName", node(pod))], span),
+        pod => pod.map_or_else(|| Node::empty_map(span), translated),
+    };
+    if pod.get("containers").is_none_or(|it| !it.is_list()) {
+        pod.set("containers", span, Node::list([], span));
+    }
     let stated =
         inside("metadata").and_then(|metadata| metadata.get("annotations")).filter(|it| !it.is_opaque());
     map([("metadata", map([("annotations", annotations(stated, span))], span)), ("spec", pod)], span)
@@ -71,7 +164,9 @@ fn metadata(resource: &Resource, block: &Val, annotated: &Val) -> Option<Node> {
         .map(node)
         .or(resource.resource_type.contains("default").then(|| text("default", span)))?;
     let namespace = block.get("namespace").map_or_else(|| text("default", span), node);
-    let stated = annotated.get("annotations").filter(|it| resource.kind != Kind::Workload || !it.is_opaque());
+    let stated = annotated
+        .get("annotations")
+        .filter(|it| !matches!(resource.kind, Kind::Workload | Kind::Secret) || !it.is_opaque());
     Some(map([("name", name), ("namespace", namespace), ("annotations", annotations(stated, span))], span))
 }
 

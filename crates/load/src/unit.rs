@@ -19,7 +19,7 @@ pub struct Unit {
     pub deployer_id: Option<DeployerId>,
     pub orderer: Option<Orderer>,
     pub resources: usize,
-    /// For a chart, what tells this release from its others.
+    /// For a chart or a Terraform root, what tells this release or run from its others.
     pub release: Option<String>,
     pub value_files: Vec<String>,
     /// The name of its chart, if only the values of that are known.

@@ -26,7 +26,8 @@ use crate::{account_templates, overlays, parallel, paths, plain, rendered, terra
 pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input {
     let (mut files, given) = decode(sources, layout, host);
     let Sorted { mut candidates, charts, set_aside } = by_path::sort(&files.input.files, layout, given);
-    let roots = terraform::claim(&mut files, &mut candidates);
+    let (mut charts, mut clusters) = (Charts::read(&mut files, &charts), Clusters::new(layout));
+    let roots = terraform::claim(&mut files, &mut candidates, &mut charts, &mut clusters);
     let is_kustomization = |file: &&Given| paths::is_kustomization(&file.path);
     let kustomizations = folders_of(candidates.iter().filter(is_kustomization));
     let named =
@@ -38,7 +39,6 @@ pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input
         groups.iter().flat_map(|group| &group.resources).map(overlays::original_identity).collect();
     groups.extend(plain_groups(&mut files, &candidates, &kustomizations, &overlaid));
 
-    let (charts, mut clusters) = (Charts::read(&mut files, &charts), Clusters::new(layout));
     let Followed { mut groups, served, folders, accounted_for } =
         deploy::follow(&mut files, groups, &kustomizations, charts, &mut clusters);
     for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {

@@ -13,7 +13,7 @@ pub(crate) fn add_gaps(input: &mut Input, followed: &FxHashSet<String>) {
     let mut gaps = Vec::new();
     for (manifest, id) in input.manifests.iter().zip((0..).map(ResourceId)) {
         let node = &manifest.node;
-        let Some((cause, reason)) = why_unchecked(node) else { continue };
+        let Some((cause, reason)) = why_unchecked(node, manifest.made_by.is_some()) else { continue };
         let Some(name) = node.at(&["metadata", "name"]) else { continue };
         let kind = node.str_at(&["kind"]).unwrap_or_default();
         let subject = format!("{kind}/{}", name.as_str().unwrap_or_default());
@@ -25,11 +25,14 @@ pub(crate) fn add_gaps(input: &mut Input, followed: &FxHashSet<String>) {
     input.gaps.extend(gaps);
 }
 
-fn why_unchecked(object: &Node) -> Option<(Cause, &'static str)> {
+fn why_unchecked(object: &Node, is_terraformed: bool) -> Option<(Cause, &'static str)> {
     let (group, kind) = (object.str_at(&["apiVersion"])?.split_once('/')?.0, object.str_at(&["kind"])?);
     let reason = match (group, kind) {
         ("helm.toolkit.fluxcd.io" | "helm.fluxcd.io", "HelmRelease") | ("helm.cattle.io", "HelmChart") => {
             "its values name a Google identity, and its chart is not rendered with them"
+        }
+        ("argoproj.io", "Application" | "ApplicationSet") if is_terraformed => {
+            "it names a Google identity, and a deployer that Terraform makes is not followed"
         }
         _ if group.ends_with("gcp.crossplane.io")
             && (kind.contains("Policy") || kind.starts_with("ServiceAccount")) =>

@@ -74,14 +74,14 @@ impl Email {
         self.id.equals(&other.id) == Answer::Yes && self.equals(other).is_possible()
     }
 
-    /// Whether all of it is known, so that it means the same everywhere.
+    /// Whether it means the same everywhere.
     pub fn is_settled(&self) -> bool {
-        self.id.known().and(self.project.known()).is_some()
+        [&self.id, &self.project].iter().all(|part| part.is_identified())
     }
 
     /// The whole address, if all of it is known.
     pub fn known(&self) -> Option<String> {
-        self.is_settled().then(|| self.to_string())
+        self.id.known().and(self.project.known()).map(|_| self.to_string())
     }
 
     /// The whole address as one value, no better known than its parts.

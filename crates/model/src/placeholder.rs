@@ -61,10 +61,23 @@ pub fn any(text: &str, forms: Forms) -> bool {
 /// What parts the label of a symbol from the digest that tells it from others with the same label.
 const DIGEST_MARK: &str = "~#";
 const DIGEST_LENGTH: usize = 16;
+/// The bits that are clear in the digest of an anchored symbol.
+const ANCHOR_BITS: u64 = 0xff_ffff;
 
 /// A symbol that people see as `label`, and that equals another only if `digest` does too.
 pub fn symbol(label: &str, digest: u64) -> String {
     format!("{label}{DIGEST_MARK}{digest:016x}")
+}
+
+/// A symbol that stands for the same thing in every unit.
+pub fn anchored_symbol(label: &str, digest: u64) -> String {
+    symbol(label, digest & !ANCHOR_BITS)
+}
+
+/// Whether a placeholder is an [`anchored_symbol`].
+pub fn is_anchored(placeholder: &str) -> bool {
+    let digest = placeholder.strip_suffix('}').and_then(|it| it.rsplit_once(DIGEST_MARK));
+    digest.and_then(|(_, it)| u64::from_str_radix(it, 16).ok()).is_some_and(|it| it & ANCHOR_BITS == 0)
 }
 
 /// `text` without the digests of its symbols, for people to read.

@@ -101,9 +101,9 @@ impl ResourceName {
         matches!(self.kind(), "Project" | "Folder" | "Organization")
     }
 
-    /// Whether all of it is known, so that it means the same everywhere.
+    /// Whether it means the same everywhere.
     pub fn is_settled(&self) -> bool {
-        self.parts.iter().all(|part| part.known().is_some_and(|text| !text.is_empty()))
+        self.parts.iter().all(|part| part.is_stated() && part.is_identified())
     }
 
     /// Its key, if all of it is known.

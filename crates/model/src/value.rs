@@ -137,6 +137,12 @@ impl Value {
         (self.state == State::Known).then_some(&self.text)
     }
 
+    /// Whether the same text means the same thing in every unit: it is known, or all its symbols are anchored.
+    pub fn is_identified(&self) -> bool {
+        self.state != State::Opaque
+            && self.placeholders().all(|range| placeholder::is_anchored(&self.text[range]))
+    }
+
     /// The text, if what lies outside its placeholders is final.
     pub fn written(&self) -> Option<&str> {
         (self.state != State::Opaque).then_some(&self.text)

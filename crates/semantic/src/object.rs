@@ -64,7 +64,7 @@ impl<'a> Object<'a> {
         );
 
         let kind_span = node.get("kind").map_or(node.span, |kind| kind.span);
-        let value = |node| scalar(node, manifest.made_by.is_none());
+        let value = |node| scalar(node, manifest.made_by.as_ref().is_none_or(|it| it.kind.carries_yaml()));
         let name = node.at(&["metadata", "name"]).map_or_else(|| Value::unstated(kind_span), value);
         let stated = node.at(&["metadata", "namespace"]).filter(|namespace| namespace.as_str() != Some(""));
         let namespace = match (stated, &manifest.context.namespace) {
@@ -120,9 +120,9 @@ impl<'a> Object<'a> {
         }
     }
 
-    /// Whether a file has it as YAML or JSON. Otherwise Terraform makes it, and only its identity is read.
+    /// Whether it is written in Kubernetes' own form. Otherwise it is in the blocks of Terraform's provider, and only its identity is read.
     pub fn is_written(&self) -> bool {
-        self.made_by.is_none()
+        self.made_by.is_none_or(|resource| resource.kind.carries_yaml())
     }
 
     /// The value of one of its scalars.
@@ -227,7 +227,7 @@ fn scalar(node: &Node, is_written: bool) -> Value {
 
 impl fmt::Display for Object<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(resource) = self.made_by {
+        if let Some(resource) = self.made_by.filter(|_| !self.is_written()) {
             return f.write_str(&resource.place.address);
         }
         write!(

@@ -2,6 +2,8 @@
 
 use iamgate_syntax::{Span, Str};
 
+use crate::value::Val;
+
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub form: Form,
@@ -24,6 +26,8 @@ pub enum Form {
     /// A function or an operator. A name that ends in `...` has its last argument spread.
     Call(Str, Vec<Expr>),
     For(Box<For>),
+    /// What was worked out elsewhere, such as an input of a Terragrunt unit.
+    Value(Val),
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +77,13 @@ pub struct Reference {
     pub span: Span,
 }
 
+impl Attribute {
+    pub fn given(name: &str, value: Val) -> Self {
+        let span = value.span;
+        Self { name: name.into(), name_span: span, value: Expr { form: Form::Value(value), span } }
+    }
+}
+
 impl Expr {
     pub fn text(&self) -> Option<&str> {
         match &self.form {
@@ -115,6 +126,20 @@ impl Expr {
                 let parts =
                     [&each.collection, &each.value].into_iter().chain(&each.key).chain(&each.condition);
                 parts.for_each(|part| part.walk(visit));
+            }
+            _ => {}
+        }
+    }
+
+    fn edit(&mut self, change: &mut impl FnMut(&mut Expr)) {
+        change(self);
+        match &mut self.form {
+            Form::Template(parts) | Form::List(parts) | Form::Object(parts) | Form::Call(_, parts) => {
+                parts.iter_mut().for_each(|part| part.edit(change));
+            }
+            Form::Traversal(start, _) => start.edit(change),
+            Form::For(each) => {
+                [&mut each.collection, &mut each.value].into_iter().for_each(|part| part.edit(change))
             }
             _ => {}
         }
@@ -172,6 +197,12 @@ impl Block {
             "variable" => format!("var.{}", self.label(0)),
             kind => format!("{kind}.{}", self.labels.join(".")),
         }
+    }
+
+    /// Calls `change` with each expression in it that gives a value.
+    pub fn edit_expressions(&mut self, change: &mut impl FnMut(&mut Expr)) {
+        self.attributes.iter_mut().for_each(|attribute| attribute.value.edit(change));
+        self.blocks.iter_mut().for_each(|nested| nested.edit_expressions(change));
     }
 
     pub fn references(&self) -> Vec<Reference> {

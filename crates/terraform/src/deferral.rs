@@ -45,8 +45,7 @@ impl Finder {
         for (name, value) in
             arguments.entries().into_iter().flatten().filter(|(name, _)| kind.is_replaced_for(name))
         {
-            let Some(deferral) = value.reads.iter().find_map(|&lookup| self.cause(evaluator, lookup, 0))
-            else {
+            let Some(deferral) = value.lookups().find_map(|lookup| self.cause(evaluator, lookup, 0)) else {
                 continue;
             };
             let block = evaluator.instances[victim].block;
@@ -72,8 +71,7 @@ impl Finder {
         let cause = own.or_else(|| {
             evaluator
                 .arguments(lookup)
-                .reads
-                .into_iter()
+                .lookups()
                 .filter(|_| depth < 32)
                 .find_map(|other| self.cause(evaluator, other, depth + 1))
         });

@@ -17,6 +17,11 @@ pub enum Kind {
     Annotations,
     /// A Deployment, or anything else that runs pods.
     Workload,
+    Secret,
+    /// `kubernetes_manifest` or `kubectl_manifest`: any object.
+    Manifest,
+    /// `helm_release`.
+    Release,
     CustomRole,
     /// A workload identity pool, or a provider of one.
     Pool,
@@ -37,6 +42,9 @@ impl Kind {
                 | "kubernetes_cron_job"
                 | "kubernetes_pod" => Some(Self::Workload),
                 "kubernetes_annotations" => Some(Self::Annotations),
+                "kubernetes_secret" => Some(Self::Secret),
+                "kubernetes_manifest" | "kubectl_manifest" => Some(Self::Manifest),
+                "helm_release" => Some(Self::Release),
                 _ => None,
             };
         };
@@ -52,6 +60,17 @@ impl Kind {
         }
     }
 
+    /// Whether it makes Kubernetes objects. The others are in Google Cloud.
+    pub fn is_in_cluster(self) -> bool {
+        self.carries_yaml()
+            || matches!(self, Self::KubernetesAccount | Self::Annotations | Self::Workload | Self::Secret)
+    }
+
+    /// Whether it deploys objects that are written as they would be in YAML.
+    pub fn carries_yaml(self) -> bool {
+        matches!(self, Self::Manifest | Self::Release)
+    }
+
     pub fn is_grant(self) -> bool {
         matches!(self, Self::Member | Self::Binding | Self::Policy)
     }
@@ -65,7 +84,7 @@ impl Kind {
             Self::Binding => argument != "members",
             Self::Policy => argument != "policy_data",
             Self::CustomRole | Self::Pool => argument == "project" || argument.ends_with("_id"),
-            Self::KubernetesAccount | Self::Annotations | Self::Workload => false,
+            _ => false,
         }
     }
 }

@@ -4,17 +4,23 @@ mod ast;
 mod calls;
 pub mod constraint;
 mod convert;
+mod datasets;
 mod deferral;
 mod dependencies;
+mod encoding;
+mod estate;
 mod eval;
 mod kinds;
 pub mod literals;
+mod models;
 mod module;
 mod parse;
 pub mod plan;
 mod requirements;
 mod root;
+mod runs;
 mod secrets;
+mod terragrunt;
 mod tree;
 mod types;
 mod unread;
@@ -23,12 +29,15 @@ mod workload_identity;
 
 pub use calls::{RemoteCall, remote_calls};
 pub use deferral::Deferral;
+pub use estate::roots;
+pub use eval::Computed;
 use iamgate_syntax::{FileId, SourceFile, Span};
 pub use kinds::Kind;
 pub use module::{FileKind, Library};
 pub use parse::is_readable;
 pub use requirements::{Provider, Requirement, Usage};
-pub use root::{EarlyGrant, GkeCluster, Resource, Root, roots};
+pub use root::{EarlyGrant, GkeCluster, Resource, Root};
+pub use runs::Choice;
 pub use secrets::{secrets, sensitive_variables};
 pub use unread::Unread;
 pub use value::Val;
@@ -39,6 +48,18 @@ pub trait Files {
     /// The paths of the files directly in `folder`.
     fn list(&mut self, folder: &str) -> Vec<String>;
     fn open(&mut self, path: &str) -> Option<FileId>;
+    /// As [`Self::open`], for a file that may be something else too, such as a manifest.
+    fn peek(&mut self, path: &str) -> Option<FileId> {
+        self.open(path)
+    }
+    /// The paths of the files at any depth in `folder`.
+    fn below(&mut self, folder: &str) -> Vec<String> {
+        self.list(folder)
+    }
+    /// The top of the repository that holds the file at `path`.
+    fn top(&self, _path: &str) -> Option<String> {
+        None
+    }
     fn source(&self, file: FileId) -> &SourceFile;
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use iamgate_syntax::{FileId, Span, path};
+use iamgate_syntax::{FileId, Span, panics, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Attribute, Block};
@@ -13,6 +13,8 @@ pub enum FileKind {
     Configuration,
     Variables,
     Lock,
+    /// A unit of Terragrunt's, or any other HCL that one may read.
+    Terragrunt,
 }
 
 impl FileKind {
@@ -22,12 +24,13 @@ impl FileKind {
             (".terraform.lock", "hcl") => Some(Self::Lock),
             (_, "tf" | "tofu") => Some(Self::Configuration),
             (_, "tfvars") => Some(Self::Variables),
+            (_, "hcl") => Some(Self::Terragrunt),
             _ => None,
         }
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub blocks: Vec<Block>,
     by_address: FxHashMap<String, usize>,
@@ -95,7 +98,7 @@ fn split(block: Block) -> Vec<Block> {
             let version = block.attributes.iter().filter(|attribute| attribute.name == "required_version");
             providers
                 .chain(version.map(|one| single("required_version", one)))
-                .chain(block.nested("encryption").cloned())
+                .chain(block.nested("encryption").chain(block.nested("backend")).cloned())
                 .collect()
         }
         _ => vec![block],
@@ -120,12 +123,13 @@ fn override_with(base: &mut Block, block: Block) {
 pub struct Library<'f> {
     pub(crate) files: &'f mut dyn Files,
     modules: FxHashMap<(String, Option<Span>), Option<Arc<Module>>>,
+    hcl_files: FxHashMap<String, Option<Arc<Block>>>,
     pub problems: Vec<Problem>,
 }
 
 impl<'f> Library<'f> {
     pub fn new(files: &'f mut dyn Files) -> Self {
-        Self { files, modules: FxHashMap::default(), problems: Vec::new() }
+        Self { files, modules: FxHashMap::default(), hcl_files: FxHashMap::default(), problems: Vec::new() }
     }
 
     pub(crate) fn problem(&mut self, problem: Problem) {
@@ -142,9 +146,29 @@ impl<'f> Library<'f> {
         self.problem(Problem { span, message, kind: ProblemKind::Limit });
     }
 
+    pub(crate) fn stopped_at(&mut self, span: Span) {
+        self.limit(span, "evaluation reached its limits here, and what is left is taken as unknown".into());
+    }
+
+    /// What `work` gives. If it panics, that is a problem at `span`.
+    pub(crate) fn isolated<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        panics::caught(|| work(self))
+            .map_err(|message| self.problem(Problem { span, message, kind: ProblemKind::Bug }))
+            .ok()
+    }
+
     pub(crate) fn read(&mut self, file: &str, fixed: Option<Span>) -> Option<Block> {
         let id = self.files.open(file)?;
         parse::file(id, self.files.source(id), fixed).map_err(|problem| self.problem(problem)).ok()
+    }
+
+    /// A file of Terragrunt's. Many units read the same ones.
+    pub(crate) fn shared(&mut self, file: &str) -> Option<Arc<Block>> {
+        if !self.hcl_files.contains_key(file) {
+            let read = self.read(file, None).map(Arc::new);
+            self.hcl_files.insert(file.into(), read);
+        }
+        self.hcl_files[file].clone()
     }
 
     /// The module in `folder`. One that was downloaded has all its spans at `fixed`, its call.

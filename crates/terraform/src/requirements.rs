@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use iamgate_catalog::{Version, provider};
 use iamgate_syntax::Span;
 
-use crate::Place;
 use crate::ast::{Block, Expr};
 use crate::constraint::{Constraint, Dialect};
 use crate::module::Module;
 use crate::tree::Tree;
+use crate::{Kind, Place};
 
 const GOOGLE: &str = "hashicorp/google";
 const META: [&str; 7] =
@@ -89,7 +89,11 @@ pub fn collect(tree: &Tree, lock: Option<&Block>) -> Vec<Provider> {
                 model: node.model,
             });
         };
-        for block in &module.blocks {
+        // Only the workload-identity module's model says which arguments the real one sets.
+        for block in module.blocks.iter().filter(|_| !node.is_model() || node.model.is_some()) {
+            if let Some(span) = federated_set(module, block) {
+                used(provider::FEDERATED_SET.into(), block, span);
+            }
             if let Some(path) = tracked(module, block) {
                 let omitted = provider::ever_required(&path).filter(|name| block.get(name).is_none());
                 omitted.for_each(|name| used(format!("{path}.{name}!"), block, block.span));
@@ -135,8 +139,21 @@ fn tracked(module: &Module, block: &Block) -> Option<String> {
         "data" => format!("data.{}", block.label(0)),
         _ => return None,
     };
-    let name = block.get("provider").and_then(Expr::first_name).unwrap_or("google");
-    (provider::covers(&path) && source(module, name) == GOOGLE).then_some(path)
+    (provider::covers(&path) && is_googles(module, block)).then_some(path)
+}
+
+/// Where a grant of `hashicorp/google` has a `principalSet://` member.
+fn federated_set(module: &Module, block: &Block) -> Option<Span> {
+    Kind::of(block.label(0)).filter(|kind| kind.is_grant() && is_googles(module, block))?;
+    let mut found = None;
+    block.get("member").or(block.get("members"))?.walk(&mut |part| {
+        found = found.or(part.text().filter(|text| text.starts_with("principalSet://")).map(|_| part.span));
+    });
+    found
+}
+
+fn is_googles(module: &Module, block: &Block) -> bool {
+    source(module, block.get("provider").and_then(Expr::first_name).unwrap_or("google")) == GOOGLE
 }
 
 fn arguments(path: String, block: &Block, used: &mut dyn FnMut(String, Span)) {

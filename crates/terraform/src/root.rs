@@ -1,34 +1,34 @@
-//! Finds the root modules, and evaluates each with each of its variable files.
+//! What one run of a root module makes.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use iamgate_model::{Answer, Member, Value};
-use iamgate_syntax::{FileId, Span, panics, path};
+use iamgate_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
-use crate::ast::Block;
-use crate::eval::Evaluator;
-use crate::module::{FileKind, Library};
-use crate::tree::Tree;
+use crate::ast::{Attribute, Block, Form};
+use crate::eval::{Computed, Evaluator};
 use crate::value::Val;
 use crate::workload_identity::UnknownInput;
-use crate::{
-    Deferral, Kind, Place, Problem, ProblemKind, Provider, Unread, deferral, dependencies, requirements,
-    unread,
-};
-
-const MOST_VARIABLE_FILES: usize = 32;
+use crate::{Deferral, Kind, Place, Provider, Unread, datasets, deferral, dependencies, unread};
 
 #[derive(Debug, Default)]
 pub struct Root {
     pub folder: String,
     /// The variable file that it was evaluated with, besides those that Terraform loads by itself.
     pub variables: Option<String>,
+    /// What else tells this run from the root's others, such as its workspace.
+    pub label: Option<String>,
+    /// gcloud's name for the cluster that its Kubernetes providers are pointed at.
+    pub cluster: Option<String>,
+    /// Each `for_each` whose keys hold something that is not known until apply.
+    pub late_keys: Vec<(Place, Computed)>,
+    /// Where its relative paths start.
+    pub folders: Vec<String>,
     pub resources: Vec<Arc<Resource>>,
     /// How many other resources, data sources and module calls it has.
     pub others: usize,
-    /// The files of its modules.
+    /// The files that it is made from.
     pub files: Vec<FileId>,
     pub unread: Vec<Unread>,
     pub deferrals: Vec<Deferral>,
@@ -38,6 +38,27 @@ pub struct Root {
     pub unknown_inputs: Vec<UnknownInput>,
     /// OpenTofu encrypts its state.
     pub encrypted: bool,
+}
+
+impl Root {
+    /// The places that a path in one of its arguments may mean.
+    pub fn resolve(&self, written: &str) -> impl Iterator<Item = String> {
+        self.folders.iter().map(move |folder| crate::eval::resolve(folder, written))
+    }
+
+    /// The key that a Secret's data is made from.
+    pub fn key_in(&self, secret: &Resource) -> Option<&Resource> {
+        let data = Vec::from_iter(
+            ["data", "binary_data"].iter().filter_map(|it| Some(secret.arguments.get(it)?.symbol())),
+        )
+        .concat();
+        let is_held = |key: &&Arc<Resource>| {
+            key.kind == Kind::Key
+                && data.contains("private_key")
+                && data.contains(&format!("{}.", key.place.address))
+        };
+        self.resources.iter().find(is_held).map(|key| &**key)
+    }
 }
 
 /// An instance of a resource that has a part in an identity.
@@ -59,6 +80,28 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// What a block of `resource_type` stands for: itself, or each grant in a dataset's access list.
+    pub(crate) fn all(place: Place, resource_type: &str, arguments: Val, project: &Val) -> Vec<Self> {
+        let new = |kind, resource_type: &str, arguments| Self {
+            place: place.clone(),
+            kind,
+            resource_type: resource_type.into(),
+            arguments,
+            project: project.clone(),
+            default_location: None,
+            certain: true,
+            create_before_destroy: None,
+            spans: Vec::new(),
+        };
+        match Kind::of(resource_type) {
+            Some(kind) => vec![new(kind, resource_type, arguments)],
+            None => datasets::grants(resource_type, &arguments)
+                .into_iter()
+                .map(|it| new(Kind::Member, datasets::GRANT_TYPE, it))
+                .collect(),
+        }
+    }
+
     pub fn span_of(&self, argument: &str) -> Span {
         self.spans.iter().find(|(name, _)| name == argument).map_or(self.place.span, |(_, span)| *span)
     }
@@ -79,153 +122,53 @@ pub struct EarlyGrant {
     pub pool: String,
 }
 
-/// The roots among the folders of `files`: those that no other calls.
-pub fn roots(library: &mut Library<'_>, files: &[&str]) -> Vec<Root> {
-    let of_kind = |kind| files.iter().copied().filter(move |file| FileKind::of(file) == Some(kind));
-    let folders: BTreeSet<&str> = of_kind(FileKind::Configuration).map(path::parent).collect();
-    let mut called = BTreeSet::new();
-    for folder in &folders {
-        let module = library.module(folder, None);
-        let sources = module
-            .iter()
-            .flat_map(|module| module.all("module"))
-            .filter_map(|call| call.get("source")?.text());
-        called.extend(
-            sources.filter(|source| source.starts_with('.')).map(|source| path::join(folder, source)),
-        );
-    }
-    // Modules that only call each other have no root, so the first of them is taken for one.
-    let (inner, outer): (Vec<&str>, Vec<&str>) = folders.iter().partition(|&&folder| called.contains(folder));
-    let (mut reached, mut roots) = (BTreeSet::new(), Vec::new());
-    for folder in outer.into_iter().chain(inner) {
-        let Some(tree) = (!reached.contains(folder)).then(|| Tree::load(library, folder)).flatten() else {
-            continue;
-        };
-        reached.extend(tree.nodes.iter().filter_map(|node| node.folder.clone()));
-        let is_its_own =
-            |file: &&str| path::ancestors(file).find(|above| folders.contains(above)) == Some(folder);
-        let chosen = of_kind(FileKind::Variables)
-            .filter(is_its_own)
-            .filter(|file| path::parent(file) != folder || !is_automatic(file));
-        let first_file = tree.nodes[0].module.files.first().copied().unwrap_or_default();
-        match panics::caught(|| variants(library, tree, folder, chosen.collect())) {
-            Ok(evaluated) => roots.extend(evaluated),
-            Err(message) => library.problems.push(Problem {
-                span: Span::new(first_file, 0..0),
-                message,
-                kind: ProblemKind::Bug,
-            }),
-        }
-    }
-    roots
-}
-
-fn is_automatic(file: &str) -> bool {
-    let name = path::name(file).trim_end_matches(".json");
-    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
-}
-
-fn variants(library: &mut Library<'_>, mut tree: Tree, folder: &str, mut chosen: Vec<&str>) -> Vec<Root> {
-    let mut automatic = library.files.list(folder);
-    automatic.retain(|file| is_automatic(file));
-    automatic.sort_by_key(|file| (file.contains(".auto."), file.clone()));
-    // The first to have a variable wins, so later files go first.
-    let common: Vec<_> = automatic
-        .iter()
-        .rev()
-        .filter_map(|file| library.read(file, None))
-        .flat_map(|file| file.attributes)
-        .collect();
-    // A sample holds values that are meant to be replaced.
-    chosen
-        .retain(|file| !["example", "sample", "template"].iter().any(|word| path::name(file).contains(word)));
-    let module = tree.nodes[0].module.clone();
-    let sets_some = |file: &Block| {
-        file.attributes.iter().any(|input| module.get(&format!("var.{}", input.name)).is_some())
-    };
-    let mut inputs: Vec<(Option<String>, Block)> = chosen
-        .into_iter()
-        .filter_map(|file| Some((Some(file.into()), library.read(file, None).filter(sets_some)?)))
-        .collect();
-    for (_, surplus) in inputs.split_off(inputs.len().min(MOST_VARIABLE_FILES)) {
-        library.limit(
-            surplus.attributes[0].name_span,
-            format!("a root is evaluated with at most {MOST_VARIABLE_FILES} variable files"),
-        );
-    }
-    inputs.extend(inputs.is_empty().then(Default::default));
-
-    let mut roots = Vec::new();
-    for (variables, mut inputs) in inputs {
-        inputs.attributes.extend(common.iter().cloned());
-        let mut evaluator = Evaluator::new(&tree, &inputs);
-        roots.push(Root { folder: folder.into(), variables, ..evaluate(&mut evaluator) });
-        if let Some(span) = evaluator.stopped {
-            library.limit(
-                span,
-                "evaluation reached its limits here, and what is left is taken as unknown".into(),
-            );
-        }
-    }
-    // What no variable can change is said once.
-    roots[0].providers =
-        requirements::collect(&tree, library.read(&path::join(folder, ".terraform.lock.hcl"), None).as_ref());
-    roots[0].unknown_inputs = std::mem::take(&mut tree.unknown_inputs);
-    let blocks = tree.nodes.iter().filter(|node| node.fixed.is_none()).flat_map(|node| &node.module.blocks);
-    let is_other = |block: &&Block| {
-        matches!(block.kind.as_str(), "data" | "module")
-            || (block.kind == "resource" && Kind::of(block.label(0)).is_none())
-    };
-    roots[0].others = blocks.filter(is_other).count();
-    roots
-}
-
-fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
+pub(crate) fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
     let tree = evaluator.tree;
     let (mut resources, mut finder) = (Vec::new(), deferral::Finder::default());
     for id in 0..evaluator.instances.len() {
         let instance = &evaluator.instances[id];
         let (block, certain, scope) = (instance.block, instance.certain, &evaluator.scopes[instance.scope]);
-        let Some(kind) = Kind::of(block.label(0)).filter(|_| block.kind == "resource") else { continue };
-        let address = if tree.nodes[scope.node].model.is_some() {
-            scope.prefix.trim_end_matches('.')
-        } else {
-            &instance.address
+        let (resource_type, is_modelled) = (block.label(0), tree.nodes[scope.node].is_model());
+        let kind = Kind::of(resource_type);
+        if block.kind != "resource" || (kind.is_none() && !datasets::has_access(resource_type)) {
+            continue;
         }
-        .to_owned();
+        let address =
+            if is_modelled { scope.prefix.trim_end_matches('.') } else { &instance.address }.to_owned();
         let arguments = evaluator.arguments(id);
-        finder.examine(evaluator, id, kind, &arguments, &address);
+        kind.inspect(|&kind| finder.examine(evaluator, id, kind, &arguments, &address));
         let setting = block.nested("lifecycle").find_map(|lifecycle| lifecycle.get("create_before_destroy"));
-        resources.push((
-            id,
-            Arc::new(Resource {
-                place: Place { address, span: block.span },
-                kind,
-                resource_type: block.label(0).into(),
-                arguments,
-                project: evaluator.project(id),
-                default_location: evaluator.default_location(id),
-                certain,
-                create_before_destroy: setting
-                    .filter(|setting| matches!(setting.form, crate::ast::Form::Bool(true)))
-                    .map(|setting| setting.span),
-                spans: block
-                    .attributes
-                    .iter()
-                    .map(|attribute| (attribute.name.clone(), attribute.value.span))
-                    .collect(),
-            }),
-        ));
+        let place = Place { address, span: block.span };
+        for mut resource in Resource::all(place, resource_type, arguments, &evaluator.project(id)) {
+            resource.default_location = evaluator.default_location(id);
+            resource.certain = certain;
+            resource.create_before_destroy =
+                setting.filter(|it| matches!(it.form, Form::Bool(true))).map(|it| it.span);
+            // In a model, an argument is where the caller wrote its value.
+            let span_of = |it: &Attribute| {
+                resource.arguments.get(&it.name).filter(|_| is_modelled).map_or(it.value.span, |it| it.span)
+            };
+            resource.spans = block.attributes.iter().map(|it| (it.name.clone(), span_of(it))).collect();
+            resources.push((id, Arc::new(resource)));
+        }
     }
     let clusters = clusters(evaluator);
     Root {
-        files: tree.nodes.iter().flat_map(|node| &node.module.files).copied().collect(),
         unread: unread::all(evaluator),
         early_grants: early_grants(evaluator, &resources, &clusters),
         clusters,
+        cluster: evaluator.cluster_of_providers(),
         resources: resources.into_iter().map(|(_, resource)| resource).collect(),
         deferrals: finder.finish(),
         encrypted: tree.nodes[0].module.all("encryption").next().is_some(),
+        late_keys: std::mem::take(&mut evaluator.late_keys),
+        files: tree
+            .nodes
+            .iter()
+            .flat_map(|node| &node.module.files)
+            .chain(&evaluator.data_files)
+            .copied()
+            .collect(),
         ..Root::default()
     }
 }
@@ -241,7 +184,11 @@ fn clusters(evaluator: &mut Evaluator<'_>) -> Vec<GkeCluster> {
         if !is_cluster(instance.block) {
             continue;
         }
-        let (address, span) = (instance.address.clone(), instance.block.span);
+        let scope = &evaluator.scopes[instance.scope];
+        let is_modelled = evaluator.tree.nodes[scope.node].is_model();
+        let address =
+            if is_modelled { scope.prefix.trim_end_matches('.') } else { &instance.address }.to_owned();
+        let span = instance.block.span;
         let arguments = evaluator.arguments(id);
         let stated = arguments.block("workload_identity_config").map(|config| {
             config.get("workload_pool").or(config.get("identity_namespace")).unwrap_or(config).clone()

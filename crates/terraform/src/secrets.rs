@@ -51,6 +51,7 @@ pub fn secrets(source: &SourceFile, variables: &BTreeSet<String>) -> Option<Vec<
     match parse::file(FileId(0), source, None) {
         Ok(file) => {
             search.block(&file, is_variable_file);
+            search.inputs(&file);
             search.comments();
         }
         Err(_) => search.lines(is_variable_file),
@@ -87,6 +88,15 @@ impl Search<'_> {
             }
         }
         block.blocks.iter().for_each(|nested| self.block(nested, nested.kind == "module"));
+    }
+
+    /// A Terragrunt unit gives values to variables too.
+    fn inputs(&mut self, file: &Block) {
+        let mut secret = Vec::new();
+        file.get("inputs").into_iter().for_each(|inputs| {
+            inputs.walk(&mut |it| secret.extend(self.variables.iter().filter_map(|name| it.entry(name))))
+        });
+        secret.into_iter().for_each(|value| self.all_of(value));
     }
 
     /// `in_secret` tells that a field above this one is named as a secret.

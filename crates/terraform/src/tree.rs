@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::ast::Block;
 use crate::module::{Library, Module};
 use crate::workload_identity::{self, UnknownInput};
-use crate::{Problem, ProblemKind};
+use crate::{Problem, ProblemKind, models};
 
 const MOST_MODULES: usize = 5000;
 const DEEPEST: usize = 24;
@@ -29,11 +29,22 @@ pub struct Node {
     pub fixed: Option<Span>,
 }
 
+impl Node {
+    fn root(module: Arc<Module>, folder: &str) -> Self {
+        let (folder, prefix, children) = (Some(folder.into()), String::new(), FxHashMap::default());
+        Self { module, folder, prefix, caller: None, children, model: None, fixed: None }
+    }
+
+    pub fn is_model(&self) -> bool {
+        self.folder.is_none()
+    }
+}
+
 #[derive(Default)]
 pub struct Tree {
     pub nodes: Vec<Node>,
     pub unknown_inputs: Vec<UnknownInput>,
-    /// It calls a module that could not be read.
+    /// It calls a module whose requirements could not be read.
     pub is_partial: bool,
     /// From `terraform init`: each call's folder and version.
     downloads: FxHashMap<String, (String, Option<Version>)>,
@@ -42,15 +53,12 @@ pub struct Tree {
 impl Tree {
     pub fn load(library: &mut Library<'_>, folder: &str) -> Option<Self> {
         let module = library.module(folder, None)?;
-        let root = Node {
-            module,
-            folder: Some(folder.into()),
-            prefix: String::new(),
-            caller: None,
-            children: FxHashMap::default(),
-            model: None,
-            fixed: None,
-        };
+        Some(Self::of(library, module, folder))
+    }
+
+    /// The tree of a root whose local modules lie beside `folder`.
+    pub fn of(library: &mut Library<'_>, module: Arc<Module>, folder: &str) -> Self {
+        let root = Node::root(module, folder);
         let mut tree = Self { nodes: vec![root], downloads: downloads(library, folder), ..Self::default() };
         let mut at = 0;
         while let Some(module) = tree.nodes.get(at).map(|node| node.module.clone()) {
@@ -63,7 +71,14 @@ impl Tree {
             }
             at += 1;
         }
-        Some(tree)
+        tree
+    }
+
+    /// A root that has only the locals of `file`.
+    pub fn of_locals(file: &Block, folder: &str) -> Self {
+        let mut module = Module::default();
+        module.add(Block { blocks: file.nested("locals").cloned().collect(), ..Block::default() }, false);
+        Self { nodes: vec![Node::root(Arc::new(module), folder)], ..Self::default() }
     }
 
     /// The `module` block that calls `node`, and the node that it stands in.
@@ -79,8 +94,8 @@ impl Tree {
 
     /// How findings name `block`. What is inside a model goes by the name of its call.
     pub fn address(&self, node: usize, block: &Block) -> String {
-        let Node { prefix, model, .. } = &self.nodes[node];
-        if model.is_some() {
+        let prefix = &self.nodes[node].prefix;
+        if self.nodes[node].is_model() {
             prefix.trim_end_matches('.').into()
         } else {
             format!("{prefix}{}", block.address())
@@ -110,16 +125,24 @@ impl Tree {
         };
         let key = address.split('.').skip(1).step_by(2).collect::<Vec<_>>().join(".");
         let download = self.downloads.get(&key);
+        let is_downloaded = download.is_some_and(|(folder, _)| !library.files.list(folder).is_empty());
         if let Some(release) =
             workload_identity::Release::called(source, call, download.and_then(|download| download.1))
         {
             self.unknown_inputs.extend(release.unknown_inputs(call, &address));
-            return Some(node(
-                Arc::new(release.module(call.span)),
-                None,
-                Some(release.version),
-                Some(call.span),
-            ));
+            // The module annotates an existing account by running kubectl, which only the model can show.
+            if !is_downloaded || call.get("use_existing_k8s_sa").is_some() {
+                return Some(node(
+                    Arc::new(release.module(call.span)),
+                    None,
+                    Some(release.version),
+                    Some(call.span),
+                ));
+            }
+        }
+        if let Some(model) = (!is_downloaded).then(|| models::called(source, call)).flatten() {
+            self.is_partial = true;
+            return Some(node(Arc::new(model), None, None, Some(call.span)));
         }
         let (folder, fixed) = match download {
             _ if is_local(source) => (path::join(caller.folder.as_deref()?, source), caller.fixed),

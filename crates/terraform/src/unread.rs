@@ -7,10 +7,7 @@ use iamgate_syntax::Str;
 use crate::ast::Block;
 use crate::eval::Evaluator;
 use crate::value::Val;
-use crate::{Place, tree};
-
-/// The resource types that deploy a chart or manifests.
-const CARRIERS: [&str; 3] = ["helm_release", "kubectl_manifest", "kubernetes_manifest"];
+use crate::{Kind, Place, tree};
 
 /// An instance of a module call or of a resource.
 #[derive(Debug)]
@@ -18,6 +15,8 @@ pub struct Unread {
     pub place: Place,
     /// For a module, its source without credentials or a revision.
     pub module: Option<String>,
+    /// The module has a model, and this is only about the arguments that the model leaves out.
+    pub is_modelled: bool,
     /// The names of its arguments.
     pub inputs: Vec<Str>,
     /// Every key and string in them, both as written and as evaluated.
@@ -31,15 +30,19 @@ pub(crate) fn all(evaluator: &mut Evaluator<'_>) -> Vec<Unread> {
         let Some((source, span)) = source.filter(|(source, _)| !tree::is_local(source)) else { continue };
         let mut unread = as_written(call.block, Place { address: call.address, span });
         unread.module = Some(shown(source));
-        let is_input = |name: &str| !matches!(name, "source" | "version" | "providers" | "depends_on");
         for input in call.block.attributes.iter().filter(|input| is_input(&input.name)) {
             add_texts(&evaluator.eval(&input.value, call.scope, &call.names), &mut unread.texts);
         }
         found.push(unread);
     }
+    for scope in 0..evaluator.scopes.len() {
+        found.extend(beyond_model(evaluator, scope));
+    }
     for id in 0..evaluator.instances.len() {
         let instance = &evaluator.instances[id];
-        if instance.block.kind == "resource" && CARRIERS.contains(&instance.block.label(0)) {
+        if instance.block.kind == "resource"
+            && Kind::of(instance.block.label(0)).is_some_and(Kind::carries_yaml)
+        {
             let place = Place { address: instance.address.clone(), span: instance.block.span };
             let mut unread = as_written(instance.block, place);
             add_texts(&evaluator.arguments(id), &mut unread.texts);
@@ -47,6 +50,33 @@ pub(crate) fn all(evaluator: &mut Evaluator<'_>) -> Vec<Unread> {
         }
     }
     found
+}
+
+/// The arguments of a call that its model has no variable for.
+fn beyond_model(evaluator: &mut Evaluator<'_>, scope: usize) -> Option<Unread> {
+    let (tree, instance) = (evaluator.tree, &evaluator.scopes[scope]);
+    let model = Some(&tree.nodes[instance.node]).filter(|node| node.is_model() && node.model.is_none())?;
+    let ((_, call), (caller, names)) = tree.call(instance.node).zip(instance.caller.clone())?;
+    let source = call.get("source")?;
+    let place = Place { address: instance.prefix.trim_end_matches('.').into(), span: source.span };
+    let (mut inputs, mut texts) = (Vec::new(), BTreeSet::new());
+    for input in call
+        .attributes
+        .iter()
+        .filter(|input| is_input(&input.name) && !matches!(&*input.name, "count" | "for_each"))
+    {
+        if model.module.get(&format!("var.{}", input.name)).is_none() {
+            let value = evaluator.eval(&input.value, caller, &names);
+            let is_empty = value.is_null() || value.pairs().is_some_and(|pairs| pairs.is_empty());
+            inputs.extend((!is_empty).then(|| input.name.clone()));
+            add_texts(&value, &mut texts);
+        }
+    }
+    Some(Unread { place, module: Some(shown(source.text()?)), is_modelled: true, inputs, texts })
+}
+
+fn is_input(name: &str) -> bool {
+    !matches!(name, "source" | "version" | "providers" | "depends_on")
 }
 
 /// `source` without a query or a user, since either can carry credentials.
@@ -63,7 +93,7 @@ fn as_written(block: &Block, place: Place) -> Unread {
         blocks.extend(&block.blocks);
     }
     let inputs = block.attributes.iter().map(|attribute| attribute.name.clone()).collect();
-    Unread { place, module: None, inputs, texts }
+    Unread { place, module: None, is_modelled: false, inputs, texts }
 }
 
 fn add_texts(value: &Val, texts: &mut BTreeSet<String>) {

@@ -19,6 +19,8 @@ const LONGEST_LABEL: usize = 100;
 const DERIVED: &str = "from ";
 /// The label of an unknown that comes from no address.
 const COMPUTED: &str = "computed";
+/// What stands for the folder that iamgate runs in, where Terraform or Terragrunt would give an absolute path.
+pub(crate) const WORKING_FOLDER: &str = "${working folder}";
 
 #[derive(Clone, Debug)]
 pub struct Val {
@@ -26,10 +28,21 @@ pub struct Val {
     /// Its type, unless that is the type of a literal with this data.
     pub(crate) declared: Option<Type>,
     pub span: Span,
-    /// The data sources whose computed attributes flow into it. Sorted.
-    pub(crate) reads: Vec<usize>,
+    /// Sorted.
+    pub(crate) reads: Vec<Read>,
     pub(crate) weight: usize,
     pub(crate) depth: u8,
+}
+
+/// Something that flows into a value, and that Terraform may not know while it plans.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Read {
+    /// A computed attribute of this instance of a data source.
+    Lookup(usize),
+    /// One of the evaluator's `computed` attributes, which a resource gets when it is made.
+    Computed(usize),
+    /// The same, in a key of this very map.
+    Key(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +87,27 @@ pub(crate) struct Text {
     pub partial: bool,
     /// The stretches that a file holds one for one.
     pub origins: Vec<(Range<usize>, Span)>,
+    /// The value that it is the JSON or the YAML of.
+    pub encodes: Option<Val>,
+}
+
+impl Text {
+    /// The stretch at `range`, which must not cut an unknown part.
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let first = self.origins.partition_point(|(piece, _)| piece.end <= range.start);
+        let inside = self.origins[first..].iter().take_while(|(piece, _)| piece.start < range.end);
+        let clip = |(piece, span): &(Range<usize>, Span)| {
+            let (from, to) = (piece.start.max(range.start), piece.end.min(range.end));
+            (from - range.start..to - range.start, span.part(from - piece.start..to - piece.start))
+        };
+        let text = self.text[range.clone()].to_owned();
+        Self {
+            partial: self.partial && text.contains("${"),
+            text,
+            origins: inside.map(clip).collect(),
+            encodes: None,
+        }
+    }
 }
 
 impl Val {
@@ -82,7 +116,7 @@ impl Val {
             Self { data: Data::Null, declared: None, span, reads: Vec::new(), weight: 1, depth: 0 };
         let mut take = |part: &Self| {
             (value.weight, value.depth) = (value.weight + part.weight, value.depth.max(part.depth + 1));
-            value.reads.extend(&part.reads);
+            value.reads.extend(part.reads.iter().filter(|read| !matches!(read, Read::Key(_))));
         };
         match &data {
             Data::List { items, .. } => items.iter().for_each(&mut take),
@@ -101,6 +135,14 @@ impl Val {
 
     pub(crate) fn of_text(text: impl Into<String>, span: Span) -> Self {
         Self::new(Data::Text(Arc::new(Text { text: text.into(), ..Text::default() })), span)
+    }
+
+    pub(crate) fn of(text: Text, span: Span) -> Self {
+        Self::new(Data::Text(Arc::new(text)), span)
+    }
+
+    pub(crate) fn object<'k>(entries: impl IntoIterator<Item = (&'k str, Self)>, span: Span) -> Self {
+        Self::map(entries.into_iter().map(|(key, value)| (key.into(), value)), span)
     }
 
     pub(crate) fn list(items: impl IntoIterator<Item = Self>, span: Span) -> Self {
@@ -122,7 +164,7 @@ impl Val {
 
     /// A key of a map, as a value.
     pub(crate) fn of_key(key: &str, span: Span) -> Self {
-        let text = Text { text: key.into(), partial: key.contains("${"), origins: Vec::new() };
+        let text = Text { text: key.into(), partial: key.contains("${"), ..Text::default() };
         Self::new(Data::Text(Arc::new(text)), span)
     }
 
@@ -130,6 +172,14 @@ impl Val {
         let entries: BTreeMap<Str, Self> = entries.into_iter().collect();
         let has_unknown_keys = entries.keys().any(|key| key.contains("${"));
         Self::new(Data::Map { entries: Arc::new(entries), has_unknown_keys }, span)
+    }
+
+    /// A map that may have other entries than these.
+    pub(crate) fn open_map(entries: impl IntoIterator<Item = (Str, Self)>, span: Span) -> Self {
+        Self::new(
+            Data::Map { entries: Arc::new(entries.into_iter().collect()), has_unknown_keys: true },
+            span,
+        )
     }
 
     /// What an address stands for, such as `var.project`.
@@ -147,6 +197,13 @@ impl Val {
         Self::new(Data::Unknown(placeholder::symbol(&label, digest(identity)).into()), span)
     }
 
+    /// An unknown string that stands for the same thing in every root, such as a project's number.
+    pub(crate) fn anchored(label: &str, identity: impl Hash, span: Span) -> Self {
+        let label: String = label.chars().filter(|&c| is_fit_for_label(c)).take(LONGEST_LABEL).collect();
+        let symbol = placeholder::anchored_symbol(&label, digest(identity));
+        Self::of_key(&format!("${{{symbol}}}"), span)
+    }
+
     /// An unknown that stands for the expression at `span` in the module instance `prefix`.
     pub(crate) fn of_expression(prefix: &str, span: Span) -> Self {
         Self::labelled(COMPUTED, (prefix, span), span)
@@ -161,7 +218,22 @@ impl Val {
         let symbols: Vec<String> = operands.clone().into_iter().map(Self::symbol).collect();
         let cause = operands.clone().into_iter().find_map(Self::first_unknown_address);
         let label = cause.map_or_else(|| COMPUTED.into(), |address| format!("{DERIVED}{address}"));
-        Self::labelled(&label, (operation, symbols), span).reading(operands)
+        Self::labelled(&label, (operation, symbols), span).reading(operands).known_in_plan()
+    }
+
+    /// This, with nothing in it that is known to wait for an apply.
+    pub(crate) fn known_in_plan(mut self) -> Self {
+        self.reads.retain(|read| matches!(read, Read::Lookup(_)));
+        self
+    }
+
+    /// The attributes in it that a resource gets only when it is made.
+    pub(crate) fn computed(&self) -> impl Iterator<Item = usize> {
+        self.reads.iter().filter_map(|read| if let Read::Computed(at) = read { Some(*at) } else { None })
+    }
+
+    pub(crate) fn lookups(&self) -> impl Iterator<Item = usize> {
+        self.reads.iter().filter_map(|read| if let Read::Lookup(id) = read { Some(*id) } else { None })
     }
 
     fn first_unknown_address(&self) -> Option<String> {
@@ -359,31 +431,15 @@ impl Val {
         }
     }
 
-    /// What JSON text holds. Unknown parts of the text must lie within its strings.
-    pub fn decoded(&self) -> Option<Self> {
-        fn value(json: &serde_json::Value, partial: bool, span: Span) -> Val {
-            use serde_json::Value as Json;
-            match json {
-                Json::Null => Val::new(Data::Null, span),
-                Json::Bool(holds) => Val::new(Data::Bool(*holds), span),
-                Json::Number(number) => Val::new(Data::Number(number.as_f64().unwrap_or(f64::NAN)), span),
-                Json::String(text) if partial => Val::of_key(text, span),
-                Json::String(text) => Val::of_text(text, span),
-                Json::Array(items) => Val::list(items.iter().map(|item| value(item, partial, span)), span),
-                Json::Object(entries) => {
-                    Val::map(entries.iter().map(|(key, item)| (key.into(), value(item, partial, span))), span)
-                }
-            }
-        }
-        let Data::Text(text) = &self.data else { return None };
-        Some(value(&serde_json::from_str(&text.text).ok()?, text.partial, self.span))
-    }
-
     /// As the identity graph has it. Unknown parts become placeholders, and nothing else is one.
     pub fn value(&self) -> Value {
         match Self::joined(std::slice::from_ref(self), self.span).data {
             Data::Text(text) => {
-                let forms = if text.partial { Forms::Symbols } else { Forms::None };
+                let forms = if text.partial || text.text.contains(WORKING_FOLDER) {
+                    Forms::Symbols
+                } else {
+                    Forms::None
+                };
                 Value::assembled(&text.text, self.span, &text.origins).with_forms(forms)
             }
             _ => Value::unstated(self.span),

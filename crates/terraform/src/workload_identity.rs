@@ -9,7 +9,7 @@ use crate::module::Module;
 use crate::{Place, parse};
 
 /// An input that the workload-identity module's release does not take.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct UnknownInput {
     pub place: Place,
     pub name: String,

@@ -25,12 +25,13 @@ pub const WASM_OPT: Tool = Tool { program: "wasm-opt", package: "binaryen=121", 
 pub const TOFU: Tool = Tool { program: "tofu", package: "opentofu=1.11", any_version: false };
 
 /// The programs that the `real_*` tests run.
-pub const REAL: [Tool; 7] = [
+pub const REAL: [Tool; 8] = [
     TOFU,
     Tool { program: "kubectl", package: "kubernetes-client=1.34", any_version: false },
     Tool { program: "kube-apiserver", package: "kubernetes-server=1.34", any_version: false },
     Tool { program: "etcd", package: "etcd", any_version: false },
     Tool { program: "kustomize", package: "kustomize=5.8", any_version: false },
+    Tool { program: "terragrunt", package: "terragrunt", any_version: false },
     Tool { program: "flux", package: "flux=2.8", any_version: false },
     Tool { program: "helm", package: "kubernetes-helm=4", any_version: false },
 ];

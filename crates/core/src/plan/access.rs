@@ -165,7 +165,7 @@ fn acting(
             let it = Impersonation {
                 workload: cx.object(workload.resource).qualified(),
                 account: made.account.to_string(),
-                through: cx.object(key).to_string(),
+                through: graph.describe(key).to_string(),
                 confirmed: true,
                 location: locate(span),
             };

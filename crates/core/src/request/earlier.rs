@@ -10,7 +10,7 @@ use crate::settings::{Chart, Settings};
 impl Request {
     /// The request to read the base with, and the gap that is left if its own settings are broken.
     pub(super) fn of_base(&self, change: &SettingsChange) -> (Self, Option<Unchecked>) {
-        let present = Self { base: None, ..self.clone() };
+        let present = Self { base: None, is_of_base: true, ..self.clone() };
         if change.keeps_settings_file() {
             return (present, None);
         }
@@ -31,6 +31,8 @@ impl Request {
         // These say how to judge, and both revisions are judged alike.
         (own.settings.complete, own.settings.orderer) = (self.settings.complete, self.settings.orderer);
         (own.crds, own.values, own.cluster) = (self.crds.clone(), self.values.clone(), self.cluster.clone());
+        (own.var_files, own.workspace, own.is_of_base) =
+            (self.var_files.clone(), self.workspace.clone(), true);
         own.later = Some(Box::new(present));
         (own, gap)
     }

@@ -3,6 +3,8 @@
 use iamgate_load::{Defaults, HelmRelease, Layout};
 use iamgate_model::{Cluster, Naming};
 use iamgate_syntax::path;
+use iamgate_terraform::Choice;
+use iamgate_terraform::plan::Side;
 
 use super::Request;
 use crate::settings::Chart;
@@ -73,6 +75,23 @@ impl Layout for Request {
 
     fn releases_of(&self, chart: &str) -> Vec<HelmRelease> {
         Self::releases_of(self, chart)
+    }
+
+    fn terraform_runs(&self) -> Vec<Choice> {
+        // To list roots for the first time says how they have been run.
+        let settings =
+            &self.later.as_deref().filter(|_| self.settings.terraform.is_empty()).unwrap_or(self).settings;
+        let listed = settings.terraform.iter().map(|run| Choice {
+            folder: Some(settings.resolve(&run.path)),
+            variable_files: run.var_files.iter().map(|file| settings.resolve(file)).collect(),
+            workspace: run.workspace.clone(),
+        });
+        let variable_files = self.var_files.iter().map(|file| path::normalise(file)).collect();
+        listed.chain([Choice { folder: None, variable_files, workspace: self.workspace.clone() }]).collect()
+    }
+
+    fn side_of_plans(&self) -> Side {
+        if self.is_of_base { Side::Before } else { Side::After }
     }
 
     fn clusters(&self) -> Vec<Cluster> {

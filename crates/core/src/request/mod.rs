@@ -28,6 +28,10 @@ pub struct Request {
     pub baseline: Baseline,
     /// Value files, as the host names files, for every chart. They replace those named anywhere else.
     pub values: Vec<String>,
+    /// Variable files, as the host names files, for every Terraform root that declares one of their variables.
+    pub var_files: Vec<String>,
+    /// The workspace of every Terraform root.
+    pub workspace: Option<String>,
     /// Report only on this cluster, and on what is not known to go to another.
     pub cluster: Option<String>,
     /// The earlier revision, which the `change` rules compare with.
@@ -44,6 +48,7 @@ pub struct Request {
     flags: Vec<Self>,
     /// In the request for a base, the present one. It fills in the defaults that the base leaves unknown.
     later: Option<Box<Self>>,
+    is_of_base: bool,
 }
 
 impl From<Settings> for Request {
@@ -58,6 +63,8 @@ impl Request {
         let mut stronger = stronger.into();
         self.flags.push(stronger.clone());
         self.values.extend(stronger.values);
+        self.var_files.extend(stronger.var_files);
+        self.workspace = stronger.workspace.or(self.workspace.take());
         self.cluster = stronger.cluster.or(self.cluster.take());
         if stronger.crds.catalog().given().next().is_some() {
             self.crds = stronger.crds;
@@ -65,6 +72,11 @@ impl Request {
         self.more_guardrails.extend(stronger.more_guardrails);
         self.more_guardrails.push(std::mem::take(&mut stronger.settings.guardrails));
         self.settings.override_with(stronger.settings);
+    }
+
+    /// The files that flags name, which a host may read wherever they are.
+    pub fn named_files(&self) -> Vec<String> {
+        [&self.values[..], &self.var_files].concat()
     }
 
     /// Makes sure that [`cluster`](Self::cluster) is in the settings, or among the `others` that the input names.

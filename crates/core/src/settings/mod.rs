@@ -58,6 +58,8 @@ pub struct Settings {
     pub clusters: Vec<Cluster>,
     /// How to render Helm charts. A chart that is listed twice is rendered twice.
     pub charts: Vec<Chart>,
+    /// How to run Terraform's roots. A root that is listed twice is evaluated twice.
+    pub terraform: Vec<TerraformRun>,
     /// Files or folders of CRDs that add to the built-in schemas or override them.
     #[serde(rename = "crds")]
     pub crd_paths: Vec<String>,
@@ -83,6 +85,19 @@ pub struct Chart {
     pub namespace: Option<String>,
 }
 
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TerraformRun {
+    /// The root's folder.
+    pub path: String,
+    /// Variable files; later ones win.
+    #[serde(default)]
+    pub var_files: Vec<String>,
+    /// By default, each one that the code names.
+    pub workspace: Option<String>,
+}
+
 impl Settings {
     /// Lets what `stronger` states win, except for its general guardrails.
     pub(crate) fn override_with(&mut self, stronger: Self) {
@@ -106,6 +121,7 @@ impl Settings {
         self.rules.extend(stronger.rules);
         self.overrides.extend(stronger.overrides);
         self.charts.extend(stronger.charts);
+        self.terraform.extend(stronger.terraform);
         for cluster in &mut self.clusters {
             cluster.kcc_version.take_if(|_| stronger.kcc_version.is_some());
         }

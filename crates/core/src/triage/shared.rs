@@ -37,7 +37,7 @@ impl<'a> Shared<'a> {
     /// Whether an edit at `span` would change such text.
     pub fn covers(&mut self, span: Span) -> bool {
         let file = self.input.source(span);
-        if FileKind::of(&file.path).is_none() {
+        if matches!(FileKind::of(&file.path), None | Some(FileKind::Terragrunt)) {
             return touches(&self.copied, span);
         }
         if !self.reused.contains_key(&span.file) {

@@ -36,6 +36,8 @@ pub(crate) struct Charts {
     outputs: BTreeMap<HelmRelease, Output>,
     /// The folders of those that some release of has failed.
     failed: FxHashSet<String>,
+    /// The folders of those that Terraform installs.
+    taken: FxHashSet<String>,
 }
 
 impl Charts {
@@ -48,11 +50,25 @@ impl Charts {
             |it: &Given| Chart { is_named: it.origin == Origin::Named, ..Chart::read(files, it.id, &all) };
         let charts = definitions.iter().map(read).filter(|chart| !chart.is_library);
         let by_folder = charts.map(|chart| (chart.folder.clone(), chart)).collect();
-        Self { by_folder, outputs: BTreeMap::new(), failed: FxHashSet::default() }
+        Self {
+            by_folder,
+            outputs: BTreeMap::new(),
+            failed: FxHashSet::default(),
+            taken: FxHashSet::default(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         self.by_folder.is_empty()
+    }
+
+    pub fn has(&self, folder: &str) -> bool {
+        self.by_folder.contains_key(folder)
+    }
+
+    /// Says that something other than a deployer gives the chart its values.
+    pub fn take(&mut self, folder: &str) {
+        self.taken.insert(folder.into());
     }
 
     pub fn folders(&self) -> BTreeSet<String> {
@@ -72,7 +88,9 @@ impl Charts {
         let mut all = Vec::new();
         for chart in self.by_folder.values().filter(|chart| is_free(&chart.folder)) {
             let listed = files.layout.releases_of(&chart.folder);
-            let is_part = listed.is_empty() && !chart.is_named && parts.contains(&chart.folder);
+            let is_part = listed.is_empty()
+                && !chart.is_named
+                && (parts.contains(&chart.folder) || self.taken.contains(&chart.folder));
             if is_part || (of_deployers && !chart.makes_deployers(files)) {
                 continue;
             }

@@ -76,6 +76,16 @@ impl Clusters {
         })
     }
 
+    /// The cluster that Terraform's providers are pointed at. If the settings list clusters, it must be one of those.
+    pub fn of_providers(&mut self, layout: &dyn Layout, name: &str) -> Option<ClusterId> {
+        let listed = layout.clusters();
+        let short = name.rsplit('_').next().filter(|short| {
+            listed.iter().any(|it| it.name.as_deref() == Some(short) && it.pool == pool_in_name(name))
+        });
+        let name = short.unwrap_or(name);
+        (self.by_name.contains_key(name) || listed.is_empty()).then(|| self.named(name))
+    }
+
     /// The cluster that an Application's destination gives by `name`.
     pub fn of_argo_name(&mut self, name: &str) -> ClusterId {
         let id = self.named(name);

@@ -95,7 +95,7 @@ pub(super) fn of_folders(file: &str) -> Option<Reason> {
 /// Why a file called `name` is not read as a manifest, though it may hold an identity.
 pub(crate) fn of_name(name: &str) -> Option<Reason> {
     match name.rsplit_once('.')? {
-        ("terragrunt" | "terragrunt.stack", "hcl") => Some(Reason::Terragrunt),
+        ("terragrunt.stack", "hcl") | ("terragrunt.hcl", "json") => Some(Reason::Terragrunt),
         (_, ending) => TEMPLATES.contains(&ending).then_some(Reason::OtherLanguage),
     }
 }

@@ -67,7 +67,7 @@ impl Reason {
             Self::Unrelated => "out of reach, wholly or in part, with nothing of Google Cloud's there",
             Self::Values => "values that no chart here is rendered with",
             Self::Template | Self::OtherLanguage => "a template, which iamgate does not render",
-            Self::Terragrunt => "a Terragrunt unit, which iamgate does not evaluate",
+            Self::Terragrunt => "a Terragrunt stack, or a unit in JSON, which iamgate does not evaluate",
             Self::Encrypted => "SOPS data",
         }
     }

@@ -1,7 +1,7 @@
 //! The adapter for Kubernetes' own objects: ServiceAccounts, and anything that runs pods.
 
 use iamgate_load::{ACCOUNT_ANNOTATION, bearing};
-use iamgate_model::{Email, KubernetesAccount, Parts, SecretUse, Value, Workload};
+use iamgate_model::{Email, KubernetesAccount, Parts, ResourceId, SecretUse, Value, Workload};
 use iamgate_syntax::{Entry, Node};
 
 use super::config_connector::KEY;
@@ -89,6 +89,17 @@ fn workload(inventory: &Inventory<'_>, object: &Object<'_>) -> Option<Workload> 
     })
 }
 
+/// The key that Terraform puts into the Secret at `address`.
+fn terraformed_key(inventory: &Inventory<'_>, user: &Object<'_>, address: Address<'_>) -> Option<ResourceId> {
+    let secret = inventory.find(user.id, address).filter(|_| !inventory.input.roots.is_empty())?;
+    let (_, root) = inventory.input.roots.iter().find(|(unit, _)| *unit == secret.unit)?;
+    let key = root.key_in(secret.made_by?)?;
+    inventory
+        .terraform()
+        .find(|(_, it)| it.unit == secret.unit && it.resource().is_some_and(|it| std::ptr::eq(it, key)))
+        .map(|(id, _)| id)
+}
+
 fn secrets(inventory: &Inventory<'_>, object: &Object<'_>, pod: &Node) -> Vec<SecretUse> {
     let mut secrets = Vec::new();
     let mut add = |source: Option<&Node>, name_field: &str| {
@@ -102,6 +113,8 @@ fn secrets(inventory: &Inventory<'_>, object: &Object<'_>, pod: &Node) -> Vec<Se
             name: &name,
         };
         let key = inventory.find(object.id, address).map(|key| key.id);
+        let key = key
+            .or_else(|| terraformed_key(inventory, object, Address { group: "", kind: "Secret", ..address }));
         let optional = source.get("optional").is_some_and(Node::is_true);
         let entries = source.items_at(&["items"]).iter().chain([source]).filter_map(|item| item.get("key"));
         let mut entries: Vec<Option<Value>> = entries.map(|entry| Some(Value::of(entry))).collect();

@@ -57,7 +57,7 @@ pub(super) fn read(input: &Input, id: ResourceId, terraformed: &Terraformed<'_>,
             parts.custom_roles.push(CustomRole { resource: id, label: name.id.text().into(), name });
         }
         Kind::Member | Kind::Binding | Kind::Policy => policy(input, id, terraformed.unit, resource, parts),
-        Kind::Pool | Kind::KubernetesAccount | Kind::Annotations | Kind::Workload => {}
+        _ => {}
     }
 }
 
@@ -177,7 +177,8 @@ fn target(input: &Input, unit: UnitId, resource: &Resource) -> Target {
     let key = name.settled_key().or_else(|| written.is_stated().then(|| name.key_within(unit)));
     // The argument is where a reader looks for the target, wherever its value was written.
     let value = written.at(resource.span_of(argument));
-    let flaw = account.as_ref().and_then(|_| bare_email(input, &value));
+    let flaw =
+        account.as_ref().and_then(|_| bare_email(input, &value)).or_else(|| role_as_project(&name, &value));
     Target { name, key, value, account, project, is_dangling: false, flaw }
 }
 
@@ -214,6 +215,19 @@ fn unlisted_name(resource: &Resource) -> ResourceName {
         &target.replace('_', " "),
         defaults.chain(stated.map(|(_, it)| it)).map(Val::value),
     )
+}
+
+/// The service-accounts module takes an entry of `project_roles` that has no `=>` for both the project and the role.
+fn role_as_project(name: &ResourceName, value: &Value) -> Option<Box<Flaw>> {
+    let is_role =
+        name.kind() == "Project" && (value.text().starts_with("roles/") || value.text().contains("/roles/"));
+    let remedy = Some(Box::new(("in `project_roles`, write each entry as `PROJECT=>ROLE`", None)));
+    is_role.then(|| {
+        Box::new(Flaw {
+            remedy,
+            ..Flaw::new(format!("`{value}` is a role, and stands where a project is wanted"), None)
+        })
+    })
 }
 
 /// `service_account_id` takes `projects/PROJECT/serviceAccounts/EMAIL`.

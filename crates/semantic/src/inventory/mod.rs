@@ -274,18 +274,22 @@ fn add_terraform_sites(input: &Input, terraformed: &[Terraformed<'_>], sites: &m
     let mut firsts = FxHashMap::default();
     for of_root in terraformed.chunk_by(|a, b| a.unit == b.unit) {
         let unit = input.unit(of_root[0].unit);
-        debug_assert_eq!(unit.kind, UnitKind::Terraform);
+        // A provider's cluster says where Kubernetes objects go, and nothing of what is made in Google Cloud.
+        let is_of_provider = of_root[0].root.cluster.is_some()
+            && input.cluster_of(unit).is_some_and(|it| !it.naming.in_settings);
+        // A plan may be that of a root beside it, which then has the same resources.
+        let may_repeat = unit.kind == UnitKind::Plan && input.roots.len() > 1;
         let folder: std::sync::Arc<str> =
             if unit.path == "." { "".into() } else { unit.path.as_str().into() };
         for resource in of_root {
             let first = *firsts.entry(resource.likeness()).or_insert(ResourceId(sites.len() as u32));
             sites.push(Site {
-                cluster: unit.cluster,
+                cluster: unit.cluster.filter(|_| !is_of_provider),
                 unit: resource.unit,
                 folder: folder.clone(),
                 file: None,
                 is_loose: false,
-                is_certain: resource.resource().is_none_or(|resource| resource.certain),
+                is_certain: !may_repeat && resource.resource().is_none_or(|resource| resource.certain),
                 first_of_name: first,
                 first_copy: first,
                 has_known_namespace: false,

@@ -2,7 +2,7 @@
 
 use iamgate_load::Input;
 use iamgate_model::UnitId;
-use iamgate_terraform::{GkeCluster, Kind, Place, Resource, Root};
+use iamgate_terraform::{GkeCluster, Place, Resource, Root};
 
 pub struct Terraformed<'a> {
     pub unit: UnitId,
@@ -18,12 +18,10 @@ pub enum Declared<'a> {
 
 impl<'a> Terraformed<'a> {
     pub(super) fn all(input: &'a Input) -> Vec<Self> {
-        let is_googles =
-            |it: &Resource| !matches!(it.kind, Kind::KubernetesAccount | Kind::Annotations | Kind::Workload);
         let mut all = Vec::new();
         for (unit, root) in &input.roots {
             let resources =
-                root.resources.iter().filter(|it| is_googles(it)).map(|it| Declared::Resource(it));
+                root.resources.iter().filter(|it| !it.kind.is_in_cluster()).map(|it| Declared::Resource(it));
             let declared = resources.chain(root.clusters.iter().map(Declared::Cluster));
             all.extend(declared.map(|declared| Self { unit: *unit, root, declared }));
         }
@@ -50,7 +48,7 @@ impl<'a> Terraformed<'a> {
             words.extend(
                 telling.into_iter().flatten().chain([&resource.project]).map(|it| it.value().to_string()),
             );
-            // The workload-identity module's resources all have the address of its call.
+            // A modelled module's resources all have the address of its call.
             words.push(resource.resource_type.clone());
         }
         words

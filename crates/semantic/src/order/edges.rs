@@ -64,7 +64,10 @@ pub(super) fn collect(
         for used in workload.secrets.iter().filter(|used| !used.optional) {
             let address =
                 Address { group: "", kind: "Secret", namespace: &workload.namespace, name: &used.secret };
-            let source = used.key.or_else(|| Some(inventory.find(from, address)?.id));
+            let source = used
+                .key
+                .filter(|&key| inventory.as_object(key).is_some())
+                .or_else(|| Some(inventory.find(from, address)?.id));
             edges.extend(source.map(|to| Edge { from, to, span: used.secret.span, need: Need::Secret }));
         }
     }

@@ -1,14 +1,30 @@
 //! The attributes of resources: those that are configured, and those that follow from them.
 
+use iamgate_model::placeholder;
 use iamgate_syntax::{Span, Str};
 
-use super::{Evaluator, Names};
+use super::{Computed, Evaluator, Names};
+use crate::Place;
 use crate::ast::{Block, Expr};
+use crate::encoding::Encoding;
 use crate::types::Type;
-use crate::value::{Data, Val};
+use crate::value::{Data, Read, Val};
 
-const META: [&str; 8] =
-    ["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection", "timeouts"];
+/// The attributes that a resource which does not state them has only once it is made.
+const COMPUTED: [&str; 11] =
+    ["b64_url", "dec", "email", "folder_id", "hex", "id", "member", "name", "number", "result", "unique_id"];
+
+const META: [&str; 9] = [
+    "keyed_by",
+    "count",
+    "for_each",
+    "depends_on",
+    "provider",
+    "lifecycle",
+    "provisioner",
+    "connection",
+    "timeouts",
+];
 
 impl Evaluator<'_> {
     pub fn attribute(&mut self, id: usize, name: &str, span: Span) -> Val {
@@ -27,9 +43,39 @@ impl Evaluator<'_> {
         // This is where a user would edit, and not where the parts were written.
         value.span = span;
         if block.kind == "data" && name != "project" {
-            value.reads.push(id);
+            value.reads.push(Read::Lookup(id));
+        }
+        let is_provided = ["google_", "random_"].iter().any(|prefix| block.label(0).starts_with(prefix));
+        if is_provided && COMPUTED.contains(&name) {
+            value = value.typed(Type::String);
+            if block.kind == "resource" {
+                let is_email =
+                    block.label(0) == "google_service_account" && matches!(name, "email" | "member");
+                let place = Place { address: self.tree.address(self.scopes[scope].node, block), span };
+                value.reads.push(Read::Computed(self.computed.len()));
+                self.computed.push(Computed { place, attribute: name.into(), is_email });
+            }
         }
         value.reading([])
+    }
+
+    /// A symbol for what Google or a `random_*` resource picks. It means the same wherever it is passed on to.
+    fn picked(&self, id: usize, name: &str, span: Span) -> Val {
+        let label = format!("{}.{name}", self.instances[id].address);
+        Val::anchored(&label, (&self.given.identity, &label), span)
+    }
+
+    /// The number of a project has the same symbol in every root that knows the project's id.
+    fn project_number(&mut self, id: usize, span: Span) -> Val {
+        let project = self.project(id);
+        let text = project.value();
+        let label = format!("number of {}", placeholder::readable(text.text()).replace(['$', '{', '}'], ""));
+        let number = match text.is_identified() {
+            _ if project.whole().is_some() => return project,
+            true => Val::anchored(&label, text.text(), span),
+            false => Val::joined(&[Val::labelled(&label, text.text(), span)], span),
+        };
+        number.reading([&project])
     }
 
     /// Every argument, with the project filled in.
@@ -44,7 +90,7 @@ impl Evaluator<'_> {
         self.attribute(id, "project", self.instances[id].block.span)
     }
 
-    fn body(&mut self, block: &Block, scope: usize, names: &Names) -> Val {
+    pub fn body(&mut self, block: &Block, scope: usize, names: &Names) -> Val {
         let attributes = block.attributes.iter().map(|attribute| attribute.name.as_str());
         let all: std::collections::BTreeSet<&str> = attributes
             .chain(block.blocks.iter().map(Block::name))
@@ -87,6 +133,23 @@ impl Evaluator<'_> {
 
     fn derive(&mut self, id: usize, name: &str, span: Span) -> Option<Val> {
         let block = self.instances[id].block;
+        match (block.label(0), name) {
+            ("terraform_remote_state", "outputs") => return self.remote_outputs(id),
+            ("kubectl_file_documents", "documents") => {
+                let documents = self.attribute(id, "content", span).documents()?;
+                let texts: Option<Vec<Val>> =
+                    documents.iter().map(|it| it.encoded(Encoding::Yaml, span)).collect();
+                return Some(Val::list(texts?, span));
+            }
+            (random, _)
+                if random.starts_with("random_")
+                    && random != "random_password"
+                    && COMPUTED.contains(&name) =>
+            {
+                return Some(self.picked(id, name, span));
+            }
+            _ => {}
+        }
         let resource_type = block.label(0).strip_prefix("google_")?;
         let pattern = match (resource_type, name) {
             ("project", "project") => "{project_id}",
@@ -105,6 +168,20 @@ impl Evaluator<'_> {
             ("project", "project_id") if block.kind == "data" => {
                 return Some(self.provider_setting(id, "project", span));
             }
+            ("project", "number") | (_, "project number") => return Some(self.project_number(id, span)),
+            ("folder", "folder_id") if block.kind == "resource" => return Some(self.picked(id, name, span)),
+            ("folder", "id" | "name") if block.kind == "resource" => "folders/{folder_id}",
+            ("container_cluster", "endpoint") => return self.endpoint(id, span),
+            ("iam_workload_identity_pool", "name") => {
+                "projects/{project number}/locations/global/workloadIdentityPools/{workload_identity_pool_id}"
+            }
+            ("iam_workload_identity_pool", "id") => {
+                "projects/{project}/locations/global/workloadIdentityPools/{workload_identity_pool_id}"
+            }
+            ("iam_workload_identity_pool_provider", "name") => {
+                "projects/{project number}/locations/global/workloadIdentityPools/{workload_identity_pool_id}/providers/{workload_identity_pool_provider_id}"
+            }
+            ("storage_bucket", "url") => "gs://{name}",
             ("project", "id") => "projects/{project_id}",
             ("storage_bucket", "id") => "{name}",
             ("pubsub_topic", "id") => "projects/{project}/topics/{name}",

@@ -1,5 +1,7 @@
 //! Functions that make a collection. Each gives the kind that Terraform gives, since `==` tells them apart.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use iamgate_syntax::{Span, Str};
 
 use super::functions::is_blank;
@@ -20,6 +22,27 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         ("setunion", _) => {
             let sets = Vec::from_iter(arguments.iter().map(|set| set.convert(&Type::list(Type::Any))));
             concat(&sets, span)?.convert(&Type::set(Type::Any))
+        }
+        ("setsubtract" | "setintersection", [first, others @ ..]) if arguments.iter().all(Val::is_known) => {
+            let others: Vec<&[Val]> = others.iter().map(Val::items).collect::<Option<_>>()?;
+            let all = others.iter().copied().flatten().chain(first.items()?);
+            all.map(Val::ty).all(|ty| ty == Type::String).then_some(())?;
+            let sets = Vec::from_iter(others.iter().map(|it| BTreeSet::from_iter(it.iter().map(Val::text))));
+            let is_kept =
+                |item: &&Val| sets.iter().all(|set| set.contains(&item.text()) == (name != "setsubtract"));
+            let set = Val::list(first.items()?.iter().filter(is_kept).cloned(), span)
+                .convert(&Type::set(Type::String));
+            if first.items()?.is_empty() { set.typed(Type::set(Type::Unknown)) } else { set }
+        }
+        ("transpose", [map]) if map.is_ordered() => {
+            let mut turned = BTreeMap::<Str, Vec<Val>>::new();
+            for (key, list) in map.entries().and(map.pairs())? {
+                for item in list.items()? {
+                    turned.entry(item.text()?).or_default().push(key.clone());
+                }
+            }
+            let entries = turned.into_iter().map(|(key, items)| (key, Val::list(items, span)));
+            Val::map(entries, span).convert(&Type::map(Type::list(Type::String)))
         }
         ("zipmap", [keys, values]) => {
             let keys: Vec<Str> = keys.ordered()?.iter().map(Val::text).collect::<Option<_>>()?;
@@ -79,6 +102,71 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         }
         _ => return None,
     })
+}
+
+/// The label of the one item that stands for all those of an unknown collection.
+const STAND_IN: &str = "one of ";
+
+/// The items of a list, or each `{key, value}` of a map. Null has none, and an unknown has one that stands for all.
+pub fn each_of(collection: &Val) -> Vec<Val> {
+    let pair = |(key, value): (Val, Val)| Val::object([("key", key), ("value", value)], collection.span);
+    match &collection.data {
+        Data::Null => Vec::new(),
+        Data::List { items, .. } => items.to_vec(),
+        Data::Map { .. } => collection.pairs().into_iter().flatten().map(pair).collect(),
+        _ => {
+            let symbol = collection.symbol();
+            let label = format!("{STAND_IN}{}", iamgate_model::placeholder::readable(&symbol));
+            vec![Val::labelled(&label, symbol, collection.span).typed(Type::String)]
+        }
+    }
+}
+
+pub fn has_stand_in(item: &Val) -> bool {
+    item.symbol().contains(STAND_IN)
+}
+
+/// The functions that only models have. They keep what is known of a collection that is partly unknown.
+pub fn in_model(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
+    Some(match (name, arguments) {
+        ("each_of", _) => Val::list(arguments.iter().flat_map(each_of), span),
+        // The instances of a resource, or the one that stands for them all.
+        ("instances", [all]) => match &all.data {
+            Data::Open(open) => Val::list([open.1.clone()], span),
+            _ => Val::list(all.pairs()?.into_iter().map(|(_, instance)| instance), span),
+        },
+        // Text that can be a key, even if it is unknown.
+        ("key_of", [value]) => Val::joined(arguments, value.span),
+        // What text that starts with `$` stands for. Any other value stands for itself.
+        ("aliased", [aliases, value]) => match value.text().filter(|text| text.starts_with('$')) {
+            Some(alias) => {
+                aliases.get(&alias).cloned().unwrap_or_else(|| Val::derived(name, arguments, value.span))
+            }
+            None => value.clone(),
+        },
+        // Empty text is taken for none, and an unknown for some.
+        ("is_set", [value]) => Val::new(Data::Bool(is_blank(value) != Some(true)), span),
+        // An entry that the caller may have left out.
+        ("field", [object, key]) if object.entries().is_some() => {
+            object.get(key.value().text()).cloned().unwrap_or_else(|| Val::new(Data::Null, span))
+        }
+        ("field", [object, _]) if !object.is_opaque() => Val::new(Data::Null, span),
+        // The list if a switch is on, and none of it if it is off.
+        ("only_if", [switch, list]) => match switch.boolean() {
+            Some(true) => list.clone(),
+            Some(false) => Val::list([], span),
+            None if switch.is_null() => Val::list([], span),
+            None => Val::list(each_of(list).into_iter().map(|item| maybe(item, switch)), span),
+        },
+        _ => return None,
+    })
+}
+
+/// `item`, marked as one that may not be there.
+fn maybe(item: Val, switch: &Val) -> Val {
+    let Some(entries) = item.entries() else { return item };
+    let mark = each_of(switch).into_iter().map(|stand_in| ("if".into(), stand_in));
+    Val::map(entries.clone().into_iter().chain(mark), item.span)
 }
 
 /// Items of `source`, as a tuple if that is one and otherwise as a list.
@@ -150,6 +238,7 @@ fn flatten(list: &Val, span: Span) -> Option<Val> {
                 lists.push(next);
                 pending.extend(items.iter().rev());
             }
+            Data::Unknown(_) if next.declared == Some(Type::String) => flat.push(next.clone()),
             // It could be a list.
             Data::Unknown(_) | Data::Failed | Data::Open(_) => return None,
             _ => flat.push(next.clone()),

@@ -1,14 +1,13 @@
 //! Expressions.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use iamgate_syntax::{Span, Str};
 
-use super::{Evaluator, Names, functions};
+use super::{Evaluator, Names, collections, functions};
 use crate::ast::{self, Expr, For, Form, Step};
 use crate::types::Type;
-use crate::value::{Data, Text, Val};
+use crate::value::{Data, Read, Text, Val};
 
 /// Whether `expr` is `condition ? 1 : 0`, or the reverse.
 pub(super) fn is_switch(expr: &Expr) -> bool {
@@ -29,17 +28,20 @@ impl Evaluator<'_> {
 
     fn eval_form(&mut self, expr: &Expr, scope: usize, names: &Names) -> Val {
         let span = expr.span;
+        let globals = &self.given.globals;
         let mut all =
             |parts: &[Expr]| parts.iter().map(|part| self.eval(part, scope, names)).collect::<Vec<Val>>();
-        let bound =
-            |name: &str| names.iter().rfind(|(bound, _)| bound == name).map(|(_, value)| value.clone());
+        let bound = |name: &str| {
+            globals.iter().chain(names).rfind(|(bound, _)| bound == name).map(|(_, value)| value.clone())
+        };
         match &expr.form {
+            Form::Value(value) => value.clone(),
             Form::Null => Val::new(Data::Null, span),
             Form::Bool(value) => Val::new(Data::Bool(*value), span),
             Form::Number(value) => Val::new(Data::Number(*value), span),
             Form::Text(text, exact) => {
                 let origins = exact.iter().map(|&span| (0..text.len(), span)).collect();
-                Val::new(Data::Text(Arc::new(Text { text: text.to_string(), partial: false, origins })), span)
+                Val::of(Text { text: text.to_string(), origins, ..Text::default() }, span)
             }
             Form::Template(parts) => {
                 let text = Val::joined(&all(parts), span);
@@ -50,9 +52,10 @@ impl Evaluator<'_> {
             Form::Object(parts) => {
                 let parts = all(parts);
                 let entries: Option<Vec<_>> =
-                    parts.chunks(2).map(|pair| Some((pair[0].text()?, pair[1].clone()))).collect();
-                entries
-                    .map_or_else(|| Val::derived("object", &parts, span), |entries| Val::map(entries, span))
+                    parts.chunks(2).map(|pair| Some((as_key(&pair[0])?, pair[1].clone()))).collect();
+                let object = entries
+                    .map_or_else(|| Val::derived("object", &parts, span), |entries| Val::map(entries, span));
+                keyed_by(object, parts.iter().step_by(2).flat_map(Val::computed))
             }
             Form::Name(name) => bound(name).unwrap_or_else(|| Val::unknown(name, span)),
             Form::Traversal(start, steps) => {
@@ -74,17 +77,28 @@ impl Evaluator<'_> {
                     arguments.pop();
                     arguments.extend(spread);
                 }
-                // A file's name means another file in another module.
-                if name.contains("file") || matches!(name.as_str(), "uuid" | "timestamp") {
-                    arguments.push(Val::of_expression(&self.scopes[scope].prefix, span));
-                }
                 self.afford(arguments.iter().map(|argument| argument.weight).sum(), span);
-                let result = functions::call(name.trim_end_matches("..."), &arguments, span);
+                let result = self.call(name.trim_end_matches("..."), arguments, scope, span);
                 self.afford(result.weight, span);
                 result
             }
             Form::For(each) => self.comprehend(each, scope, names, span),
         }
+    }
+
+    fn call(&mut self, name: &str, mut arguments: Vec<Val>, scope: usize, span: Span) -> Val {
+        let is_model = self.tree.nodes[self.scopes[scope].node].is_model();
+        let special = (self.with_workspace(name, &arguments, span))
+            .or_else(|| self.outside.call(name, &arguments, span))
+            .or_else(|| self.with_files(name, &arguments, scope, span))
+            .or_else(|| is_model.then(|| collections::in_model(name, &arguments, span)).flatten());
+        special.unwrap_or_else(|| {
+            // A file's name means another file in another module.
+            if name.contains("file") || matches!(name, "uuid" | "timestamp") {
+                arguments.push(Val::of_expression(&self.scopes[scope].prefix, span));
+            }
+            functions::call(name, &arguments, span)
+        })
     }
 
     /// A conditional. The arm that is not taken still has a say in the result's type.
@@ -156,6 +170,7 @@ impl Evaluator<'_> {
 
     fn index(&mut self, value: &Val, key: &Val, span: Span) -> Val {
         let failed = || Val::new(Data::Failed, span);
+        self.note_index(value, key);
         match (&value.data, key.text()) {
             (Data::Open(open), _) if open.0.is_null() => self.index(&open.1, key, span),
             (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
@@ -194,7 +209,7 @@ impl Evaluator<'_> {
             collection.pairs().map_or_else(|| (false, stand_in()), |pairs| (true, pairs));
         let (mut names, mut items, mut groups) =
             (names.clone(), Vec::new(), BTreeMap::<Str, Vec<Val>>::new());
-        let outer = names.len();
+        let (outer, mut late) = (names.len(), Vec::new());
         for (key, item) in pairs {
             if !self.afford(1, span) {
                 whole = false;
@@ -218,7 +233,8 @@ impl Evaluator<'_> {
             match each.key.as_ref().map(|key| self.eval(key, scope, &names)) {
                 // A key that is partly known still tells its entry from the others.
                 Some(key) => {
-                    whole &= key.text().is_some() || matches!(key.data, Data::Text(_));
+                    whole &= as_key(&key).is_some();
+                    late.extend(key.computed());
                     groups.entry(key.value().text().into()).or_default().push(value.clone());
                 }
                 None => items.push(value.clone()),
@@ -232,12 +248,24 @@ impl Evaluator<'_> {
             (key, if each.grouped { list(group) } else { group.swap_remove(0) })
         };
         let has_repeated_key = !each.grouped && groups.values().any(|group| group.len() > 1);
-        match &each.key {
+        let result = match &each.key {
             _ if !whole || has_repeated_key => Val::derived("for", &parts, span),
             Some(_) => Val::map(groups.into_iter().map(entry), span),
             None => list(items),
-        }
+        };
+        keyed_by(result, late)
     }
+}
+
+/// A string that is only partly known, or an attribute of one resource, still tells its entry from the others.
+fn as_key(key: &Val) -> Option<Str> {
+    let is_telling = matches!(key.data, Data::Text(_)) || key.computed().next().is_some();
+    key.text().or_else(|| is_telling.then(|| key.value().text().into()))
+}
+
+fn keyed_by(mut map: Val, computed: impl IntoIterator<Item = usize>) -> Val {
+    map.reads.extend(computed.into_iter().map(Read::Key));
+    map.reading([])
 }
 
 /// The result of a splat: a list for a list or a set, and otherwise a tuple.

@@ -3,6 +3,7 @@
 use iamgate_syntax::Span;
 
 use super::{collections, strings};
+use crate::encoding::Encoding;
 use crate::types::{self, Type};
 use crate::value::{Data, Val};
 
@@ -10,15 +11,17 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Val {
     let has_failed = arguments.iter().any(|argument| matches!(argument.data, Data::Failed));
     let refuses_set =
         matches!(name, "concat" | "slice" | "element" | "coalescelist") && arguments.iter().any(Val::is_set);
-    let refuses_null = matches!(name, "length" | "concat" | "keys" | "values" | "zipmap")
-        && arguments.iter().any(Val::is_null);
+    let refuses_null = matches!(
+        name,
+        "length" | "concat" | "keys" | "values" | "zipmap" | "file" | "fileset" | "pathexpand"
+    ) && arguments.iter().any(Val::is_null);
     if refuses_set || refuses_null || (has_failed && !matches!(name, "try" | "can" | "&&" | "||")) {
         return Val::new(Data::Failed, span);
     }
     let computed = || {
         operator(name, arguments, span)
-            .or_else(|| strings::call(name, arguments, span))
-            .map(|value| value.reading(arguments))
+            .map(|value| value.reading(arguments).known_in_plan())
+            .or_else(|| Some(strings::call(name, arguments, span)?.reading(arguments)))
     };
     choice(name, arguments, span)
         .or_else(|| collections::call(name, arguments, span))
@@ -48,6 +51,13 @@ fn operator(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
             Data::Bool(!types::all(differs)?)
         }
         ("length", [a]) => Data::Number(length(a)? as f64),
+        ("index", [list, item]) => {
+            let same: Vec<bool> = list.ordered()?.iter().map(|it| it.equals(item)).collect::<Option<_>>()?;
+            same.iter().position(|&it| it).map_or(Data::Failed, |at| Data::Number(at as f64))
+        }
+        ("abs", [a]) => Data::Number(a.number()?.abs()),
+        ("ceil", [a]) => Data::Number(a.number()?.ceil()),
+        ("floor", [a]) => Data::Number(a.number()?.floor()),
         ("-", [a]) => Data::Number(-a.number()?),
         ("min" | "max", _) => {
             let numbers: Option<Vec<f64>> = arguments.iter().map(Val::number).collect();
@@ -129,9 +139,19 @@ fn choice(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         ("tostring", [value]) => Some(value.convert(&Type::String)),
         ("tonumber", [value]) => Some(value.convert(&Type::Number)),
         ("tobool", [value]) => Some(value.convert(&Type::Bool)),
-        // A policy stays a value, so that its bindings can be read.
-        ("jsonencode", [policy]) => policy.get("bindings").map(|_| policy.clone().typed(Type::String)),
-        ("jsondecode", [text]) if text.is_known() => text.decoded(),
+        ("jsonencode", [value]) => value.encoded(Encoding::Json, span),
+        ("yamlencode", [value]) => value.encoded(Encoding::Yaml, span),
+        ("jsondecode", [text]) => text.decoded(),
+        ("yamldecode" | "provider::kubernetes::manifest_decode", [text]) => match &text.documents()?[..] {
+            [only] => Some(only.clone()),
+            _ => Some(failed()),
+        },
+        ("provider::kubernetes::manifest_decode_multi", [text]) => Some(Val::list(text.documents()?, span)),
+        ("lookup", [map, _, default])
+            if map.declared.is_none() && map.entries().is_some_and(|it| it.is_empty()) =>
+        {
+            Some(default.clone())
+        }
         ("lookup", [map, key, default @ ..]) => {
             let Data::Map { entries, has_unknown_keys } = &map.data else { return None };
             match (entries.get(&key.text()?), default, &map.declared) {

@@ -3,20 +3,29 @@
 mod attributes;
 mod collections;
 mod expr;
+mod files;
+mod format;
 mod functions;
+mod outputs;
+mod patterns;
 mod providers;
 mod strings;
 mod variables;
+mod workspaces;
 
 use std::sync::Arc;
 
-use iamgate_syntax::{Span, Str};
+use iamgate_syntax::{FileId, Span, Str};
 use rustc_hash::FxHashMap;
 
+pub use self::files::{absolute, resolve};
+pub use self::outputs::State;
+pub use self::workspaces::{Mentions, Workspace};
 use crate::ast::Block;
 use crate::tree::Tree;
 use crate::types::Type;
-use crate::value::{Data, Val};
+use crate::value::{Data, Read, Val};
+use crate::{Files, Place};
 
 /// Past these, values are unknown and the root is listed as partly checked.
 const FUEL: usize = 20_000_000;
@@ -37,7 +46,7 @@ pub struct Scope {
     pub node: usize,
     /// Such as `module.a["x"].`.
     pub prefix: String,
-    caller: Option<(usize, Names)>,
+    pub caller: Option<(usize, Names)>,
     certain: bool,
 }
 
@@ -51,10 +60,55 @@ pub struct Instance<'t> {
     pub certain: bool,
 }
 
+/// What a root is evaluated with.
+#[derive(Clone, Default)]
+pub struct Given {
+    /// Tells this evaluation from all others, in every revision.
+    pub identity: String,
+    /// Values for the root's variables. The first for a name wins.
+    pub inputs: Block,
+    /// No other value is given, so a variable's default counts even if it is empty.
+    pub has_all_inputs: bool,
+    pub workspace: Workspace,
+    /// Where a relative path starts: the first of these in which it leads to a file.
+    pub folders: Vec<String>,
+    /// Names that every expression sees.
+    pub globals: Names,
+}
+
+/// What lies beyond the root's modules.
+pub trait Outside {
+    fn files(&mut self) -> &mut dyn Files;
+
+    /// The outputs of the root that keeps `state`.
+    fn outputs(&mut self, state: &State) -> Option<Val>;
+
+    /// A function that only this host of the language has.
+    fn call(&mut self, _name: &str, _arguments: &[Val], _span: Span) -> Option<Val> {
+        None
+    }
+}
+
+/// An attribute that a resource gets only when it is made.
+#[derive(Clone, Debug)]
+pub struct Computed {
+    /// The resource, and where the attribute is read.
+    pub place: Place,
+    pub attribute: String,
+    /// Newer providers work it out while they plan.
+    pub is_email: bool,
+}
+
 pub struct Evaluator<'t> {
     pub tree: &'t Tree,
-    /// The root's variables, from its variable files.
-    inputs: &'t Block,
+    given: &'t Given,
+    outside: &'t mut dyn Outside,
+    /// The files that functions have read.
+    pub data_files: Vec<FileId>,
+    pub mentions: Mentions,
+    computed: Vec<Computed>,
+    /// Each `for_each` of an identity resource whose keys hold such an attribute.
+    pub late_keys: Vec<(Place, Computed)>,
     pub scopes: Vec<Scope>,
     pub instances: Vec<Instance<'t>>,
     /// The calls of modules that could not be read.
@@ -69,11 +123,16 @@ pub struct Evaluator<'t> {
 
 impl<'t> Evaluator<'t> {
     /// Makes every instance of every module and resource.
-    pub fn new(tree: &'t Tree, inputs: &'t Block) -> Self {
+    pub fn new(tree: &'t Tree, given: &'t Given, outside: &'t mut dyn Outside) -> Self {
         let root = Scope { node: 0, prefix: String::new(), caller: None, certain: true };
         let mut this = Self {
             tree,
-            inputs,
+            given,
+            outside,
+            data_files: Vec::new(),
+            mentions: Mentions::default(),
+            computed: Vec::new(),
+            late_keys: Vec::new(),
             scopes: vec![root],
             instances: Vec::new(),
             unread_calls: Vec::new(),
@@ -126,13 +185,36 @@ impl<'t> Evaluator<'t> {
     /// The value of a variable, a local, an output, a resource or a module call.
     fn named(&mut self, scope: usize, address: &str, span: Span) -> Val {
         self.once(scope, address, span, |this| {
-            let block = this.tree.nodes[this.scopes[scope].node].module.get(address)?;
+            let Some(block) = this.tree.nodes[this.scopes[scope].node].module.get(address) else {
+                return this.built_in(scope, address, span);
+            };
             match block.kind.as_str() {
                 "variable" => Some(this.variable(scope, block, span)),
                 "local" | "output" => Some(this.eval(block.get("value")?, scope, &Names::new())),
                 _ => this.repeat(scope, block),
             }
         })
+    }
+
+    /// All the locals of the root.
+    pub fn locals(&mut self, span: Span) -> Val {
+        let locals = self.tree.nodes[0].module.all("local");
+        Val::object(locals.map(|local| (local.label(0), self.named(0, &local.address(), local.span))), span)
+    }
+
+    fn built_in(&self, scope: usize, address: &str, span: Span) -> Option<Val> {
+        let root = self.tree.nodes[0].folder.as_deref()?;
+        let text = match address {
+            "terraform.workspace" => return Some(self.given.workspace.value(span)),
+            "path.root" => ".".into(),
+            "path.cwd" => absolute(root),
+            "path.module" => match self.tree.nodes[self.scopes[scope].node].folder.as_deref()? {
+                folder if root.starts_with("..") && folder != root => absolute(folder),
+                folder => iamgate_syntax::path::shown(&iamgate_syntax::path::relative(root, folder)).into(),
+            },
+            _ => return None,
+        };
+        Some(Val::of_text(text, span))
     }
 
     /// The instances of a resource, a data source or a module call, by its `count` or `for_each`.
@@ -158,10 +240,21 @@ impl<'t> Evaluator<'t> {
         }
         let Some(expr) = block.get("for_each") else { return self.single(scope, block) };
         let mut collection = self.eval(expr, scope, &Names::new());
+        if self.tree.nodes[self.scopes[scope].node].is_model() && block.get("keyed_by").is_some() {
+            return self.for_each_item(scope, block, &collection);
+        }
         // Of the kinds of list, `for_each` takes only a set of strings.
         if collection.items().is_some() {
             collection = collection.convert(&Type::set(Type::String));
         }
+        let in_key = |read: &Read| if let Read::Key(at) = read { Some(*at) } else { None };
+        let late = collection.items().unwrap_or_default().iter().flat_map(Val::computed);
+        self.note_late_keys(
+            scope,
+            block,
+            late.chain(collection.reads.iter().filter_map(in_key)).collect(),
+            expr.span,
+        );
         let pairs = collection.pairs().filter(|pairs| self.may_repeat(pairs.len(), span));
         // A key that is only partly known still tells its instance from the others.
         let Some(pairs) = pairs.filter(|pairs| pairs.iter().all(|(key, _)| !key.is_opaque())) else {
@@ -176,6 +269,37 @@ impl<'t> Evaluator<'t> {
             ))
         };
         Some(Val::map(pairs.into_iter().map(entry).collect::<Option<Vec<_>>>()?, span))
+    }
+
+    /// A model's `for_each` takes a list of anything. `keyed_by` says what the real module makes its keys from.
+    fn for_each_item(&mut self, scope: usize, block: &'t Block, list: &Val) -> Option<Val> {
+        let (items, span) = (collections::each_of(list), block.span);
+        self.may_repeat(items.len(), span).then_some(())?;
+        let mut made = Vec::new();
+        for (at, item) in items.into_iter().enumerate() {
+            let is_certain = !collections::has_stand_in(&item);
+            let key = Val::new(Data::Number(at as f64), span);
+            let names = each(&key, item, span);
+            let keys = self.eval(block.get("keyed_by")?, scope, &names);
+            let written =
+                keys.items().into_iter().flatten().find(|it| it.computed().next().is_some()).unwrap_or(&keys);
+            self.note_late_keys(scope, block, keys.computed().collect(), written.span);
+            let instance = self.instance(scope, block, Some(&key), names)?;
+            if let Data::Resource(id) = instance.data {
+                self.instances[id].certain &= is_certain;
+            }
+            made.push(instance);
+        }
+        Some(Val::list(made, span))
+    }
+
+    fn note_late_keys(&mut self, scope: usize, block: &Block, late: Vec<usize>, span: Span) {
+        let worst = late.into_iter().map(|at| &self.computed[at]).min_by_key(|it| it.is_email);
+        let bears = block.kind == "resource" && crate::Kind::of(block.label(0)).is_some();
+        if let Some(computed) = worst.filter(|_| bears) {
+            let place = Place { address: self.tree.address(self.scopes[scope].node, block), span };
+            self.late_keys.push((place, computed.clone()));
+        }
     }
 
     /// The one instance of a block, unless OpenTofu's `enabled` turns it off.

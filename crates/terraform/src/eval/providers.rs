@@ -1,11 +1,16 @@
 //! What a Google resource takes from its provider: the project, the region and the zone.
 
+use std::collections::BTreeSet;
+
+use iamgate_model::placeholder;
 use iamgate_syntax::Span;
 
 use super::{Evaluator, Names, each};
 use crate::ast::{Expr, Form, Step};
 use crate::kinds;
 use crate::value::Val;
+
+const ENDPOINT: &str = "endpoint of ";
 
 /// A provider configuration as a module names it: `google`, `google.eu` or `google.by_region[KEY]`.
 struct Choice {
@@ -33,6 +38,31 @@ impl Evaluator<'_> {
             _ => setting(argument),
         };
         Some((argument, value))
+    }
+
+    /// The address of a GKE cluster, as a symbol that holds gcloud's name for the cluster.
+    pub(super) fn endpoint(&mut self, id: usize, span: Span) -> Option<Val> {
+        let (project, mut part) = (self.project(id).text()?, |name| self.attribute(id, name, span).text());
+        let name = format!("gke_{project}_{}_{}", part("location")?, part("name")?);
+        Some(Val::anchored(&format!("{ENDPOINT}{name}"), name, span))
+    }
+
+    /// gcloud's name for the cluster that all of the root's Kubernetes providers are pointed at.
+    pub fn cluster_of_providers(&mut self) -> Option<String> {
+        let providers = self.tree.nodes[0].module.all("provider");
+        let mut names = BTreeSet::new();
+        for provider in providers.filter(|it| matches!(it.label(0), "kubernetes" | "kubectl" | "helm")) {
+            let settings = self.body(provider, 0, &Names::new());
+            let settings = settings.block("kubernetes").unwrap_or(&settings);
+            let context =
+                settings.get("config_context").and_then(Val::text).filter(|it| it.starts_with("gke_"));
+            let host = || {
+                let host = placeholder::readable(settings.get("host")?.value().text()).into_owned();
+                Some(host.split_once(ENDPOINT)?.1.split_once('}')?.0.to_owned())
+            };
+            names.insert(context.map(String::from).or_else(host)?);
+        }
+        names.pop_first().filter(|_| names.is_empty())
     }
 
     /// An argument of the provider configuration that the instance `id` uses.

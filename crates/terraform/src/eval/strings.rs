@@ -1,9 +1,13 @@
 //! Functions on strings.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use iamgate_syntax::{Span, Str};
 
+use super::format::format;
+use super::patterns;
 use crate::types::Type;
-use crate::value::{Data, Val};
+use crate::value::{Data, Val, WORKING_FOLDER};
 
 /// No replacement makes a text that could be longer.
 const LONGEST: usize = 1_000_000;
@@ -17,6 +21,14 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         }
         ("format", [pattern, values @ ..]) => return format(&pattern.text()?, values, span),
         ("formatlist", [pattern, values @ ..]) => return format_list(&pattern.text()?, values, span),
+        ("split", [separator, text]) => return split(&separator.text()?, text, span),
+        ("indent", [width, text]) => {
+            let margin =
+                Val::of_text(" ".repeat(usize::try_from(width.whole()?).ok().filter(|&it| it < 200)?), span);
+            let newline = Val::joined(&[Val::of_text("\n", span), margin], span);
+            let lines = pieces("\n", text)?.into_iter().flat_map(|line| [newline.clone(), line]).skip(1);
+            return Some(Val::joined(&Vec::from_iter(lines), span));
+        }
         _ => {}
     }
     let texts: Vec<Str> = arguments.iter().map(Val::text).collect::<Option<_>>()?;
@@ -33,14 +45,27 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         ("trimprefix", [text, prefix]) => text.strip_prefix(prefix).unwrap_or(text).into(),
         ("trimsuffix", [text, suffix]) => text.strip_suffix(suffix).unwrap_or(text).into(),
         ("basename", [text]) => {
-            text.trim_end_matches('/').rsplit('/').next().filter(|name| !name.is_empty())?.into()
+            Some(last_name(text)).filter(|name| !name.is_empty() && !is_unnamed(text))?.into()
+        }
+        ("dirname", [text]) if is_unnamed(text) => format!("{text}/.."),
+        ("dirname", [text]) => match text.rsplit_once('/') {
+            Some(("", _)) => "/".into(),
+            Some((folder, _)) if text.contains(WORKING_FOLDER) => folder.into(),
+            Some((folder, _)) => iamgate_syntax::path::shown(&iamgate_syntax::path::normalise(folder)).into(),
+            None => ".".into(),
+        },
+        ("pathexpand", [text]) if !text.starts_with('~') => (*text).into(),
+        ("base64encode", [text]) => STANDARD.encode(text),
+        ("base64decode", [text]) => String::from_utf8(STANDARD.decode(text).ok()?).ok()?,
+        ("regex" | "regexall", [pattern, text]) => {
+            return patterns::find(pattern, text, name == "regexall", span);
         }
         // Between slashes it is a regular expression.
-        ("replace", [text, old, new])
-            if !(old.len() > 1 && old.starts_with('/') && old.ends_with('/'))
-                && text.len() * new.len() < LONGEST =>
-        {
-            text.replace(old, new)
+        ("replace", [text, old, new]) if text.len() * new.len() < LONGEST => {
+            match old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
+                Some(pattern) => patterns::replace(pattern, text, new)?,
+                None => text.replace(old, new),
+            }
         }
         ("substr", [text, offset, length]) => {
             let (offset, length) = (offset.parse::<isize>().ok()?, length.parse::<isize>().ok()?);
@@ -52,10 +77,6 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
                 if offset < 0 { text.chars().count().saturating_add_signed(offset) } else { offset as usize };
             text.chars().skip(start).take(usize::try_from(length).unwrap_or(usize::MAX)).collect()
         }
-        ("split", [separator, text]) if !separator.is_empty() => {
-            let parts = text.split(separator).map(|part| Val::of_text(part, span).reading(arguments));
-            return Some(Val::list(parts, span).typed(Type::list(Type::String)));
-        }
         ("startswith", [text, prefix]) => return answer(text.starts_with(prefix)),
         ("endswith", [text, suffix]) => return answer(text.ends_with(suffix)),
         ("strcontains", [text, part]) => return answer(text.contains(part)),
@@ -63,6 +84,35 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
     };
     // Text that is left as it was keeps its place.
     Some(if text == texts[0] { arguments[0].convert(&Type::String) } else { Val::of_text(text, span) })
+}
+
+fn last_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+/// Whether `path` is the working folder or one above it, whose names are not known.
+fn is_unnamed(path: &str) -> bool {
+    path.contains(WORKING_FOLDER) && [WORKING_FOLDER, ".."].contains(&last_name(path))
+}
+
+fn split(separator: &str, text: &Val, span: Span) -> Option<Val> {
+    // An unknown part could hold any separator, but for the arrow and the marker that join whole values.
+    let is_safe = text.text().is_some() || separator == "=>" || separator.contains("---");
+    let parts = pieces(separator, text).filter(|_| is_safe && !separator.is_empty())?;
+    Some(Val::list(parts, span).typed(Type::list(Type::String)))
+}
+
+/// The stretches of `whole` between the separators, each with its place.
+fn pieces(separator: &str, whole: &Val) -> Option<Vec<Val>> {
+    let whole = whole.convert(&Type::String);
+    let Data::Text(text) = &whole.data else { return None };
+    let mut start = 0;
+    let piece = |part: &str| {
+        let range = start..start + part.len();
+        start = range.end + separator.len();
+        Val::of(text.slice(range), whole.span).reading([&whole])
+    };
+    Some(text.text.split(separator).map(piece).collect())
 }
 
 fn format_list(pattern: &str, values: &[Val], span: Span) -> Option<Val> {
@@ -80,30 +130,4 @@ fn format_list(pattern: &str, values: &[Val], span: Span) -> Option<Val> {
         rows.push(format(pattern, &Vec::from_iter(row), span)?);
     }
     Some(Val::list(rows, span).in_order_of(lists).typed(Type::list(Type::String)))
-}
-
-/// Only the verbs that write a value as it is.
-fn format(pattern: &str, values: &[Val], span: Span) -> Option<Val> {
-    let (mut parts, mut values, mut rest) = (Vec::new(), values.iter(), pattern);
-    while let Some((before, after)) = rest.split_once('%') {
-        parts.push(Val::of_text(before, span));
-        parts.push(match after.chars().next()? {
-            '%' => Val::of_text("%", span),
-            verb @ ('s' | 'd' | 'v') => formatted(verb, values.next()?)?,
-            _ => return None,
-        });
-        rest = &after[1..];
-    }
-    parts.push(Val::of_text(rest, span));
-    values.next().is_none().then(|| Val::joined(&parts, span))
-}
-
-fn formatted(verb: char, value: &Val) -> Option<Val> {
-    match (verb, &value.data) {
-        (_, Data::Null | Data::List { .. } | Data::Map { .. }) => None,
-        ('d', _) if value.text().is_some() => Some(Val::of_text(value.whole()?.to_string(), value.span)),
-        // `%v` writes these with an exponent.
-        ('v', Data::Number(number)) if *number != 0.0 && !(1e-4..1e6).contains(&number.abs()) => None,
-        _ => Some(value.clone()),
-    }
 }

@@ -33,8 +33,9 @@ impl Evaluator<'_> {
                 let given = call.get(block.label(0)).map(|given| self.eval(given, caller, &names));
                 given.filter(|given| !(given.is_null() && nullable == Some(false))).or(default)
             }
-            _ => match self.inputs.get(block.label(0)) {
+            _ => match self.given.inputs.get(block.label(0)) {
                 Some(given) => Some(self.eval(given, scope, &Names::new())),
+                None if self.given.has_all_inputs => default,
                 // In a root, an empty default mostly stands for "set this".
                 None => default.filter(|default| default.text().is_none_or(|text| !text.is_empty())),
             },

@@ -45,9 +45,19 @@ pub fn embedded(text: &str, span: Span, is_expression: bool) -> Option<Expr> {
     let lower = Lower { text, spans: Spans { file: span.file, fixed: Some(span) } };
     match is_expression {
         true => hcl_edit::parser::parse_expr(text).ok().map(|expr| lower.expr(&expr)),
-        false => hcl_edit::parser::parse_template(text).ok().map(|template| lower.template(&template, span)),
+        false => hcl_edit::parser::parse_template(text)
+            .ok()
+            .map(|template| lower.template(&template, UNSTRIPPED, span)),
     }
 }
+
+/// A file that `templatefile` reads.
+pub fn template_file(text: &str, spans: Spans) -> Option<Expr> {
+    let template = hcl_edit::parser::parse_template(text).ok()?;
+    Some(Lower { text, spans }.template(&template, UNSTRIPPED, spans.of(Some(0..0))))
+}
+
+const UNSTRIPPED: (bool, bool) = (false, false);
 
 struct Lower<'a> {
     text: &'a str,
@@ -111,8 +121,10 @@ impl Lower<'_> {
                     entries.iter().flat_map(|(name, value)| [key(name), self.expr(value.expr())]).collect(),
                 )
             }
-            Expression::StringTemplate(template) => return self.template(template, span),
-            Expression::HeredocTemplate(heredoc) => return self.template(&heredoc.template, span),
+            Expression::StringTemplate(template) => return self.template(template, UNSTRIPPED, span),
+            Expression::HeredocTemplate(heredoc) => {
+                return self.template(&heredoc.template, UNSTRIPPED, span);
+            }
             Expression::Parenthesis(inside) => return self.expr(inside.inner()),
             Expression::Variable(name) => Form::Name(name.as_str().into()),
             Expression::Conditional(choice) => {
@@ -175,40 +187,59 @@ impl Lower<'_> {
         Form::Text(text.into(), exact.map(|range| self.spans.of(Some(range))))
     }
 
-    fn template(&self, template: &Template, span: Span) -> Expr {
+    /// The text between a template's marks, less what `~` strips. Each line of an indented heredoc keeps its place.
+    fn stretch(&self, text: &str, range: Option<Range<usize>>, strip: (bool, bool), span: Span) -> Expr {
+        let range = range.filter(|range| self.text.get(range.clone()).is_some()).unwrap_or_default();
+        // Between quotes, an escaped line break ends no line.
+        let lines = match self.text[range.clone()].contains('\n') {
+            true => Vec::from_iter(text.split_inclusive('\n')),
+            false => vec![text],
+        };
+        let mut written = self.text[range.clone()].split_inclusive('\n').scan(range.start, |end, line| {
+            *end += line.len();
+            Some(*end)
+        });
+        let piece = |(at, line): (usize, &&str)| {
+            // `~` strips white space up to the end of a line, and no further.
+            let kept = if at == 0 && strip.0 { line.trim_start() } else { line };
+            let start = written.next().and_then(|end| end.checked_sub(kept.len()));
+            let kept = if at + 1 == lines.len() && strip.1 { kept.trim_end() } else { kept };
+            Expr { form: self.literal(kept, start.map(|start| start..start + kept.len())), span }
+        };
+        let mut pieces = Vec::from_iter(lines.iter().enumerate().map(piece));
+        if pieces.len() == 1 { pieces.remove(0) } else { Expr { form: Form::Template(pieces), span } }
+    }
+
+    /// `outer` tells whether the marks before and after the template strip its ends.
+    fn template(&self, template: &Template, outer: (bool, bool), span: Span) -> Expr {
         let make = |form| Expr { form, span };
-        let mut strips = false;
-        let mut note =
-            |marks: &[Strip]| strips |= marks.iter().any(|mark| mark.strip_start() || mark.strip_end());
-        let mut part = |element: &Element| match element {
-            Element::Literal(text) => make(self.literal(text, text.span())),
-            Element::Interpolation(inside) => {
-                note(&[inside.strip]);
-                self.expr(&inside.expr)
+        let text = |parts| make(Form::Template(parts));
+        let inside = |template: &Template, before: Strip, after: Strip| {
+            self.template(template, (before.strip_end(), after.strip_start()), span)
+        };
+        let elements = Vec::from_iter(template.iter());
+        let part = |(at, element): (usize, &&Element)| match element {
+            Element::Literal(literal) => {
+                let before =
+                    at.checked_sub(1).map_or(outer.0, |before| marks(elements[before]).1.strip_end());
+                let after = elements.get(at + 1).map_or(outer.1, |after| marks(after).0.strip_start());
+                self.stretch(literal, literal.span(), (before, after), span)
             }
+            Element::Interpolation(interpolation) => self.expr(&interpolation.expr),
             Element::Directive(directive) => match &**directive {
                 Directive::If(choice) => {
-                    note(&[
-                        choice.if_expr.strip,
-                        choice.endif_expr.strip,
-                        choice.else_expr.as_ref().map_or(Strip::None, |other| other.strip),
-                    ]);
+                    let (first, other, end) =
+                        (&choice.if_expr, choice.else_expr.as_ref(), choice.endif_expr.strip);
+                    let taken = inside(&first.template, first.strip, other.map_or(end, |other| other.strip));
                     let otherwise =
-                        choice.else_expr.as_ref().map_or(make(Form::Template(Vec::new())), |other| {
-                            self.template(&other.template, span)
-                        });
+                        Vec::from_iter(other.map(|other| inside(&other.template, other.strip, end)));
                     make(Form::Call(
                         "?:".into(),
-                        vec![
-                            self.expr(&choice.if_expr.cond_expr),
-                            make(Form::Template(vec![self.template(&choice.if_expr.template, span)])),
-                            make(Form::Template(vec![otherwise])),
-                        ],
+                        vec![self.expr(&first.cond_expr), text(vec![taken]), text(otherwise)],
                     ))
                 }
                 Directive::For(each) => {
                     let head = &each.for_expr;
-                    note(&[head.strip, each.endfor_expr.strip]);
                     let items = Form::For(Box::new(For {
                         names: (
                             head.key_var.as_ref().map(|name| name.as_str().into()),
@@ -216,21 +247,31 @@ impl Lower<'_> {
                         ),
                         collection: self.expr(&head.collection_expr),
                         key: None,
-                        value: self.template(&head.template, span),
+                        value: inside(&head.template, head.strip, each.endfor_expr.strip),
                         condition: None,
                         grouped: false,
                     }));
-                    make(Form::Call("join".into(), vec![make(Form::Template(Vec::new())), make(items)]))
+                    make(Form::Call("join".into(), vec![text(Vec::new()), make(items)]))
                 }
             },
         };
-        let mut parts: Vec<Expr> = template.iter().map(&mut part).collect();
-        match parts.len() {
-            // What `~` strips is not worked out, so the text is unknown.
-            _ if strips => make(Form::Call("~".into(), parts)),
+        let mut parts: Vec<Expr> = elements.iter().enumerate().map(part).collect();
+        match elements[..] {
             // A lone interpolation keeps its type. What a directive gives is always a string.
-            1 if !matches!(template.iter().next(), Some(Element::Directive(_))) => parts.remove(0),
-            _ => make(Form::Template(parts)),
+            [Element::Interpolation(_) | Element::Literal(_)] => parts.remove(0),
+            _ => text(parts),
         }
+    }
+}
+
+/// The strip marks of an element's first and last brackets.
+fn marks(element: &Element) -> (Strip, Strip) {
+    match element {
+        Element::Literal(_) => (Strip::None, Strip::None),
+        Element::Interpolation(inside) => (inside.strip, inside.strip),
+        Element::Directive(directive) => match &**directive {
+            Directive::If(choice) => (choice.if_expr.strip, choice.endif_expr.strip),
+            Directive::For(each) => (each.for_expr.strip, each.endfor_expr.strip),
+        },
     }
 }

@@ -6,7 +6,8 @@ use super::{Spans, hcl};
 use crate::ast::{Attribute, Block, Expr, Form};
 use crate::{Problem, ProblemKind};
 
-const BLOCKS: [&str; 16] = [
+const BLOCKS: [&str; 17] = [
+    "access",
     "audit_config",
     "audit_log_config",
     "binding",
@@ -80,8 +81,8 @@ fn blocks(mut header: Block, labels: usize, node: &Node, spans: Spans, into: &mu
             let mut labelled = Block { span, ..header.clone() };
             labelled.labels.push(name);
             blocks(labelled, labels - 1, &entry.value, spans, into);
-        } else if may_nest && (name == "dynamic" || BLOCKS.contains(&name.as_str())) {
-            let labels = usize::from(name == "dynamic");
+        } else if may_nest && (name == "dynamic" || name == "backend" || BLOCKS.contains(&name.as_str())) {
+            let labels = usize::from(name == "dynamic" || name == "backend");
             blocks(
                 Block { kind: name, span, ..Block::default() },
                 labels,

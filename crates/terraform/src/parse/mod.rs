@@ -6,7 +6,7 @@ mod mend;
 
 use iamgate_syntax::{FileId, SourceFile, Span};
 
-use crate::ast::Block;
+use crate::ast::{Block, Expr};
 use crate::{Problem, ProblemKind};
 
 /// The file as one block. With `fixed`, every span is that one: the file is not the user's to edit.
@@ -26,7 +26,20 @@ pub fn file(id: FileId, source: &SourceFile, fixed: Option<Span>) -> Result<Bloc
 
 /// Text of our own, which stands for what is at `span`.
 pub fn model(text: &str, span: Span) -> Block {
-    hcl::file(text, Spans { file: span.file, fixed: Some(span) }).expect("the models are tested")
+    generated(text, span).expect("the models are tested")
+}
+
+/// Text that was put together at `span`.
+pub fn generated(text: &str, span: Span) -> Result<Block, Problem> {
+    hcl::file(text, Spans { file: span.file, fixed: Some(span) })
+}
+
+pub fn template(id: FileId, source: &SourceFile) -> Option<Expr> {
+    hcl::template_file(&source.text, Spans { file: id, fixed: None })
+}
+
+pub fn template_string(text: &str, span: Span) -> Option<Expr> {
+    hcl::embedded(text, span, false)
 }
 
 pub fn is_readable(source: &SourceFile) -> bool {

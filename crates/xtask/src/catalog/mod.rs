@@ -19,11 +19,14 @@ use crate::generated;
 #[derive(clap::Args)]
 pub struct Options {
     /// A folder with a subfolder for each release to add, named like 1.156.0
-    #[arg(required_unless_present_any = ["roles", "immutable_fields"])]
+    #[arg(required_unless_present_any = ["roles", "permissions", "immutable_fields"])]
     releases: Option<PathBuf>,
     /// A list of predefined roles, one at the start of each line
     #[arg(long)]
     roles: Option<PathBuf>,
+    /// A table with a role at the start of each line and its permissions at the end, parted by tabs
+    #[arg(long, value_name = "FILE")]
+    permissions: Option<PathBuf>,
     /// A table of the fields that the immutability webhook guards; docs/catalog.md has its columns
     #[arg(long, value_name = "FILE", requires = "measured_in")]
     immutable_fields: Option<PathBuf>,
@@ -53,6 +56,12 @@ pub fn run(options: &Options) -> Result<()> {
         for (name, text) in archive.files()? {
             generated::update(&data.join(name), &text, options.check)?;
         }
+    }
+    if let Some(path) = &options.permissions {
+        let table = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text = iamgate_catalog::permissions::generate(&table);
+        ensure!(!text.trim().is_empty(), "no line of {} has a role and its permissions", path.display());
+        generated::update(&data.join("permissions.txt"), &text, options.check)?;
     }
     if let Some(path) = &options.roles {
         let list = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;

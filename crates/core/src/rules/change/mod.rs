@@ -6,6 +6,7 @@ mod grant_left_behind;
 mod grant_renamed;
 mod immutable_annotation_changed;
 mod immutable_field_changed;
+mod key_deleted_in_use;
 mod key_replaced;
 mod resource_deleted;
 mod settings_loosened;
@@ -24,6 +25,7 @@ pub(super) const RULES: &[Rule] = &[
     grant_renamed::RULE,
     grant_left_behind::RULE,
     key_replaced::RULE,
+    key_deleted_in_use::RULE,
     settings_loosened::RULE,
 ];
 

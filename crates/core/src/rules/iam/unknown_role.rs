@@ -1,5 +1,6 @@
 use std::sync::LazyLock;
 
+use iamgate_catalog::permissions::Permission;
 use iamgate_catalog::roles;
 use iamgate_syntax::words::Vocabulary;
 use rustc_hash::FxHashMap;
@@ -32,6 +33,21 @@ fn check(model: &Model<'_>, out: &mut Findings<'_>) {
         else {
             continue;
         };
+        if let Some(permission) = Permission::named(name) {
+            let smallest = permission
+                .smallest_role()
+                .map(|role| format!("; `roles/{}` is the smallest that has it", role.name));
+            out.report_grant(
+                model,
+                grant,
+                grant.role.span,
+                format!("`{name}` is a permission, and not a role"),
+            )
+            .against_grant(model, grant)
+            .note(model.policy(grant).refusal())
+            .help(format!("grant a role{}", smallest.unwrap_or_default()));
+            continue;
+        }
         let meant = *guesses.entry(name).or_insert_with(|| meant(name));
         // Predefined roles, other than the basic ones, all start with their service.
         let finding = out

@@ -26,6 +26,8 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             let address =
                 Address { group: "", kind: "Secret", namespace: &workload.namespace, name: &used.secret };
             match used.key {
+                // Terraform lets its user name the entries.
+                Some(key) if cx.as_object(key).is_none() => {}
                 _ if cx.find(object.id, address).is_some() => {}
                 Some(key) => generated(cx, out, object, used, cx.object(key)),
                 None => near_miss(
@@ -119,8 +121,12 @@ fn mounts(cx: &Manifests<'_>, out: &mut Findings<'_>, workload: &Workload) {
     let Some(pod) = pod_template(object).and_then(|template| template.get("spec")) else { return };
     for volume in pod.items_at(&["volumes"]) {
         let Some(name) = volume.at(&["secret", "secretName"]).map(Value::of) else { continue };
-        let key =
-            workload.secrets.iter().find(|used| used.secret.span == name.span).and_then(|used| used.key);
+        let key = workload
+            .secrets
+            .iter()
+            .find(|used| used.secret.span == name.span)
+            .and_then(|used| used.key)
+            .filter(|&key| cx.as_object(key).is_some());
         let Some(key) = key.map(|key| cx.object(key)).filter(|key| super::without_secret(key).is_none())
         else {
             continue;

@@ -6,6 +6,7 @@ mod grant_created_before_destroy;
 mod invalid_account_id;
 mod needless_replacement;
 mod stranded_grant;
+mod unknown_for_each_key;
 use iamgate_terraform::Place;
 
 use crate::rules::prelude::*;
@@ -17,6 +18,7 @@ pub(super) const RULES: &[Rule] = &[
     stranded_grant::RULE,
     invalid_account_id::RULE,
     account_collision::RULE,
+    unknown_for_each_key::RULE,
 ];
 
 /// How many of the resources that one cause affects are shown.

@@ -1,10 +1,13 @@
-//! The output of `terraform show -json`. It can hold private keys, so only addresses leave this module.
+//! The output of `terraform show -json`. It can hold private keys, so only addresses and identities leave this module.
+
+mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use iamgate_syntax::Node;
 use rustc_hash::FxHashMap;
 
+pub use self::state::{Side, resources};
 use crate::{Kind, Place};
 
 /// Whether `text` is a plan or a state, as JSON.

@@ -1,0 +1,51 @@
+//! The models of remote modules: what each grants, given the same arguments as its module was compared with.
+
+use crate::support::{Folder, faults};
+
+/// Each grant, as `member role target`.
+pub fn grants(folder: &Folder, flags: &[&str]) -> Vec<String> {
+    let graph = folder.run(&[&["graph", "--format", "json"], flags].concat()).json();
+    let label = |end: &serde_json::Value| {
+        graph["nodes"][end.as_u64().unwrap() as usize]["label"]
+            .as_str()
+            .unwrap()
+            .replace(".iam.gserviceaccount.com", "")
+    };
+    let links = graph["links"].as_array().unwrap().iter();
+    let mut all =
+        Vec::from_iter(links.map(|it| {
+            format!("{} {} {}", label(&it["from"]), it["label"].as_str().unwrap(), label(&it["to"]))
+        }));
+    all.sort();
+    all
+}
+
+#[test]
+fn each_model_grants_what_its_module_does() {
+    let mut shown = String::new();
+    for call in include_str!("data/modules.tf").split("\n\n") {
+        let folder = Folder::with([("main.tf", call)]);
+        assert!(!faults(&folder.check(&[])).iter().any(|it| it.contains("not-checked")), "{call}");
+        shown += &format!("{}\n  {}\n", call.lines().next().unwrap(), grants(&folder, &[]).join("\n  "));
+    }
+    insta::assert_snapshot!(shown);
+}
+
+#[test]
+fn a_downloaded_module_wins_over_its_model() {
+    let folder = Folder::with([
+        (
+            "main.tf",
+            "module \"sa\" {\n  source = \"terraform-google-modules/service-accounts/google\"\n  project_id = \"acme\"\n  names = [\"ledger\"]\n  project_roles = [\"acme=>roles/viewer\"]\n}",
+        ),
+        (
+            ".terraform/modules/modules.json",
+            r#"{"Modules": [{"Key": "sa", "Dir": ".terraform/modules/sa"}]}"#,
+        ),
+        (
+            ".terraform/modules/sa/main.tf",
+            "resource \"google_project_iam_member\" \"a\" {\n  project = \"acme\"\n  role = \"roles/browser\"\n  member = \"group:a@acme.example\"\n}",
+        ),
+    ]);
+    assert_eq!(grants(&folder, &[]), ["group:a@acme.example roles/browser Project acme"]);
+}
