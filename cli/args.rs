@@ -8,7 +8,7 @@ use clap_mangen::Man;
 
 use crate::output::ListFormat;
 use crate::settings::CatalogOptions;
-use crate::{argocd, check, graph, keys, plan, render, serve};
+use crate::{argocd, ask, check, graph, keys, plan, render, serve};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -42,15 +42,19 @@ pub enum Command {
     Serve(Box<serve::Options>),
     /// Show who can act as what, and holds which roles
     Graph(Box<graph::Options>),
+    /// List everyone who has a path to a permission on a resource
+    WhoCan(Box<ask::Options>),
+    /// Say whether one principal has such a path; exit with 1 if it has none
+    Can(Box<ask::CanOptions>),
     /// Write a starter .iamgate.yaml from what a folder holds
     Init {
         #[arg(default_value = ".")]
         folder: PathBuf,
     },
-    /// Show what Config Connector's catalog knows about a kind or a field
+    /// Show what the catalog knows about a kind, a field, a role or a permission
     Describe {
-        /// Such as IAMPolicyMember or IAMPolicyMember.spec.role
-        #[arg(value_name = "KIND[.FIELD]")]
+        /// Such as IAMPolicyMember.spec.role, roles/storage.objectViewer or storage.objects.get
+        #[arg(value_name = "NAME")]
         query: String,
         #[arg(long, default_value = "text")]
         format: ListFormat,

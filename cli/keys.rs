@@ -29,6 +29,9 @@ pub struct Options {
     /// Spare keys that are younger than this, such as 90m or 7d
     #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = humantime::parse_duration)]
     grace: Duration,
+    /// Also fail on an enabled key that is older than this, such as 90d
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    max_age: Option<Duration>,
     /// When the lists were made, such as 2026-03-01T09:00:00Z [default: now]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_rfc3339)]
     now: Option<SystemTime>,
@@ -40,7 +43,9 @@ pub fn run(args: &Options) -> Result<Outcome> {
         let source = files::named(file)?;
         evidence.read(source.path(), source.content().into()).map_err(Error::msg)?;
     }
-    let audit = evidence.audit(args.now.unwrap_or_else(SystemTime::now), args.grace).map_err(Error::msg)?;
+    let mut audit =
+        evidence.audit(args.now.unwrap_or_else(SystemTime::now), args.grace).map_err(Error::msg)?;
+    args.max_age.inspect(|&age| audit.mark_older_than(age));
     let remedy = if args.delete { Remedy::Delete } else { Remedy::Disable };
     let commands = args.commands.then(|| audit.commands(remedy)).transpose().map_err(Error::msg)?;
     match (args.format, commands) {
@@ -54,5 +59,5 @@ pub fn run(args: &Options) -> Result<Outcome> {
             output::print_whole(&commands.iter().flat_map(|command| [command, "\n"]).collect::<String>())?;
         }
     }
-    Ok(Outcome::failed_if(audit.has_leak()))
+    Ok(Outcome::failed_if(audit.has_leak() || audit.old_keys() > 0))
 }

@@ -3,6 +3,7 @@
 
 mod argocd;
 mod args;
+mod ask;
 mod base;
 mod chart;
 mod check;
@@ -64,6 +65,8 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Argocd(args) => return argocd::run(&args),
         Command::Serve(args) => return serve::run(&args),
         Command::Keys(args) => return keys::run(&args),
+        Command::WhoCan(args) => return ask::run(&args, None),
+        Command::Can(args) => return ask::can(&args),
         Command::Plan(args) => plan::run(&args)?,
         Command::Graph(args) => graph::run(&args)?,
         Command::Completions { shell } => args::completions(shell),
@@ -74,14 +77,22 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Explain { rule } => {
             iamgate_report::rule_page(iamgate_core::find_rule(&rule).map_err(Error::msg)?)
         }
-        Command::Describe { query, catalog, format } => {
-            let description = iamgate_core::describe(&query, &catalog.load(&[])?).map_err(Error::msg)?;
-            match format {
-                ListFormat::Text => iamgate_report::description(&description),
-                ListFormat::Json => serde_json::to_string_pretty(&description)? + "\n",
-            }
-        }
+        Command::Describe { query, catalog, format } => describe(&query, &catalog, format)?,
     };
     output::print(&text)?;
     Ok(Outcome::Passed)
+}
+
+fn describe(query: &str, catalog: &settings::CatalogOptions, format: ListFormat) -> Result<String> {
+    let (text, json) = match iamgate_core::describe_access(query).transpose().map_err(Error::msg)? {
+        Some(found) => (iamgate_report::entitlement(&found), serde_json::to_string_pretty(&found)?),
+        None => {
+            let found = iamgate_core::describe(query, &catalog.load(&[])?).map_err(Error::msg)?;
+            (iamgate_report::description(&found), serde_json::to_string_pretty(&found)?)
+        }
+    };
+    Ok(match format {
+        ListFormat::Text => text,
+        ListFormat::Json => json + "\n",
+    })
 }

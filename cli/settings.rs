@@ -29,7 +29,7 @@ pub struct SettingsOptions {
     #[command(flatten)]
     catalog: CatalogOptions,
     /// Built-in settings to start from
-    #[arg(long, value_parser = one_of::<Profile, 3>(Profile::NAMES))]
+    #[arg(long, value_parser = one_of::<Profile, 4>(Profile::NAMES))]
     profile: Option<Profile>,
     /// The least severity that gives exit status 1 [default: error]
     #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity, 3>(["error", "warning", "note"]))]

@@ -271,3 +271,11 @@ fn an_empty_state_gets_no_commands() {
         assert!(ran.status == 2 && ran.stderr.contains("0.json is an empty state"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_tracked_key_fails_the_audit_only_past_the_age_asked_for() {
+    let inputs = [json!([key("a1")]), list(&[healthy("a1")])];
+    let codes =
+        [&[][..], &["--max-age", "90d"], &["--max-age", "30d"]].map(|flags| keys(&inputs, flags).status);
+    assert_eq!(codes, [0, 0, 1]);
+}

@@ -1,6 +1,7 @@
 //! Tests of the `iamgate` binary, as one program so that it links once.
 #![allow(clippy::disallowed_methods)]
 
+mod access;
 mod admission;
 mod argocd;
 mod argocd_applications;
@@ -44,6 +45,7 @@ mod rules;
 mod series;
 mod serve;
 mod settings;
+mod solver;
 mod support;
 mod suppressions;
 mod terraform;

@@ -20,6 +20,7 @@ fn reader_repository() -> Folder {
     let folder = crate::real_helm::chart();
     for (example, place) in [
         ("checkout", "examples/checkout"),
+        ("who-can", "examples/who-can"),
         ("leaked-keys", ""),
         ("leaked-keys/after", "apps/shop"),
         ("provider-floor", "infra"),

@@ -21,6 +21,7 @@ fn sources(parts: &[Part], split: usize) -> Vec<Source> {
 }
 
 /// The splits of `parts` that do not give `rule`, or that give a warning or an error of another.
+/// `rule` can be several, parted by spaces and in order.
 fn deviations(rule: &str, parts: &[Part], settings: &Settings) -> Vec<String> {
     let deviation = |split| {
         let findings = check(sources(parts, split), settings).findings;
@@ -29,7 +30,7 @@ fn deviations(rule: &str, parts: &[Part], settings: &Settings) -> Vec<String> {
             .iter()
             .filter(|it| it.rule == rule || (it.severity > Severity::Note && it.rule != "key-in-state"));
         let rules: BTreeSet<&str> = counted.map(|finding| finding.rule).collect();
-        (!rules.iter().eq([rule].iter().filter(|it| !it.is_empty())))
+        (!rules.iter().copied().eq(rule.split_whitespace()))
             .then(|| format!("{rule} {split:b}: {rules:?} for {parts:?}"))
     };
     (0..1 << parts.len()).filter_map(deviation).collect()

@@ -234,7 +234,7 @@ pub fn faults(project: &str) -> Vec<(&'static str, Vec<Part>)> {
         ("workload-identity-mismatch", chain(grant(account, USER, &format!("serviceAccount:{own}")))),
         ("workload-identity-mismatch", chain(grant(account, "roles/iam.serviceAccountUser", &member))),
         ("workload-identity-mismatch", chain(grant(Target::Account("payments"), USER, &member))),
-        ("workload-identity-mismatch", chain(grant(Target::Topic, USER, &member))),
+        ("invalid-iam-target workload-identity-mismatch", chain(grant(Target::Topic, USER, &member))),
         ("workload-identity-unbound", chain(policy(account, "roles/iam.serviceAccountUser", TEAM))),
         ("workload-identity-unbound", vec![Account("checkout"), Pods(Some(email("chekout", project)))]),
         ("missing-account-annotation", vec![Account("checkout"), Pods(None), grant(account, USER, &member)]),

@@ -12,7 +12,7 @@ export interface SourceFile {
 
 /** These win over a `.iamgate.yaml` among the files. Its other keys are taken here too. */
 export interface Options {
-  profile?: "default" | "strict" | "keyless";
+  profile?: "default" | "strict" | "keyless" | "hardened";
   /** The installed Config Connector release, such as "1.126.0". */
   kccVersion?: string;
   argocdVersion?: string;
@@ -188,6 +188,42 @@ export interface Graph {
   links: GraphLink[];
   clusters: string[];
   /** What could not be read, and so may be missing. */
+  gaps: { file: string; reason: string }[];
+}
+
+export interface Question {
+  /** Such as "secretmanager.versions.access". */
+  permission: string;
+  /** Such as "projects/acme/secrets/db", "gs://logs" or an account's email. */
+  on: string;
+  /** As `Date.toISOString` gives it. Without it, conditions on the time stay undecided. */
+  now?: string;
+}
+
+export interface AccessHop {
+  text: string;
+  location: Location | null;
+}
+
+export interface AccessPath {
+  principal: string;
+  certain: boolean;
+  certainty: "certain" | "bySelfGrant" | "conditional" | "likely";
+  path: AccessHop[];
+  /** For a path through more than 16 principals: the position of the entry whose path is the rest of it. */
+  continuesAt: number | null;
+}
+
+export interface Answer {
+  version: 1;
+  caveat: string;
+  who: string | null;
+  permission: string;
+  on: string;
+  principals: AccessPath[];
+  nearestMiss: AccessHop | null;
+  smallestRole: string | null;
+  notices: string[];
   gaps: { file: string; reason: string }[];
 }
 

@@ -45,7 +45,7 @@ static ROLES: LazyLock<Vec<Role>> = LazyLock::new(|| {
 });
 
 /// The form that roles list a permission in. Deny policies, and some of Google's lists, write `SERVICE.googleapis.com/`.
-fn respelt(name: &str) -> String {
+pub fn respelt(name: &str) -> String {
     name.replacen(".googleapis.com/", ".", 1).replacen("cloudresourcemanager.", "resourcemanager.", 1)
 }
 

@@ -8,6 +8,7 @@ use iamgate_syntax::words;
 use serde::Serialize;
 
 use crate::request::Request;
+use crate::typed_names::suggestion;
 
 const API_SERVER: &str = "the API server";
 const WEBHOOK: &str = "Config Connector's webhook";
@@ -152,10 +153,6 @@ pub fn kinds(request: &Request) -> Vec<&str> {
         .names()
         .filter(|name| catalog.kind(name).is_some_and(|kind| kind.facts(release).is_some()))
         .collect()
-}
-
-fn suggestion(meant: Option<&str>) -> String {
-    meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
 }
 
 fn field(facts: &Facts<'_>, root: &Schema, path: &[&str]) -> Option<Field> {

@@ -26,6 +26,7 @@ mod loosening;
 mod mask;
 mod plan;
 mod proposal;
+mod questions;
 mod render;
 mod report;
 mod request;
@@ -35,6 +36,7 @@ mod snapshot;
 mod summary;
 mod suppress;
 mod triage;
+mod typed_names;
 
 pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
 pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
@@ -43,7 +45,7 @@ pub use baseline::Baseline;
 pub use describe::{Description, Field, IamSupport, ReferenceTarget, describe, kinds};
 pub use finding::{Family, Finding, Fix, Location, Occurrence, Related, Replacement, Severity};
 pub use fix::{Change, Fixed, Fixes, fix};
-pub use guardrails::Guardrails;
+pub use guardrails::{ForbiddenAccess, Guardrails, PermissionPattern};
 pub use iamgate_catalog::{Version, releases};
 #[doc(hidden)]
 pub use iamgate_load::argocd;
@@ -53,8 +55,9 @@ pub use iamgate_load::{
 pub use iamgate_semantic::Crds;
 pub use loosening::{SettingsChange, SettingsFiles};
 pub use mask::mask_secrets;
-pub use plan::{Access, Action, Impersonation, ObjectChange, Plan, plan};
+pub use plan::{Access, Action, Consequence, Impersonation, ObjectChange, Plan, plan};
 pub use proposal::{ProposedCluster, check_and_propose};
+pub use questions::{AccessHop, AccessPath, Answer, Certainty, Entitlement, Question, ask, describe_access};
 pub use render::{
     FunctionOutput, NOTHING_TO_RENDER, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged,
     UnitOrder, Unmet, render, run_function, stages,

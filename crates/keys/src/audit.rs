@@ -43,6 +43,9 @@ pub struct Key {
     pub standing: Standing,
     pub age_seconds: Option<u64>,
     pub disabled: bool,
+    /// It is enabled, and past the age that was asked for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub too_old: bool,
     pub tracked_by: Vec<String>,
     /// Why no command is proposed for it, though it is untracked.
     pub spared: Option<&'static str>,
@@ -90,6 +93,19 @@ impl Key {
 }
 
 impl Audit {
+    /// Google rotates its own keys, so those are never too old.
+    pub fn mark_older_than(&mut self, age: Duration) {
+        for key in self.accounts.iter_mut().flat_map(|account| &mut account.keys) {
+            key.too_old = key.standing != Standing::System
+                && !key.disabled
+                && key.age_seconds.is_some_and(|it| it > age.as_secs());
+        }
+    }
+
+    pub fn old_keys(&self) -> usize {
+        self.accounts.iter().flat_map(|account| &account.keys).filter(|key| key.too_old).count()
+    }
+
     /// Whether a key is untracked, or an object shows that one is being lost.
     pub fn has_leak(&self) -> bool {
         !self.troubles.is_empty() || self.accounts.iter().flat_map(|account| &account.keys).any(Key::is_leak)
@@ -206,7 +222,16 @@ fn judge(
         _ => (Standing::Untracked, Some("the list does not give its type, origin and age")),
     };
     let (age_seconds, project) = (age.map(|age| age.as_secs()), listed.project.clone());
-    Key { id: id.into(), standing, age_seconds, disabled: listed.disabled, tracked_by, spared, project }
+    Key {
+        id: id.into(),
+        standing,
+        age_seconds,
+        disabled: listed.disabled,
+        too_old: false,
+        tracked_by,
+        spared,
+        project,
+    }
 }
 
 fn trouble(object: &KeyObject, is_listed: Option<bool>, now: SystemTime) -> Option<Trouble> {

@@ -2,9 +2,11 @@
 //!
 //! It knows nothing of YAML or HCL. An adapter for each source fills in the [`Parts`].
 
+pub mod access;
 mod claims;
 mod cluster;
 mod email;
+mod estate;
 mod graph;
 mod home;
 mod index;
@@ -20,6 +22,7 @@ mod value;
 pub use claims::Claims;
 pub use cluster::{Cluster, ClusterId, Naming};
 pub use email::Email;
+pub use estate::{Asset, DenyRule, Federated, Named, Pool, Provider, SqlUser};
 pub use graph::{Description, Graph, Misspellings, Resources, StrayPool};
 pub use home::Home;
 pub use link::{Cause, Doubt, Link, LinkState, Links, Slip};

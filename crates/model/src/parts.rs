@@ -5,6 +5,7 @@ use std::fmt;
 use iamgate_syntax::{Span, Str};
 
 use crate::email::Email;
+use crate::estate::{DenyRule, Pool, Provider, SqlUser};
 use crate::member::{Flaw, Member, Pods, Principal};
 use crate::places::ResourceId;
 use crate::resource_name::{NameKey, ResourceName};
@@ -23,6 +24,10 @@ pub struct Parts {
     pub keys: Vec<Key>,
     pub workloads: Vec<Workload>,
     pub gke_clusters: Vec<GkeCluster>,
+    pub deny_rules: Vec<DenyRule>,
+    pub pools: Vec<Pool>,
+    pub providers: Vec<Provider>,
+    pub sql_users: Vec<SqlUser>,
 }
 
 /// How one source applies grants, and the words for it that a finding needs.
@@ -193,6 +198,9 @@ pub struct CustomRole {
     /// The name of the resource that makes it, which need not be its id.
     pub label: Str,
     pub name: RoleName,
+    /// A list that is not known is one unknown item.
+    pub permissions: Vec<Value>,
+    pub is_disabled: bool,
 }
 
 /// `projects/ID/roles/ID` or `organizations/NUMBER/roles/ID`.
@@ -258,6 +266,8 @@ pub struct Key {
     /// Where the account is named.
     pub span: Span,
     pub risk: KeyRisk,
+    /// After how many days it is replaced, and where that is said.
+    pub rotation: Option<(u32, Span)>,
 }
 
 /// What can go wrong with a key because of the way that it is made.

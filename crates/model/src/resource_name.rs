@@ -91,6 +91,34 @@ impl ResourceName {
         self.ty.filter(|ty| ty.format.starts_with("projects/")).map(|_| &self.parts[0])
     }
 
+    /// The resource that its name puts it in, such as a key's ring or a topic's project.
+    pub fn parent(&self) -> Option<Self> {
+        let collections =
+            |ty: &ResourceType| Vec::from_iter(ty.format.split('/').filter(|it| !it.starts_with('{')));
+        let own = self.ty.filter(|_| self.parts.len() > 1 && self.project().is_some())?;
+        let is_parent = |ty: &&ResourceType| {
+            ty.kind.get(..3) == own.kind.get(..3)
+                && ty.parts().count() + 1 == self.parts.len()
+                && collections(own).starts_with(&collections(ty))
+        };
+        let ty = resources::all()
+            .iter()
+            .filter(|_| self.parts.len() > 2)
+            .find(is_parent)
+            .or(resources::of_kind("Project").first())?;
+        Some(Self { kind: ty.kind.into(), ty: Some(ty), parts: self.parts[..ty.parts().count()].into() })
+    }
+
+    /// As people type it, with `?` for what nothing gives.
+    pub fn path(&self) -> String {
+        let mut parts = self.parts.iter().map(|part| if part.is_stated() { part.text() } else { "?" });
+        let Some(ty) = self.ty else { return self.to_string() };
+        let segments =
+            ty.format.split('/').map(|it| if it.starts_with('{') { parts.next().unwrap_or("?") } else { it });
+        let path = Vec::from_iter(segments).join("/");
+        if self.kind == "StorageBucket" { path.replacen("buckets/", "gs://", 1) } else { path }
+    }
+
     /// Whether it holds projects: a folder, an organization or a billing account.
     pub fn is_above_projects(&self) -> bool {
         matches!(self.kind(), "Folder" | "Organization" | "BillingAccount")

@@ -20,7 +20,11 @@ pub fn keys_text(audit: &Audit) -> String {
     lines.extend(audit.notices.iter().chain(&audit.doubts).map(|notice| format!("note: {notice}")));
 
     let leaked = audit.accounts.iter().flat_map(|account| &account.keys).filter(|key| key.is_leak()).count();
-    let found = [(leaked, "untracked key"), (audit.troubles.len(), "faulty key object")];
+    let found = [
+        (leaked, "untracked key"),
+        (audit.troubles.len(), "faulty key object"),
+        (audit.old_keys(), "overdue key"),
+    ];
     let found: Vec<String> =
         found.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)).collect();
     let found = if found.is_empty() { "No leaks".into() } else { found.join(", ") };
@@ -58,7 +62,14 @@ fn key(key: &Key) -> String {
         Standing::Tracked => ("tracked", Some(format!("by {}", key.tracked_by.join(", ")))),
         _ => ("untracked", key.spared.map(|reason| format!("spared: {reason}"))),
     };
-    let parts: Vec<String> =
-        [Some(age), key.disabled.then(|| "disabled".into()), remark].into_iter().flatten().collect();
+    let parts: Vec<String> = [
+        Some(age),
+        key.too_old.then(|| "overdue for rotation".into()),
+        key.disabled.then(|| "disabled".into()),
+        remark,
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     format!("  {word:9}  {}  {}", key.id, parts.join("; "))
 }

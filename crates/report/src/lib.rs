@@ -1,5 +1,6 @@
 //! iamgate's results in each output format. Every function returns text; none prints.
 
+mod answer;
 mod catalog;
 mod ci;
 mod circumstances;
@@ -15,6 +16,7 @@ mod summary;
 mod text;
 mod units;
 
+pub use answer::{answer_json, answer_mermaid, answer_text, entitlement};
 pub use catalog::{description, rule_list, rule_page};
 pub use ci::{github, gitlab, junit, policy_report};
 pub use graph::{graph_dot, graph_json, graph_mermaid, graph_tree};

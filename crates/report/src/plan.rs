@@ -1,6 +1,6 @@
 //! A plan, for a terminal, a program or a pull request.
 
-use iamgate_core::{Access, Action, Impersonation, ObjectChange, Plan};
+use iamgate_core::{Access, Action, Certainty, Consequence, Impersonation, ObjectChange, Plan};
 use serde::Serialize;
 
 use crate::markdown::{code, escape};
@@ -9,6 +9,8 @@ use crate::printable;
 const CAVEAT: &str = "This compares files, not live state. It assumes that the base is what is deployed, and that the deployer prunes.";
 /// GitHub takes comments of up to 65,536 characters.
 const LONGEST_COMMENT: usize = 60_000;
+/// A longer list is folded after this many lines.
+const UNFOLDED: usize = 20;
 const FIELDS_SHOWN: usize = 5;
 
 const ACTIONS: [(Action, &str, char); 6] = [
@@ -74,19 +76,23 @@ impl Section {
     fn markdown(&self, room: usize) -> String {
         let mut out = format!("\n**{}**\n\n", self.title);
         for (at, line) in self.lines.iter().enumerate() {
+            if at == UNFOLDED {
+                out += &format!("\n<details><summary>{} more</summary>\n\n", self.lines.len() - at);
+            }
             if out.len() + line.len() > room {
-                return out + &format!("- and {} more\n", self.lines.len() - at);
+                out += &format!("- and {} more\n", self.lines.len() - at);
+                break;
             }
             out += &format!("- {line}\n");
         }
-        out
+        if out.contains("\n<details>") { out + "\n</details>\n" } else { out }
     }
 }
 
 /// `quote` makes the user's text safe for the format.
 type Quote<'a> = &'a dyn Fn(&str) -> String;
 
-/// What could not be compared comes first.
+/// What could not be compared comes first, and then what is dangerous.
 fn sections(plan: &Plan, quote: Quote<'_>) -> Vec<Section> {
     let objects = ACTIONS.iter().map(|&(action, word, sign)| Section {
         title: word[..1].to_uppercase() + &word[1..],
@@ -113,7 +119,29 @@ fn sections(plan: &Plan, quote: Quote<'_>) -> Vec<Section> {
             ["loses", "can no longer act"],
         ),
     ];
-    [gaps].into_iter().chain(objects).chain(rest).filter(|section| !section.lines.is_empty()).collect()
+    let through =
+        |title: &str, sign, all: &[Consequence], verb, keeps: &dyn Fn(&&Consequence) -> bool| Section {
+            title: title.into(),
+            sign,
+            lines: all.iter().filter(keeps).map(|it| consequence(it, verb, quote)).collect(),
+        };
+    let dangerous =
+        through("Dangerous access gained as a consequence", '!', &plan.consequences_gained, "gains", &|it| {
+            it.dangerous
+        });
+    let others = [
+        through("Other access gained as a consequence", '+', &plan.consequences_gained, "gains", &|it| {
+            !it.dangerous
+        }),
+        through("Access lost as a consequence", '-', &plan.consequences_lost, "loses", &|_| true),
+    ];
+    [gaps, dangerous]
+        .into_iter()
+        .chain(objects)
+        .chain(rest)
+        .chain(others)
+        .filter(|section| !section.lines.is_empty())
+        .collect()
 }
 
 fn object(change: &ObjectChange, quote: Quote<'_>) -> String {
@@ -139,6 +167,22 @@ fn role(access: &Access, verb: &str, quote: Quote<'_>) -> String {
     let condition =
         access.condition.as_ref().map(|title| format!(", if {}", quote(title))).unwrap_or_default();
     format!("{} {verb} {} on {}{condition}", quote(&access.principal), quote(&access.role), quote(&access.on))
+}
+
+fn consequence(it: &Consequence, verb: &str, quote: Quote<'_>) -> String {
+    let doubt = match it.certainty {
+        Certainty::Certain => "",
+        Certainty::BySelfGrant => " (by a self-grant)",
+        Certainty::Likely => " (likely)",
+        _ => " (on a condition)",
+    };
+    let through = Vec::from_iter(it.through.iter().map(|name| quote(name))).join(", then ");
+    format!(
+        "{} {verb} {} on {}, through {through}{doubt}",
+        quote(&it.principal),
+        quote(&it.access),
+        quote(&it.on)
+    )
 }
 
 fn act(it: &Impersonation, verb: &str, quote: Quote<'_>) -> String {

@@ -1,9 +1,11 @@
 //! All that follows from the objects of one revision.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use iamgate_load::{UnitKind, parallel};
-use iamgate_model::{Grant, Graph, KubernetesAccount, Links};
+use iamgate_model::access::Network;
+use iamgate_model::{Asset, Grant, Graph, KubernetesAccount, Links};
 
 use crate::adapters;
 use crate::inventory::Inventory;
@@ -19,6 +21,7 @@ pub struct Revision<'a> {
     pub order: Order,
     /// What the API server would say of each object.
     pub verdicts: Verdicts<'a>,
+    assets: OnceLock<Vec<Asset>>,
 }
 
 impl<'a> Revision<'a> {
@@ -31,7 +34,17 @@ impl<'a> Revision<'a> {
         };
         let ((order, references, graph, links), verdicts) =
             parallel::join(connect, || Verdicts::reach(inventory));
-        Self { inventory, references, graph, links, order, verdicts }
+        Self { inventory, references, graph, links, order, verdicts, assets: OnceLock::new() }
+    }
+
+    /// The resources that take IAM. Few checks need them, so they are read when first asked for.
+    pub fn assets(&self) -> &[Asset] {
+        self.assets.get_or_init(|| adapters::assets(self.inventory, &self.references))
+    }
+
+    /// The graph, indexed for questions about access.
+    pub fn network(&self) -> Network<'_> {
+        Network::new(&self.graph, &self.links, self.assets())
     }
 
     /// Whether `account` asks for a Google account. Unknown annotations may, unless their unit has nothing of Google's.

@@ -34,7 +34,7 @@ impl Val {
     /// This, converted to `ty`. It is unknown where Terraform may refuse.
     pub(crate) fn convert(&self, ty: &Type) -> Self {
         let converted = self.try_convert(ty).unwrap_or_else(|| Self::derived("convert", [self], self.span));
-        converted.reading([self])
+        Self { key: self.key, ..converted.reading([self]) }
     }
 
     fn try_convert(&self, ty: &Type) -> Option<Self> {
@@ -96,7 +96,7 @@ impl Val {
             }
             _ => self.clone(),
         };
-        loose.typed(Type::Unknown).reading([self])
+        Self { key: self.key, ..loose.typed(Type::Unknown).reading([self]) }
     }
 
     /// As [`Self::loosened`], where the conversion may also make a number or a boolean of a string.

@@ -86,11 +86,8 @@ impl Decoder<'_> {
             Read::List(items) => Val::list(items.iter().map(|item| self.value(item)), span),
             Read::Map(entries) => {
                 let entry = |entry: &iamgate_syntax::Entry| {
-                    let mut value = self.value(&entry.value);
-                    // A key has no place of its own, so a collection takes the line of its key.
-                    if entry.value.is_map() || entry.value.is_list() {
-                        value.span = self.place(entry.key_span.range());
-                    }
+                    let value =
+                        Val { key: Some(self.place(entry.key_span.range())), ..self.value(&entry.value) };
                     (self.disguised.restore(&entry.key).text.into(), value)
                 };
                 Val::map(entries.iter().map(entry), span)

@@ -25,6 +25,9 @@ pub enum Kind {
     CustomRole,
     /// A workload identity pool, or a provider of one.
     Pool,
+    /// `google_iam_deny_policy`.
+    Deny,
+    SqlUser,
 }
 
 impl Kind {
@@ -51,6 +54,8 @@ impl Kind {
         match (name, name.rsplit_once("_iam_").map(|(_, last)| last)) {
             ("service_account", _) => Some(Self::Account),
             ("service_account_key", _) => Some(Self::Key),
+            ("iam_deny_policy", _) => Some(Self::Deny),
+            ("sql_user", _) => Some(Self::SqlUser),
             (_, Some("member")) => Some(Self::Member),
             (_, Some("binding")) => Some(Self::Binding),
             (_, Some("policy")) => Some(Self::Policy),

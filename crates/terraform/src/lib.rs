@@ -1,5 +1,6 @@
 //! Terraform configurations and plans, evaluated as far as they can be with no provider and no state.
 
+mod assets;
 mod ast;
 mod calls;
 pub mod constraint;
@@ -27,6 +28,7 @@ mod unread;
 mod value;
 mod workload_identity;
 
+pub use assets::Asset;
 pub use calls::{RemoteCall, remote_calls};
 pub use deferral::Deferral;
 pub use estate::roots;

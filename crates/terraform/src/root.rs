@@ -10,7 +10,9 @@ use crate::ast::{Attribute, Block, Form};
 use crate::eval::{Computed, Evaluator};
 use crate::value::Val;
 use crate::workload_identity::UnknownInput;
-use crate::{Deferral, Kind, Place, Provider, Unread, datasets, deferral, dependencies, unread};
+use crate::{
+    Asset, Deferral, Kind, Place, Provider, Unread, assets, datasets, deferral, dependencies, unread,
+};
 
 #[derive(Debug, Default)]
 pub struct Root {
@@ -31,6 +33,7 @@ pub struct Root {
     /// The files that it is made from.
     pub files: Vec<FileId>,
     pub unread: Vec<Unread>,
+    pub assets: Vec<Asset>,
     pub deferrals: Vec<Deferral>,
     pub clusters: Vec<GkeCluster>,
     pub early_grants: Vec<EarlyGrant>,
@@ -74,6 +77,8 @@ pub struct Resource {
     pub default_location: Option<(&'static str, Val)>,
     /// No unknown `count` or `for_each` decides whether it exists.
     pub certain: bool,
+    /// For a key, the period of its `time_rotating`. For an SQL user, the version of its instance.
+    pub tied: Option<Val>,
     pub create_before_destroy: Option<Span>,
     /// Where each argument is written, which may not be where its value is.
     spans: Vec<(iamgate_syntax::Str, Span)>,
@@ -90,6 +95,7 @@ impl Resource {
             project: project.clone(),
             default_location: None,
             certain: true,
+            tied: None,
             create_before_destroy: None,
             spans: Vec::new(),
         };
@@ -133,15 +139,14 @@ pub(crate) fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
         if block.kind != "resource" || (kind.is_none() && !datasets::has_access(resource_type)) {
             continue;
         }
-        let address =
-            if is_modelled { scope.prefix.trim_end_matches('.') } else { &instance.address }.to_owned();
+        let address = evaluator.address(id);
         let arguments = evaluator.arguments(id);
         kind.inspect(|&kind| finder.examine(evaluator, id, kind, &arguments, &address));
         let setting = block.nested("lifecycle").find_map(|lifecycle| lifecycle.get("create_before_destroy"));
-        let place = Place { address, span: block.span };
+        let (place, tied) = (Place { address, span: block.span }, assets::tied_to(evaluator, id, &arguments));
         for mut resource in Resource::all(place, resource_type, arguments, &evaluator.project(id)) {
             resource.default_location = evaluator.default_location(id);
-            resource.certain = certain;
+            (resource.certain, resource.tied) = (certain, tied.clone());
             resource.create_before_destroy =
                 setting.filter(|it| matches!(it.form, Form::Bool(true))).map(|it| it.span);
             // In a model, an argument is where the caller wrote its value.
@@ -157,6 +162,7 @@ pub(crate) fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
         unread: unread::all(evaluator),
         early_grants: early_grants(evaluator, &resources, &clusters),
         clusters,
+        assets: assets::all(evaluator),
         cluster: evaluator.cluster_of_providers(),
         resources: resources.into_iter().map(|(_, resource)| resource).collect(),
         deferrals: finder.finish(),
@@ -184,10 +190,7 @@ fn clusters(evaluator: &mut Evaluator<'_>) -> Vec<GkeCluster> {
         if !is_cluster(instance.block) {
             continue;
         }
-        let scope = &evaluator.scopes[instance.scope];
-        let is_modelled = evaluator.tree.nodes[scope.node].is_model();
-        let address =
-            if is_modelled { scope.prefix.trim_end_matches('.') } else { &instance.address }.to_owned();
+        let address = evaluator.address(id);
         let span = instance.block.span;
         let arguments = evaluator.arguments(id);
         let stated = arguments.block("workload_identity_config").map(|config| {

@@ -30,6 +30,8 @@ pub struct Val {
     pub span: Span,
     /// Sorted.
     pub(crate) reads: Vec<Read>,
+    /// In a map, where its key was written.
+    pub(crate) key: Option<Span>,
     pub(crate) weight: usize,
     pub(crate) depth: u8,
 }
@@ -112,8 +114,15 @@ impl Text {
 
 impl Val {
     pub(crate) fn new(data: Data, span: Span) -> Self {
-        let mut value =
-            Self { data: Data::Null, declared: None, span, reads: Vec::new(), weight: 1, depth: 0 };
+        let mut value = Self {
+            data: Data::Null,
+            declared: None,
+            span,
+            reads: Vec::new(),
+            key: None,
+            weight: 1,
+            depth: 0,
+        };
         let mut take = |part: &Self| {
             (value.weight, value.depth) = (value.weight + part.weight, value.depth.max(part.depth + 1));
             value.reads.extend(part.reads.iter().filter(|read| !matches!(read, Read::Key(_))));
@@ -160,6 +169,19 @@ impl Val {
             *order = Order::Unknown;
         }
         self
+    }
+
+    /// This, as the entry that `key` names.
+    pub(crate) fn under(self, key: &Self) -> Self {
+        Self { key: Some(key.value().span), ..self }
+    }
+
+    fn own_key(&self, key: &str) -> Self {
+        let span = self.key.unwrap_or(self.span);
+        let origins = Vec::from_iter(
+            self.key.filter(|it| it.range().len() == key.len()).map(|exact| (0..key.len(), exact)),
+        );
+        Self::of(Text { text: key.into(), partial: key.contains("${"), origins, encodes: None }, span)
     }
 
     /// A key of a map, as a value.
@@ -424,9 +446,9 @@ impl Val {
                 };
                 Some(items.iter().enumerate().map(key).collect())
             }
-            Data::Map { entries, .. } => Some(
-                entries.iter().map(|(key, value)| (Self::of_key(key, value.span), value.clone())).collect(),
-            ),
+            Data::Map { entries, .. } => {
+                Some(entries.iter().map(|(key, value)| (value.own_key(key), value.clone())).collect())
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 mod arguments;
 
-use iamgate_core::{Analysis, Bundle, Fixes, RenderOptions, Request, Source};
+use iamgate_core::{Analysis, Bundle, Fixes, Question, RenderOptions, Request, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::Serialize;
@@ -104,6 +104,35 @@ pub fn graph(
     let graph = iamgate_core::access(files, &request, &());
     request.ensure_cluster_exists(&graph.clusters).map_err(refuse)?;
     to_js(&graph)
+}
+
+/// Everyone who has a path to a permission on a resource. Throws if either name is not known.
+#[wasm_bindgen(js_name = whoCan, unchecked_return_type = "Answer")]
+pub fn who_can(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Question")] question: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    ask(files, None, question, options)
+}
+
+/// The surest path of one principal, or its nearest miss. Throws if a name is not known.
+#[wasm_bindgen(unchecked_return_type = "Answer")]
+pub fn can(
+    #[wasm_bindgen(unchecked_param_type = "readonly SourceFile[]")] files: &JsValue,
+    #[wasm_bindgen(unchecked_param_type = "Question & { who: string }")] question: &JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Options")] options: &JsValue,
+) -> Result<JsValue, JsError> {
+    ask(files, Some(arguments::text(&property(question, "who"), "question.who")?), question, options)
+}
+
+fn ask(files: &JsValue, who: Option<String>, asked: &JsValue, options: &JsValue) -> Result<JsValue, JsError> {
+    let (files, request) = input(files, Options::new(options)?)?;
+    let field = |name| arguments::text(&property(asked, name), &format!("question.{name}"));
+    let mut question = Question::who_can(field("permission")?, field("on")?);
+    (question.who, question.now) = (who, property(asked, "now").as_string());
+    let answer = iamgate_core::ask(files, &question, &request, &()).map_err(|why| JsError::new(&why))?;
+    parse(&iamgate_report::answer_json(&answer))
 }
 
 /// The stages in which `render` has each unit's objects applied, and why.

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
-import { check, describe, fix, graph, kinds, order, releases, render, rules, sarif } from "iamgate";
+import { can, check, describe, fix, graph, kinds, order, releases, render, rules, sarif, whoCan } from "iamgate";
 
 import { cli, compare, options } from "./support.js";
 
@@ -121,4 +121,16 @@ test("bad arguments throw and leave the module usable", () => {
   assert.throws(() => graph([], []), /plain object/);
   assert.throws(() => describe("IAMPolicyMembr"), /did you mean `IAMPolicyMember`/);
   assert.equal(describe("IAMPolicyMember.spec.role").field.required, true);
+});
+
+test("whoCan and can answer as the CLI does", () => {
+  const folder = new URL("../../../examples/who-can/", import.meta.url);
+  const files = readdirSync(folder).map((path) => ({ path, root: ".", content: readFileSync(new URL(path, folder), "utf8") }));
+  const question = { permission: "secretmanager.versions.access", on: "projects/acme-prod/secrets/db-password" };
+  const args = [question.permission, "--on", question.on, "--format", "json"];
+  const answer = whoCan(files, question);
+  assert.equal(answer.principals.length, 2);
+  assert.deepEqual(answer, native({ flags: [], files }, ["who-can", ...args]));
+  assert.deepEqual(can(files, { ...question, who: "dev/reports" }), native({ flags: [], files }, ["can", "dev/reports", ...args]));
+  assert.throws(() => whoCan(files, { ...question, permission: "secretmanager.versions.acess" }), /did you mean/);
 });

@@ -5,8 +5,8 @@ use iamgate_syntax::words::matches_pattern;
 use iamgate_syntax::{Node, Span};
 
 use super::Written;
-use crate::guardrails::Guardrails;
-use crate::settings::Glob;
+use crate::guardrails::{ForbiddenAccess, Guardrails};
+use crate::settings::{Glob, Override};
 use crate::snapshot::Loosenings;
 
 /// One set of guardrails, and the map that it is written in.
@@ -38,6 +38,11 @@ impl Written {
         Set { guardrails: &self.settings.clusters[at].guardrails, node }
     }
 
+    fn of_override(&self, at: usize) -> Set<'_> {
+        let node = self.root.items_at(&["overrides"]).get(at).and_then(|entry| entry.get("guardrails"));
+        Set { guardrails: &self.settings.overrides[at].guardrails, node }
+    }
+
     fn forbids_keys(&self) -> bool {
         self.settings.general_guardrails().any(|guardrails| guardrails.no_keys)
     }
@@ -56,6 +61,42 @@ impl Loosenings {
         }
         for at in 0..before.settings.clusters.len() {
             self.in_cluster(before, at, after);
+        }
+        for at in 0..before.settings.overrides.len() {
+            self.in_override(before, at, after);
+        }
+        let forbidden = |it: &Written| {
+            it.settings.profile.is_some_and(|it| !it.settings().guardrails.forbidden_access.is_empty())
+        };
+        if forbidden(before) && !forbidden(after) {
+            self.add(after.profile().or(before.profile()), "drops the profile's `forbiddenAccess`".into());
+        }
+    }
+
+    /// For the override at position `at` of the base. Its place is taken by one that covers all the same paths.
+    fn in_override(&mut self, before: &Written, at: usize, after: &Written) {
+        let (entry, old, none) =
+            (&before.settings.overrides[at], before.of_override(at), Guardrails::default());
+        let covered = entry.paths.iter().chain(after.settings.overrides.iter().flat_map(|it| &it.paths));
+        let covered = Vec::from_iter(covered.filter(|glob| Glob::cover(&entry.paths, &glob.sample)));
+        let is_successor = |it: &Override| {
+            it.guardrails.forbid_anything() && covered.iter().all(|glob| Glob::cover(&it.paths, &glob.sample))
+        };
+        let successors = Vec::from_iter(
+            (0..after.settings.overrides.len()).filter(|&it| is_successor(&after.settings.overrides[it])),
+        );
+        let kept = successors.iter().find(|&&it| it == at).or(successors.first());
+        let new = kept.map_or(Set { guardrails: &none, node: None }, |&at| after.of_override(at));
+        let within = covered
+            .first()
+            .map(|glob| format!(" in `{}`", super::patterns::subject(glob)))
+            .unwrap_or_default();
+        self.in_set(old, new, &within);
+        if old.guardrails.no_keys && !new.guardrails.no_keys && !after.forbids_keys() {
+            self.add(
+                new.place(&["noKeys"]).or(old.place(&["noKeys"])),
+                format!("no longer forbids keys{within}"),
+            );
         }
     }
 
@@ -96,6 +137,15 @@ impl Loosenings {
                 );
             }
         }
+        for (at, entry) in old.guardrails.forbidden_access.iter().enumerate() {
+            if !new.guardrails.forbidden_access.iter().any(|it| forbids_as_much(it, entry)) {
+                let keys = ["forbiddenAccess"];
+                self.add(
+                    new.place(&keys).or(old.item(&keys, at)),
+                    format!("narrows or drops entry {} of `forbiddenAccess`{within}", at + 1),
+                );
+            }
+        }
         self.in_allowed("allowedDomains", |it| it.allowed_domains.as_deref(), [old, new], within);
         self.in_allowed("allowedProjects", |it| it.allowed_projects.as_deref(), [old, new], within);
         for (kind, annotations) in &old.guardrails.required_annotations {
@@ -126,6 +176,18 @@ impl Loosenings {
             }
         }
     }
+}
+
+fn forbids_as_much(new: &ForbiddenAccess, old: &ForbiddenAccess) -> bool {
+    let covers = |wide: &[String], narrow: &[String]| {
+        narrow.iter().all(|it| wide.iter().any(|pattern| matches_pattern(pattern, it)))
+    };
+    let permissions =
+        |it: &ForbiddenAccess| Vec::from_iter(it.permissions.iter().map(|it| it.as_str().to_owned()));
+    covers(&new.who, &old.who)
+        && covers(&permissions(new), &permissions(old))
+        && covers(&old.except, &new.except)
+        && (new.resources.is_empty() || (!old.resources.is_empty() && covers(&new.resources, &old.resources)))
 }
 
 /// Whether `guardrails` ask at least as much of `kind` as `annotation` does.

@@ -1,5 +1,6 @@
 //! The access that a change gives and takes away.
 
+use iamgate_catalog::permissions::Role;
 use iamgate_model::placeholder::readable;
 use iamgate_model::{Authority, Grant, KubernetesAccount, LinkState, ResourceId};
 use iamgate_semantic::Revision;
@@ -8,6 +9,7 @@ use iamgate_syntax::Span;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::consequences;
 use crate::context::Comparison;
 use crate::examination::Examination;
 use crate::finding::Location;
@@ -86,6 +88,11 @@ pub(super) fn roles(
     lost.retain(|(.., grant)| {
         cx.request.covers(diff.before.places.cluster_name(diff.before.graph.owner(grant)))
     });
+
+    let danger = |(terms, ..): &Held<'_>| {
+        Role::named(&terms.role).map_or(usize::MAX, |role| consequences::rank(|it| role.has(it)))
+    };
+    gained.sort_by_cached_key(danger);
 
     let access = |terms: Terms, location| {
         let [principal, role, on] =

@@ -1,8 +1,10 @@
 //! What merging a change does.
 
 mod access;
+mod consequences;
 
 pub use access::{Access, Impersonation};
+pub use consequences::Consequence;
 use iamgate_load::{Host, Resource, Source, Unchecked, UnitKind};
 use iamgate_semantic::change::{Removal, Update, fields};
 use iamgate_semantic::{Object, Revision};
@@ -30,6 +32,9 @@ pub struct Plan {
     pub access_lost: Vec<Access>,
     pub impersonation_gained: Vec<Impersonation>,
     pub impersonation_lost: Vec<Impersonation>,
+    /// What follows through other principals, custom roles and federation. The dangerous comes first.
+    pub consequences_gained: Vec<Consequence>,
+    pub consequences_lost: Vec<Consequence>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -87,6 +92,16 @@ pub fn plan(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Option<
         let [impersonation_gained, impersonation_lost] = access::impersonations(cx, comparison);
         let mut unchecked = cx.input.gaps();
         unchecked.extend(base.gaps_beside(cx.input));
+        let (after, before) = (cx.network(), diff.before.network());
+        let (in_present, in_base) = (|span| cx.locate(span), |span| base.locate(span));
+        let sides =
+            (consequences::Side::new(&after, &in_present), consequences::Side::new(&before, &in_base));
+        let [(consequences_gained, has_gains), (consequences_lost, has_losses)] =
+            [sides.0.beyond(&sides.1), sides.1.beyond(&sides.0)];
+        let is_whole = has_gains && has_losses;
+        unchecked.extend((!is_whole).then(|| {
+            Unchecked::new(".", "so much access changes that not all of its consequences were worked out")
+        }));
         unchecked.sort();
         unchecked.dedup();
         Some(Plan {
@@ -98,6 +113,8 @@ pub fn plan(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Option<
             access_lost,
             impersonation_gained,
             impersonation_lost,
+            consequences_gained,
+            consequences_lost,
             unchecked,
         })
     })

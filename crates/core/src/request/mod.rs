@@ -14,7 +14,7 @@ use iamgate_syntax::words;
 
 use crate::baseline::Baseline;
 use crate::finding::Family;
-use crate::guardrails::{Guardrails, InForce};
+use crate::guardrails::{Covers, Guardrails, InForce};
 use crate::settings::{Level, Settings};
 use crate::snapshot::Loosenings;
 
@@ -116,6 +116,11 @@ impl Request {
         InForce {
             everywhere: self.settings.general_guardrails().chain(&self.more_guardrails).collect(),
             by_cluster: self.settings.clusters.iter().map(|it| (it.name.as_str(), &it.guardrails)).collect(),
+            by_path: (self.settings.overrides.iter().filter(|it| it.guardrails.forbid_anything()))
+                .map(|it| {
+                    (Box::new(|path: &str| self.settings.is_under(it, path)) as Covers<'_>, &it.guardrails)
+                })
+                .collect(),
         }
     }
 }

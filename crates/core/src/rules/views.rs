@@ -3,7 +3,8 @@
 use std::ops::Deref;
 
 use iamgate_load::{Gap, Input};
-use iamgate_model::{Graph, KubernetesAccount, Link, Links, ResourceId};
+use iamgate_model::access::Network;
+use iamgate_model::{Asset, Graph, KubernetesAccount, Link, Links, ResourceId};
 use iamgate_semantic::Revision;
 use iamgate_semantic::change::Diff;
 use iamgate_semantic::inventory::Inventory;
@@ -24,6 +25,8 @@ pub(super) enum Check {
     Model(fn(&Model<'_>, &mut Findings<'_>)),
     /// The model, and the guardrails.
     GuardedModel(fn(&Model<'_>, &InForce<'_>, &mut Findings<'_>)),
+    /// The same, and the graph of the base if there is one.
+    Access(fn(&Model<'_>, &InForce<'_>, Option<&Graph<'_>>, &mut Findings<'_>)),
     Manifests(fn(&Manifests<'_>, &mut Findings<'_>)),
     GuardedManifests(fn(&Manifests<'_>, &InForce<'_>, &mut Findings<'_>)),
     Terraform(fn(&Terraform<'_, '_>, &mut Findings<'_>)),
@@ -40,10 +43,13 @@ pub(super) enum Check {
 
 impl Check {
     pub fn run(self, cx: &Context<'_, '_>, out: &mut Findings<'_>) {
-        let model = Model { graph: &cx.graph, links: &cx.links };
+        let model = Model { graph: &cx.graph, links: &cx.links, revision: cx };
         match (self, cx.change) {
             (Self::Model(check), _) => check(&model, out),
             (Self::GuardedModel(check), _) => check(&model, cx.guardrails, out),
+            (Self::Access(check), change) => {
+                check(&model, cx.guardrails, change.map(|it| &it.diff.before.graph), out)
+            }
             (Self::Manifests(check), _) => check(cx, out),
             (Self::GuardedManifests(check), _) => check(cx, cx.guardrails, out),
             (Self::Terraform(check), _) => {
@@ -63,9 +69,29 @@ impl Check {
 pub(super) struct Model<'m> {
     graph: &'m Graph<'m>,
     links: &'m Links,
+    revision: &'m dyn Estate,
+}
+
+/// The parts of the model that are worked out only when a rule asks for them.
+trait Estate {
+    fn assets(&self) -> &[Asset];
+}
+
+impl Estate for Context<'_, '_> {
+    fn assets(&self) -> &[Asset] {
+        Revision::assets(self)
+    }
 }
 
 impl<'m> Model<'m> {
+    pub fn assets(&self) -> &'m [Asset] {
+        self.revision.assets()
+    }
+
+    pub fn network(&self) -> Network<'m> {
+        Network::new(self.graph, self.links, self.assets())
+    }
+
     pub fn links(&self) -> impl Iterator<Item = (&'m KubernetesAccount, &'m Link)> {
         self.links.iter(self.graph)
     }

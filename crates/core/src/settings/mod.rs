@@ -140,6 +140,11 @@ impl Settings {
         self.overrides.iter().rev().filter(move |entry| Glob::cover(&entry.paths, &path))
     }
 
+    /// Whether `entry` covers a source's path.
+    pub(crate) fn is_under(&self, entry: &Override, path: &str) -> bool {
+        Glob::cover(&entry.paths, &self.relative(path))
+    }
+
     /// The level that is set for `rule` at `path`. A rule's own name wins over its family's.
     pub(crate) fn level(&self, rule: &str, family: Family, path: &str) -> Option<Level> {
         let profile = self.profile.map(|profile| &profile.settings().rules);

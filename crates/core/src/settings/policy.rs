@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::{Glob, Settings};
 use crate::finding::Severity;
+use crate::guardrails::Guardrails;
 use crate::rules::{find_rule, rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -19,17 +20,19 @@ pub enum Profile {
     Default,
     Strict,
     Keyless,
+    Hardened,
 }
 
 impl Profile {
-    pub const NAMES: [&str; 3] = ["default", "strict", "keyless"];
+    pub const NAMES: [&str; 4] = ["default", "strict", "keyless", "hardened"];
 
     pub(crate) fn settings(self) -> &'static Settings {
-        static ALL: LazyLock<[Settings; 3]> = LazyLock::new(|| {
+        static ALL: LazyLock<[Settings; 4]> = LazyLock::new(|| {
             let files = [
                 include_str!("../../../../policies/profiles/default.yaml"),
                 include_str!("../../../../policies/profiles/strict.yaml"),
                 include_str!("../../../../policies/profiles/keyless.yaml"),
+                include_str!("../../../../policies/profiles/hardened.yaml"),
             ];
             files.map(|text| Settings::parse("profile", text.into()).expect("the profiles are tested"))
         });
@@ -141,4 +144,7 @@ pub struct Override {
     pub rules: BTreeMap<RuleName, Level>,
     pub namespace: Option<String>,
     pub project: Option<String>,
+    /// What is forbidden or required there, besides the general guardrails.
+    #[serde(default)]
+    pub guardrails: Guardrails,
 }

@@ -28,6 +28,9 @@ pub(crate) const WHOLE_NAMESPACE: &str = "*";
 /// Says what each resource is called, for messages.
 pub trait Resources: Sync {
     fn describe(&self, id: ResourceId) -> Description;
+
+    /// The file that it is written in, and the path of its unit.
+    fn paths(&self, id: ResourceId) -> [&str; 2];
 }
 
 #[derive(Debug)]
@@ -60,7 +63,7 @@ pub struct Graph<'a> {
     pub is_complete: bool,
     resources: &'a dyn Resources,
     parts: Parts,
-    pools: Pools,
+    workload_pools: Pools,
     /// Grants to pods, by namespace and name.
     to_pods: Index,
     /// Policies on accounts, by the account's id and project.
@@ -119,7 +122,7 @@ impl<'a> Graph<'a> {
             places,
             is_complete,
             resources,
-            pools: Pools::new(places, &parts),
+            workload_pools: Pools::new(places, &parts),
             to_pods: to_pods.sorted(places),
             on_accounts: on_accounts.sorted(places),
             google: by_id.sorted(places),
@@ -132,6 +135,11 @@ impl<'a> Graph<'a> {
 
     pub fn describe(&self, id: ResourceId) -> Description {
         self.resources.describe(id)
+    }
+
+    /// The file that a resource is written in, and the path of its unit.
+    pub fn paths(&self, id: ResourceId) -> [&str; 2] {
+        self.resources.paths(id)
     }
 
     /// Whether the resource exists whatever the values of unknown variables are.

@@ -68,20 +68,20 @@ impl Graph<'_> {
 
     /// How many different pools the input's clusters use.
     pub fn pool_count(&self) -> usize {
-        self.pools.by_text.len()
+        self.workload_pools.by_text.len()
     }
 
     pub fn is_known_pool(&self, pool: &Value) -> bool {
-        self.pools.by_text.contains_key(pool.text())
+        self.workload_pools.by_text.contains_key(pool.text())
     }
 
     /// A GKE cluster in the input that uses `pool`.
     pub fn gke_cluster_with(&self, pool: &str) -> Option<&GkeCluster> {
-        Some(&self.gke_clusters[(*self.pools.by_text.get(pool)?)?])
+        Some(&self.gke_clusters[(*self.workload_pools.by_text.get(pool)?)?])
     }
 
     pub fn stray_pool(&self, grant: &Grant) -> Option<StrayPool> {
-        let (pools, pool) = (&self.pools, &grant.member.pods()?.pool);
+        let (pools, pool) = (&self.workload_pools, &grant.member.pods()?.pool);
         let project = pool.known()?.strip_suffix(SUFFIX)?;
         if pools.has_symbol || self.is_known_pool(pool) {
             return None;

@@ -3,19 +3,22 @@
 use iamgate_catalog::Parent;
 use iamgate_catalog::annotations::PROJECT_ID;
 use iamgate_model::{
-    Authority, Condition, CustomRole, Email, GkeCluster, GoogleAccount, Grant, Idiom, Key, KeyRisk,
+    Authority, Condition, CustomRole, Email, Flaw, GkeCluster, GoogleAccount, Grant, Idiom, Key, KeyRisk,
     KubernetesAccount, Member, NameKey, Parts, Policy, Principal, ResourceName, RoleName, RoleParent, Target,
     Value,
 };
 use iamgate_syntax::{Node, Span};
 
-use super::names;
+use super::{estate, names};
 use crate::inventory::{CONTEXT, INSTALLATION, Inventory};
 use crate::object::Object;
 use crate::references::{Reference, References};
 
 pub const KEY: &str = "IAMServiceAccountKey";
 const ACCOUNT: &str = "IAMServiceAccount";
+
+/// A grant on one of these by `external` never turns Ready.
+const ONLY_BY_NAME: [&str; 2] = ["GKEHubScope", "PrivateCACAPool"];
 
 static IDIOM: Idiom = Idiom {
     is_reconciled: true,
@@ -52,9 +55,13 @@ impl<'a> Reader<'_, 'a> {
                 label: label(),
                 email: self.email(object),
             }),
-            "IAMCustomRole" => {
-                parts.custom_roles.push(CustomRole { resource, label: label(), name: self.role(object) })
-            }
+            "IAMCustomRole" => parts.custom_roles.push(CustomRole {
+                resource,
+                label: label(),
+                name: self.role(object),
+                permissions: estate::values(object.spec("permissions")),
+                is_disabled: object.node.str_at(&["spec", "stage"]) == Some("DISABLED"),
+            }),
             KEY => parts.keys.push(self.key(object)),
             CONTEXT | INSTALLATION => parts.kubernetes_accounts.extend(controller_account(object)),
             "ContainerCluster" => {
@@ -63,8 +70,67 @@ impl<'a> Reader<'_, 'a> {
             "IAMPolicy" | "IAMPartialPolicy" | "IAMPolicyMember" | "IAMAuditConfig" => {
                 self.policy(object, parts)
             }
+            "BigQueryDataset" => self.access_list(object, parts),
             _ => {}
         }
+    }
+
+    /// The entries of a dataset's access list are grants.
+    fn access_list(&self, dataset: &Object<'_>, parts: &mut Parts) {
+        let policy = parts.policies.len();
+        let grant = |entry: &Node| {
+            let kinds = [
+                ("groupByEmail", "group:"),
+                ("domain", "domain:"),
+                ("specialGroup", ""),
+                ("iamMember", "iamMember:"),
+                ("userByEmail", "user:"),
+            ];
+            let (written, prefix) =
+                kinds.iter().find_map(|(name, prefix)| Some((Value::of(entry.get(name)?), *prefix)))?;
+            let prefix = if prefix == "user:" && written.text().ends_with(".gserviceaccount.com") {
+                "serviceAccount:"
+            } else {
+                prefix
+            };
+            let mut member = Member::parse_for_dataset(written.respelt(format!("{prefix}{written}")));
+            if prefix == "user:" && written.known().is_none() {
+                member.principal = Principal::Unknown;
+            }
+            let role = field(entry, "role");
+            let legacy = [("OWNER", "Owner"), ("WRITER", "Editor"), ("READER", "Viewer")]
+                .into_iter()
+                .find(|(name, _)| *name == role.text());
+            let role =
+                legacy.map_or(role.clone(), |(_, name)| role.respelt(format!("roles/bigquery.data{name}")));
+            Some(Grant { policy, role, member, condition: None })
+        };
+        let grants = Vec::from_iter(dataset.node.items_at(&["spec", "access"]).iter().filter_map(grant));
+        if grants.is_empty() {
+            return;
+        }
+        let name = names::of_object(self.inventory, self.references, dataset);
+        let (key, project) =
+            (name.settled_key().or(Some(NameKey::declared(dataset.id))), self.inventory.project(dataset));
+        let target = Target {
+            name,
+            key,
+            value: dataset.resource_id(),
+            account: None,
+            project,
+            is_dangling: false,
+            flaw: None,
+        };
+        parts.grants.extend(grants);
+        let (outlives_removal, empty_bindings) = (dataset.abandoned().is_some(), Box::default());
+        parts.policies.push(Policy {
+            resource: dataset.id,
+            authority: Authority::Members,
+            target,
+            idiom: &IDIOM,
+            outlives_removal,
+            empty_bindings,
+        });
     }
 
     fn email(&self, account: &Object<'_>) -> Email {
@@ -118,7 +184,7 @@ impl<'a> Reader<'_, 'a> {
         let span = named.map_or(object.name.span, |named| named.span);
         let account =
             reference.map_or_else(|| Email::parse(&Value::unstated(span)), |it| self.account(object, it));
-        Key { resource: object.id, account, span, risk: KeyRisk::Leaks }
+        Key { resource: object.id, account, span, risk: KeyRisk::Leaks, rotation: None }
     }
 
     fn pool(&self, cluster: &Object<'_>) -> Option<Value> {
@@ -232,9 +298,19 @@ impl<'a> Reader<'_, 'a> {
             let scope = (object.unit, &self.inventory.places.site(object.id).folder, namespace, value.text());
             value.is_stated().then(|| name.key_within(scope))
         };
-        let key = name.settled_key().or(only.map(NameKey::declared)).or_else(by_text);
+        // A policy that Config Connector cannot set competes with no other.
+        let is_settable =
+            self.inventory.kinds_at(object.id).get(kind).is_none_or(|it| it.mapping.iam.is_some());
+        let key = name.settled_key().or(only.map(NameKey::declared)).or_else(by_text).filter(|_| is_settable);
         let is_dangling = external.is_none() && referent.is_none();
-        Some(Target { name, key, value, account, project, is_dangling, flaw: None })
+        let flaw = (external.is_some() && ONLY_BY_NAME.contains(&kind)).then(|| {
+            let flaw = Flaw::new(
+                format!("Config Connector cannot set a policy on a {kind} that is named by `external`"),
+                None,
+            );
+            Box::new(Flaw { remedy: Some(Box::new(("refer to its object by `name`", None))), ..flaw })
+        });
+        Some(Target { name, key, value, account, project, is_dangling, flaw })
     }
 }
 

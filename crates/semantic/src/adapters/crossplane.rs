@@ -2,11 +2,13 @@
 
 use iamgate_catalog::resources::{self, ResourceType};
 use iamgate_model::{
-    Authority, Condition, CustomRole, Email, GkeCluster, GoogleAccount, Grant, Idiom, Key, KeyRisk, Member,
-    Parts, Policy, Principal, ResourceName, RoleName, RoleParent, Target, Value,
+    Answer, Asset, Authority, Condition, CustomRole, Email, GkeCluster, GoogleAccount, Grant, Idiom, Key,
+    KeyRisk, Member, Named, Parts, Policy, Pool, Principal, ResourceName, RoleName, RoleParent, SqlUser,
+    Target, Value,
 };
 use iamgate_syntax::{Dialect, Node, embedded};
 
+use super::estate::{self, only};
 use crate::inventory::{Address, Inventory};
 use crate::object::Object;
 
@@ -38,7 +40,13 @@ pub(super) fn read<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, servic
         }
         ("cloudplatform", "ServiceAccountKey") => {
             let (account, written) = it.account();
-            parts.keys.push(Key { resource, account, span: written.span, risk: KeyRisk::Usual });
+            parts.keys.push(Key {
+                resource,
+                account,
+                span: written.span,
+                risk: KeyRisk::Usual,
+                rotation: None,
+            });
         }
         ("cloudplatform", "ProjectIAMCustomRole" | "OrganizationIAMCustomRole") => {
             let parent = it.field("orgId").map_or_else(
@@ -46,11 +54,47 @@ pub(super) fn read<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, servic
                 |id| RoleParent::Organization(Value::of(id)),
             );
             let id = it.field("roleId").map_or_else(|| it.external_name().last_segment(), Value::of);
-            parts.custom_roles.push(CustomRole { resource, label: label(), name: RoleName { parent, id } });
+            parts.custom_roles.push(CustomRole {
+                resource,
+                label: label(),
+                name: RoleName { parent, id },
+                permissions: estate::values(it.field("permissions")),
+                is_disabled: it.value("stage").text() == "DISABLED",
+            });
         }
         ("container", "Cluster") => {
             let pool = it.field("workloadIdentityConfig").and_then(|config| only(config).get("workloadPool"));
             parts.gke_clusters.extend(pool.map(|pool| GkeCluster { resource, pool: Value::of(pool) }));
+        }
+        ("iam", "WorkloadIdentityPool") => {
+            parts.pools.push(Pool { resource, id: it.external_name().last_segment() })
+        }
+        ("iam", "WorkloadIdentityPoolProvider") => {
+            let pool = it
+                .referent("workloadIdentityPoolId", service, "WorkloadIdentityPool")
+                .map(|pool| pool.external_name());
+            let names = [
+                it.project(),
+                pool.unwrap_or_else(|| it.value("workloadIdentityPoolId")),
+                it.external_name().last_segment(),
+            ];
+            parts
+                .providers
+                .extend(object.spec("forProvider").map(|fields| estate::provider(object, fields, names)));
+        }
+        ("iam", "DenyPolicy") => {
+            let on = estate::container(&it.value("parent"), "Project");
+            parts.deny_rules.extend(
+                object
+                    .spec("forProvider")
+                    .into_iter()
+                    .flat_map(|fields| estate::deny_rules(object, fields, &on)),
+            );
+        }
+        ("sql", "User") if it.value("type").text() == estate::FOR_ACCOUNTS => {
+            let database_version =
+                it.referent("instance", service, "DatabaseInstance").map(|it| it.value("databaseVersion"));
+            parts.sql_users.push(SqlUser { resource, name: it.external_name(), database_version });
         }
         _ if it.manages("Create") => {
             if let Some((target, form @ ("Member" | "Binding" | "Policy"))) = object.kind.rsplit_once("IAM") {
@@ -61,9 +105,49 @@ pub(super) fn read<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, servic
     }
 }
 
-/// A block is a list of one in `v1beta1`, and a map later.
-fn only(block: &Node) -> &Node {
-    block.items().first().unwrap_or(block)
+/// The type that Terraform calls by the service's name and the kind's.
+fn type_of(service: &str, kind: &str) -> Option<&'static ResourceType> {
+    let squeezed =
+        format!("{}{kind}", if service == "cloudplatform" { "" } else { service }).to_ascii_lowercase();
+    resources::all()
+        .iter()
+        .find(|ty| ty.terraform.is_some_and(|name| name.split('_').flat_map(str::chars).eq(squeezed.chars())))
+}
+
+pub(super) fn asset<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, service: &str) -> Option<Asset> {
+    let (it, ty) =
+        (Managed { inventory, object }, type_of(service, object.kind).filter(|ty| ty.kind != ACCOUNT)?);
+    let mut name = ResourceName::blank(ty, object.name.span);
+    name.give(
+        name.parts().len() - 1,
+        &if ty.kind == "Project" { it.id("projectId") } else { it.external_name() },
+    );
+    for (position, part) in ty.parts().enumerate() {
+        name.give(position, &if part == "project" { it.project() } else { it.value(&camel_case(part)) });
+    }
+    let above = [("folderId", "Folder"), ("orgId", "Organization"), ("parent", "Folder")];
+    let parent = match name.is_in_hierarchy() {
+        true => {
+            above.iter().find_map(|(field, kind)| Some(estate::container(&Value::of(it.field(field)?), kind)))
+        }
+        false => name.project().is_none().then(|| estate::container(&it.project(), "Project")),
+    };
+    let has_uniform_access = match it.field("uniformBucketLevelAccess").and_then(Node::scalar_text).as_deref()
+    {
+        Some("true") => Answer::Yes,
+        Some("false") => Answer::No,
+        _ => Answer::Unknown,
+    };
+    let (named, has_own_access) =
+        (Named { name, key: None, span: object.name.span }, it.field("access").is_some());
+    Some(Asset {
+        named,
+        label: object.to_string(),
+        unit: object.unit,
+        parent,
+        has_uniform_access,
+        has_own_access,
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -171,12 +255,7 @@ impl<'a> Managed<'_, 'a> {
     }
 
     fn target(&self, service: &str, kind: &str) -> Target {
-        let squeezed =
-            format!("{}{kind}", if service == "cloudplatform" { "" } else { service }).to_ascii_lowercase();
-        let is_it = |ty: &&ResourceType| {
-            ty.terraform.is_some_and(|name| name.split('_').flat_map(str::chars).eq(squeezed.chars()))
-        };
-        let (account, name, value) = match resources::all().iter().find(is_it) {
+        let (account, name, value) = match type_of(service, kind) {
             Some(ty) if ty.kind == ACCOUNT => {
                 let (email, written) = self.account();
                 (Some(email.clone()), ResourceName::parse(ACCOUNT, &email.to_value()), written)

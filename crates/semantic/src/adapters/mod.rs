@@ -2,12 +2,14 @@
 
 mod config_connector;
 mod crossplane;
+mod estate;
 mod kubernetes;
 mod names;
 mod terraform;
+mod terraform_estate;
 
 pub use config_connector::KEY;
-use iamgate_model::{Graph, Parts};
+use iamgate_model::{Asset, Graph, Parts};
 pub use kubernetes::{containers, pod_template, stray_annotation};
 
 use crate::inventory::Inventory;
@@ -20,6 +22,7 @@ pub(crate) fn graph<'a>(inventory: &'a Inventory<'a>, references: &References<'a
     for object in inventory.objects {
         if object.is_config_connector() {
             reader.read(object, &mut parts);
+            estate::Reader { inventory, references }.read(object, &mut parts);
         } else if let Some(service) = crossplane::service_of(object) {
             crossplane::read(inventory, object, service, &mut parts);
         } else {
@@ -30,4 +33,15 @@ pub(crate) fn graph<'a>(inventory: &'a Inventory<'a>, references: &References<'a
         terraform::read(inventory.input, id, declared, &mut parts);
     }
     Graph::new(&inventory.places, inventory, parts, inventory.input.is_complete)
+}
+
+pub(crate) fn assets<'a>(inventory: &'a Inventory<'a>, references: &References<'a>) -> Vec<Asset> {
+    let reader = estate::Reader { inventory, references };
+    let of_object = |object: &'a crate::Object<'a>| match crossplane::service_of(object) {
+        Some(service) => crossplane::asset(inventory, object, service),
+        None => object.is_config_connector().then(|| reader.asset(object))?,
+    };
+    let terraformed =
+        inventory.input.in_roots(|root| &root.assets).map(|(unit, it)| terraform_estate::asset(unit, it));
+    inventory.objects.iter().filter_map(of_object).chain(terraformed).collect()
 }

@@ -9,6 +9,7 @@ use iamgate_model::{
 use iamgate_syntax::edit::Edit;
 use iamgate_terraform::{Kind, Resource, Val};
 
+use super::terraform_estate;
 use crate::inventory::{Declared, Terraformed};
 
 static IDIOM: Idiom = Idiom {
@@ -46,6 +47,7 @@ pub(super) fn read(input: &Input, id: ResourceId, terraformed: &Terraformed<'_>,
                 account,
                 span: resource.span_of("service_account_id"),
                 risk,
+                rotation: terraform_estate::rotation(resource),
             });
         }
         Kind::CustomRole => {
@@ -54,14 +56,20 @@ pub(super) fn read(input: &Input, id: ResourceId, terraformed: &Terraformed<'_>,
                 None => RoleParent::Project(resource.project.value()),
             };
             let name = RoleName { parent, id: text(arguments, "role_id") };
-            parts.custom_roles.push(CustomRole { resource: id, label: name.id.text().into(), name });
+            parts.custom_roles.push(CustomRole {
+                resource: id,
+                label: name.id.text().into(),
+                name,
+                permissions: terraform_estate::values(arguments.get("permissions")),
+                is_disabled: text(arguments, "stage").text() == "DISABLED",
+            });
         }
         Kind::Member | Kind::Binding | Kind::Policy => policy(input, id, terraformed.unit, resource, parts),
-        _ => {}
+        _ => terraform_estate::read(id, resource, parts),
     }
 }
 
-fn text(holder: &Val, name: &str) -> Value {
+pub(super) fn text(holder: &Val, name: &str) -> Value {
     holder.get(name).map_or_else(|| Value::unstated(holder.span), Val::value)
 }
 

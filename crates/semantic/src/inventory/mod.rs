@@ -252,6 +252,10 @@ impl Resources for Inventory<'_> {
             None => self.object(id).describe(),
         }
     }
+
+    fn paths(&self, id: ResourceId) -> [&str; 2] {
+        [self.file_of(id), &self.unit_of(id).path]
+    }
 }
 
 /// With `are_together`, the settings say that even loose files are applied together.

@@ -78,6 +78,24 @@ impl Evaluator<'_> {
         number.reading([&project])
     }
 
+    /// An argument, unless it is left out or null.
+    pub fn stated(&mut self, id: usize, name: &str) -> Option<Val> {
+        let (scope, block, names) =
+            (self.instances[id].scope, self.instances[id].block, self.instances[id].names.clone());
+        Some(self.argument(block, name, scope, &names)).filter(|value| !value.is_null())
+    }
+
+    /// How findings name an instance. What is inside a model goes by the name of its call.
+    pub fn address(&self, id: usize) -> String {
+        let (instance, scope) = (&self.instances[id], &self.scopes[self.instances[id].scope]);
+        if self.tree.nodes[scope.node].is_model() {
+            scope.prefix.trim_end_matches('.')
+        } else {
+            &instance.address
+        }
+        .into()
+    }
+
     /// Every argument, with the project filled in.
     pub fn arguments(&mut self, id: usize) -> Val {
         let (scope, block, names) =

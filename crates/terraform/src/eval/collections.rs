@@ -45,9 +45,13 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
             Val::map(entries, span).convert(&Type::map(Type::list(Type::String)))
         }
         ("zipmap", [keys, values]) => {
-            let keys: Vec<Str> = keys.ordered()?.iter().map(Val::text).collect::<Option<_>>()?;
+            let (written, keys) =
+                (keys.ordered()?, keys.ordered()?.iter().map(Val::text).collect::<Option<Vec<Str>>>()?);
             let items = values.ordered().filter(|items| items.len() == keys.len())?;
-            let map = Val::map(keys.into_iter().zip(items.to_vec()), span);
+            let map = Val::map(
+                keys.into_iter().zip(items.iter().zip(written).map(|(item, key)| item.clone().under(key))),
+                span,
+            );
             match &values.declared {
                 None => map,
                 Some(Type::List(element)) => map.typed(Type::Map(element.clone())),

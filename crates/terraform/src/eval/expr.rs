@@ -51,8 +51,10 @@ impl Evaluator<'_> {
             Form::List(items) => Val::list(all(items), span),
             Form::Object(parts) => {
                 let parts = all(parts);
-                let entries: Option<Vec<_>> =
-                    parts.chunks(2).map(|pair| Some((as_key(&pair[0])?, pair[1].clone()))).collect();
+                let entries: Option<Vec<_>> = parts
+                    .chunks(2)
+                    .map(|pair| Some((as_key(&pair[0])?, pair[1].clone().under(&pair[0]))))
+                    .collect();
                 let object = entries
                     .map_or_else(|| Val::derived("object", &parts, span), |entries| Val::map(entries, span));
                 keyed_by(object, parts.iter().step_by(2).flat_map(Val::computed))
@@ -235,7 +237,7 @@ impl Evaluator<'_> {
                 Some(key) => {
                     whole &= as_key(&key).is_some();
                     late.extend(key.computed());
-                    groups.entry(key.value().text().into()).or_default().push(value.clone());
+                    groups.entry(key.value().text().into()).or_default().push(value.clone().under(&key));
                 }
                 None => items.push(value.clone()),
             }
@@ -245,7 +247,7 @@ impl Evaluator<'_> {
         let list =
             |items| if is_ordered { Val::list(items, span) } else { Val::list(items, span).unordered() };
         let entry = |(key, mut group): (Str, Vec<Val>)| {
-            (key, if each.grouped { list(group) } else { group.swap_remove(0) })
+            (key, if each.grouped { Val { key: group[0].key, ..list(group) } } else { group.swap_remove(0) })
         };
         let has_repeated_key = !each.grouped && groups.values().any(|group| group.len() > 1);
         let result = match &each.key {

@@ -21,6 +21,20 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         }
         ("format", [pattern, values @ ..]) => return format(&pattern.text()?, values, span),
         ("formatlist", [pattern, values @ ..]) => return format_list(&pattern.text()?, values, span),
+        // Only slashes are escaped, which is all that a resource's name needs.
+        ("urlencode", [text])
+            if text.value().masked().chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) =>
+        {
+            let parts =
+                pieces("/", text)?.into_iter().flat_map(|part| [Val::of_text("%2F", span), part]).skip(1);
+            return Some(Val::joined(&Vec::from_iter(parts), span));
+        }
+        // An unknown start leaves a known end as it is.
+        ("trimsuffix", [whole, suffix]) if whole.text().is_none() => {
+            let (Data::Text(text), suffix) = (&whole.data, suffix.text()?) else { return None };
+            let kept = text.text.strip_suffix(suffix.as_str()).filter(|_| !suffix.contains('}'))?;
+            return Some(Val::of(text.slice(0..kept.len()), whole.span));
+        }
         ("split", [separator, text]) => return split(&separator.text()?, text, span),
         ("indent", [width, text]) => {
             let margin =

@@ -42,6 +42,7 @@ pub fn run(options: &Options) -> Result<()> {
     )?;
     let bench = Bench { folder, iamgate: release_binary()?, options };
     bench.against_peers()?;
+    bench.asking()?;
     bench.growth()
 }
 
@@ -86,6 +87,18 @@ impl Bench<'_> {
             for (job, theirs) in jobs.iter().zip(&figures) {
                 println!("| {name} | {} | {theirs} | {} |", job.name(), theirs.over(&figures[0]));
             }
+        }
+        Ok(())
+    }
+
+    /// `who-can` over `check`, on the same input.
+    fn asking(&self) -> Result<()> {
+        let (name, input) = ("who-can on 50,000 objects", "fleet-50000");
+        if name.contains(&self.options.only) {
+            let question = ["who-can", "storage.objects.get", "--on", "gs://acme-team-00000-app-000000"];
+            let jobs = [self.check(input), self.job(&self.iamgate, &question, input)];
+            let [check, asked]: [Figures; 2] = medians(&jobs, self.options.runs)?[..].try_into()?;
+            println!("| {name} | iamgate | {asked} | {} |", asked.over(&check));
         }
         Ok(())
     }

@@ -18,6 +18,7 @@ pub struct Shape {
 }
 
 const CHECK: &[&str] = &["check"];
+const WHO_CAN: &[&str] = &["who-can secretmanager.versions.access --on projects/acme-apps/secrets/db"];
 const ORDER: &[&str] = &[
     "render --orderer argocd",
     "render --orderer kpt",
@@ -25,7 +26,7 @@ const ORDER: &[&str] = &[
     "graph --order --orderer argocd",
 ];
 
-pub const SHAPES: [Shape; 9] = [
+pub const SHAPES: [Shape; 11] = [
     Shape {
         title: "2,500 environments with the same names",
         name: "environments",
@@ -98,6 +99,22 @@ pub const SHAPES: [Shape; 9] = [
         commands: ORDER,
         files: |size| one_file(size, service),
     },
+    Shape {
+        title: "A chain of 20,000 Token Creators",
+        name: "impersonation",
+        size: 2000,
+        factor: 10,
+        commands: WHO_CAN,
+        files: |size| one_file(size, impersonator),
+    },
+    Shape {
+        title: "20,000 accounts with a grant, under one project-wide Token Creator",
+        name: "project-wide",
+        size: 2000,
+        factor: 10,
+        commands: WHO_CAN,
+        files: |size| one_file(size, reader),
+    },
 ];
 
 pub fn prepare(folder: &Path) -> Result<()> {
@@ -138,6 +155,37 @@ fn binding(name: &str, account: &str) -> String {
          resourceRef: {{kind: IAMServiceAccount, name: {account}}}"
     );
     object("iam", "IAMPolicyMember", name, &spec)
+}
+
+/// An account, and a role that it has on `target`.
+fn holder(number: usize, role: &str, target: &str) -> String {
+    let name = format!("account-{number}");
+    let spec = format!(
+        "\n  member: serviceAccount:{name}@acme-apps.iam.gserviceaccount.com\n  role: roles/{role}\n  resourceRef: {target}"
+    );
+    account(&name) + &object("iam", "IAMPolicyMember", &name, &spec)
+}
+
+const SECRET: &str = "{kind: SecretManagerSecret, external: projects/acme-apps/secrets/db}";
+
+/// The first reads the secret, and each other one can act as the one before it.
+fn impersonator(number: usize) -> String {
+    let Some(before) = number.checked_sub(1) else {
+        return holder(0, "secretmanager.secretAccessor", SECRET);
+    };
+    holder(
+        number,
+        "iam.serviceAccountTokenCreator",
+        &format!("{{kind: IAMServiceAccount, name: account-{before}}}"),
+    )
+}
+
+/// The first can act as every other one, and those read the secret.
+fn reader(number: usize) -> String {
+    match number {
+        0 => holder(0, "iam.serviceAccountTokenCreator", "{kind: Project, external: projects/acme-apps}"),
+        _ => holder(number, "secretmanager.secretAccessor", SECRET),
+    }
 }
 
 /// Letters, since names that differ in a number are never taken for slips.

@@ -24,7 +24,7 @@ fn check(cx: &Manifests<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
             object.kind == kind || (object.managed().is_some() && matches_pattern(kind, object.kind))
         };
         let demands = guardrails
-            .on(&cx.places, object.id)
+            .on(&cx.graph, object.id)
             .flat_map(|it| &it.required_annotations)
             .filter(|(kind, _)| covers(kind));
         for (kind, wanted) in demands.flat_map(|(kind, all)| all.iter().map(move |wanted| (kind, wanted))) {

@@ -47,7 +47,10 @@ fn is_guarded(cx: &Manifests<'_>, guardrails: &InForce<'_>, gap: &Gap) -> bool {
     }
     let (clusters, own) = (layout.clusters(), gap.object.and_then(|id| cx.places.cluster_name(id)));
     let names = listed.into_iter().map(|at| clusters[at].name.as_deref()).chain([own]);
-    names.flat_map(|name| guardrails.in_cluster(name)).any(Guardrails::forbid_anything)
+    names
+        .flat_map(|name| guardrails.in_cluster(name))
+        .chain(guardrails.at([&gap.path]))
+        .any(Guardrails::forbid_anything)
 }
 
 /// That the base was not checked either does not excuse a run that is at fault, or a change that nothing has seen.

@@ -17,7 +17,7 @@ fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
         guardrails.allowed_domains.is_some() || guardrails.allowed_projects.is_some()
     };
     for grant in &model.grants {
-        for guardrails in guardrails.on(model.places, model.owner(grant)).filter(limits_members) {
+        for guardrails in guardrails.on(model, model.owner(grant)).filter(limits_members) {
             let Some(home) = Home::of(&grant.member) else { continue };
             let (setting, allowed, place) = match &home {
                 Home::Everywhere => ("allowedDomains", &guardrails.allowed_domains, None),

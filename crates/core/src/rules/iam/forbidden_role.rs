@@ -18,8 +18,7 @@ fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
     }
     for grant in &model.grants {
         let role = Pattern::of(&respelt(&grant.role));
-        let mut forbidden =
-            guardrails.on(model.places, model.owner(grant)).flat_map(|it| &it.forbidden_roles);
+        let mut forbidden = guardrails.on(model, model.owner(grant)).flat_map(|it| &it.forbidden_roles);
         if let Some(pattern) = forbidden.find(|pattern| role.must_match(pattern)) {
             out.report_grant(model, grant, grant.role.span, format!("{} must not be granted", grant.role))
                 .related(model.owner(grant), grant.member.value.span, "to this member")

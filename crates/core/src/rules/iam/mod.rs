@@ -5,13 +5,21 @@ mod basic_role;
 mod competing_policies;
 mod custom_role_mismatch;
 mod duplicate_grant;
+mod federated_member_mismatch;
+mod forbidden_access;
 mod forbidden_member;
 mod forbidden_role;
+mod invalid_custom_role;
+mod invalid_federation;
 mod invalid_iam_target;
 mod invalid_member;
+mod invalid_sql_user;
 mod misspelt_account;
 mod policy_too_large;
+mod project_wide_impersonation;
 mod public_member;
+mod refused_condition;
+mod service_agent_dropped;
 mod unknown_role;
 mod unsupported_iam_feature;
 mod unsupported_iam_target;
@@ -38,6 +46,14 @@ pub(super) const RULES: &[Rule] = &[
     forbidden_role::RULE,
     forbidden_member::RULE,
     invalid_iam_target::RULE,
+    forbidden_access::RULE,
+    invalid_custom_role::RULE,
+    refused_condition::RULE,
+    project_wide_impersonation::RULE,
+    invalid_federation::RULE,
+    federated_member_mismatch::RULE,
+    service_agent_dropped::RULE,
+    invalid_sql_user::RULE,
 ];
 
 /// Equal for two grants of the same role to the same member under the same condition.

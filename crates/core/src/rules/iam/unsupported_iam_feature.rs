@@ -14,8 +14,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for policy in &cx.graph.policies {
-        let Some(object) = cx.as_object(policy.resource) else { continue };
         let kind = policy.target.name.kind();
+        // A dataset's own access list is a policy too, but names no target.
+        let Some(object) = cx.as_object(policy.resource).filter(|it| it.kind.starts_with("IAM")) else {
+            continue;
+        };
         let facts = cx.kinds_at(object.id).get(kind);
         let external = external_only(kind).map(|(_, iam)| iam);
         let Some(iam) = facts.and_then(|facts| facts.mapping.iam.as_ref()).or(external.as_ref()) else {

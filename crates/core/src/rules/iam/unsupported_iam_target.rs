@@ -13,8 +13,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     for policy in &cx.graph.policies {
-        let Some(object) = cx.as_object(policy.resource) else { continue };
         let kind = policy.target.name.kind();
+        // A dataset's own access list is a policy too, but names no target.
+        let Some(object) = cx.as_object(policy.resource).filter(|it| it.kind.starts_with("IAM")) else {
+            continue;
+        };
         let Some(facts) = cx.kinds_at(object.id).get(kind).filter(|facts| facts.mapping.iam.is_none()) else {
             continue;
         };

@@ -10,8 +10,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(model: &Model<'_>, guardrails: &InForce<'_>, out: &mut Findings<'_>) {
-    for key in model.keys.iter().filter(|key| guardrails.on(model.places, key.resource).any(|it| it.no_keys))
-    {
+    for key in model.keys.iter().filter(|key| guardrails.on(model, key.resource).any(|it| it.no_keys)) {
         let maker = model.describe(key.resource);
         out.report(
             key.resource,

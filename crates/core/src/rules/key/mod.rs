@@ -7,6 +7,7 @@ mod key_beside_workload_identity;
 mod key_in_state;
 mod key_outlives_account;
 mod key_recreated;
+mod key_rotated_late;
 mod key_secret_clash;
 mod key_secret_mismatch;
 mod key_type_omitted;
@@ -31,6 +32,7 @@ pub(super) const RULES: &[Rule] = &[
     key_secret_mismatch::RULE,
     forbidden_key::RULE,
     key_in_state::RULE,
+    key_rotated_late::RULE,
 ];
 
 /// Where `key` says that it generates no Secret, and why.
