@@ -8,7 +8,7 @@ use clap_mangen::Man;
 
 use crate::output::ListFormat;
 use crate::settings::CatalogOptions;
-use crate::{argocd, ask, check, graph, keys, plan, render, serve};
+use crate::{argocd, ask, check, graph, keys, plan, render, serve, why};
 
 /// Checks the files that give GKE workloads their Google Cloud identity, offline.
 #[derive(Parser)]
@@ -46,6 +46,8 @@ pub enum Command {
     WhoCan(Box<ask::Options>),
     /// Say whether one principal has such a path; exit with 1 if it has none
     Can(Box<ask::CanOptions>),
+    /// Walk the chain from a pod to its Google token; exit with 1 if a link is broken
+    Why(Box<why::Options>),
     /// Write a starter .iamgate.yaml from what a folder holds
     Init {
         #[arg(default_value = ".")]

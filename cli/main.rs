@@ -23,6 +23,7 @@ mod render;
 mod serve;
 mod settings;
 mod walk;
+mod why;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -66,6 +67,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Serve(args) => return serve::run(&args),
         Command::Keys(args) => return keys::run(&args),
         Command::WhoCan(args) => return ask::run(&args, None),
+        Command::Why(args) => return why::run(&args),
         Command::Can(args) => return ask::can(&args),
         Command::Plan(args) => plan::run(&args)?,
         Command::Graph(args) => graph::run(&args)?,

@@ -26,6 +26,7 @@ mod occurrences;
 mod ordering;
 mod outputs;
 mod parity;
+mod pods;
 mod programs;
 mod real_admission;
 mod real_apiserver;

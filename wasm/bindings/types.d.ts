@@ -181,6 +181,8 @@ export interface GraphLink {
   /** Why it does not hold. */
   reason?: string;
   location: Location;
+  /** For "runs as": what lies between the pods and the metadata server. */
+  gates?: { gate: string; state: GraphLink["state"]; reason: string; location: Location | null; remedy: string | null }[];
 }
 
 export interface Graph {

@@ -128,6 +128,8 @@ pub(crate) enum Against {
 pub(crate) enum LinkId {
     /// From this Kubernetes account to the Google account that it asks for.
     ActsAs(ResourceId),
+    /// From this workload to its Kubernetes account.
+    RunsAs(ResourceId),
     /// The grant at this position.
     Grant(usize),
     /// Each link with an end that this resource names at this place.
@@ -149,6 +151,8 @@ pub(crate) enum End {
     GoogleAccount(Email, Option<ResourceId>),
     /// One that the input lacks, by its label.
     KubernetesAccount(String),
+    /// Anything else, by its label.
+    Other(String),
 }
 
 impl From<ResourceId> for End {

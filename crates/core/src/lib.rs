@@ -37,8 +37,9 @@ mod summary;
 mod suppress;
 mod triage;
 mod typed_names;
+mod why;
 
-pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, access};
+pub use access::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind, Step, access};
 pub use admission::{Admission, AdmissionRequest, Lookup, Objection, Verdict};
 pub use analysis::{Analysis, Unit, check, check_with};
 pub use baseline::Baseline;
@@ -66,3 +67,4 @@ pub use request::{Base, Request};
 pub use rules::{Needs, Rule, find_rule, rules};
 pub use settings::{Chart, Cluster, Glob, Level, Override, Profile, RuleName, Settings, TerraformRun};
 pub use summary::{Identities, Summary};
+pub use why::{Chain, Explanation, why};

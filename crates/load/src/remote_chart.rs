@@ -7,7 +7,7 @@ use iamgate_syntax::{Entry, Node, Span};
 use crate::bearing::{self, ACCOUNT_ANNOTATION};
 use crate::gaps::{Cause, Gap};
 use crate::input::{IdleAnnotation, Input};
-use crate::values;
+use crate::{remote_controller, values};
 
 pub(crate) struct RemoteChart<'c> {
     /// The name in its `Chart.yaml`.
@@ -29,9 +29,29 @@ struct Holder<'v> {
 }
 
 impl RemoteChart<'_> {
+    /// What its values show, and its controller if it is an add-on that calls Google.
+    pub fn objects(&self, input: &mut Input) -> Vec<Node> {
+        let mut objects = self.shown_objects(input);
+        objects.extend(self.controller());
+        objects
+    }
+
+    fn controller(&self) -> Option<Node> {
+        let known = charts::accounts_of(self.name).pop().filter(|_| self.has_all_values)?;
+        let keys = Vec::from_iter(known.path.split('.'));
+        let field =
+            |name| [&keys[..], &keys[..1]].into_iter().find_map(|keys| self.values.at(keys)?.get(name));
+        let mut account = self.name_of(field("name"), &keys, Some(&known), self.span);
+        // One that is made elsewhere may have any annotation.
+        account.templated |= field("create").and_then(Node::scalar_text).is_some_and(|it| it == "false");
+        let namespace =
+            self.values.get(known.namespace_key).filter(|it| it.as_str().is_some_and(|it| !it.is_empty()));
+        remote_controller::deployment(self.name, self.values, account, namespace, self.span)
+    }
+
     /// Its ServiceAccounts, and the objects that its values spell out. An identity in the values that is in
     /// neither is an idle annotation or a gap.
-    pub fn objects(&self, input: &mut Input) -> Vec<Node> {
+    fn shown_objects(&self, input: &mut Input) -> Vec<Node> {
         let (mut objects, mut holders) = (Vec::<Node>::new(), Vec::new());
         self.sort(self.values, &mut Vec::new(), &mut objects, &mut holders);
         let (table, mut idle) = (charts::accounts_of(self.name), Vec::new());
@@ -256,7 +276,8 @@ pub(crate) fn of_kustomization(
         values: &values::merged(layers.iter().flatten(), name.span),
         has_all_values: layers.iter().all(Option::is_some),
     };
-    let mut objects = chart.objects(input);
+    // A patch may change anything in its controller, so that is left out.
+    let mut objects = chart.shown_objects(input);
     for metadata in
         objects.iter_mut().filter_map(|it| it.get_mut("metadata")).filter(|it| it.get("namespace").is_none())
     {

@@ -5,17 +5,22 @@ use iamgate_terraform::{Kind, Resource, Val};
 
 use crate::bearing::ACCOUNT_ANNOTATION;
 
-/// The blocks of the Kubernetes provider that may come more than once, and Kubernetes' name for the list.
-const LISTS: [(&str, &str); 12] = [
+/// The blocks that may come more than once, and Kubernetes' name for the list.
+const LISTS: [(&str, &str); 17] = [
     ("container", "containers"),
+    ("egress", "egress"),
     ("env", "env"),
     ("env_from", "envFrom"),
     ("init_container", "initContainers"),
     ("items", "items"),
     ("match_expressions", "matchExpressions"),
+    ("node_pool", "nodePool"),
     ("node_selector_term", "nodeSelectorTerms"),
     ("port", "ports"),
+    ("ports", "ports"),
     ("sources", "sources"),
+    ("taint", "taint"),
+    ("to", "to"),
     ("toleration", "tolerations"),
     ("volume", "volumes"),
     ("volume_mount", "volumeMounts"),
@@ -86,6 +91,12 @@ fn of_blocks(resource: &Resource) -> Option<Node> {
             secret.set("stringData", span, data.unwrap_or(hidden));
             Some(secret)
         }
+        Kind::NetworkPolicy => {
+            let mut policy =
+                object("networking.k8s.io/v1", "NetworkPolicy", metadata(resource, block, block)?);
+            policy.set("spec", span, as_fields(arguments.block("spec")?));
+            Some(policy)
+        }
         Kind::Workload => {
             let (api_version, kind, path) = workload_kind(&resource.resource_type);
             let mut workload = object(api_version, kind, metadata(resource, block, block)?);
@@ -97,14 +108,14 @@ fn of_blocks(resource: &Resource) -> Option<Node> {
 }
 
 /// A block of the provider's, with the field names that Kubernetes has for it.
-fn translated(block: &Val) -> Node {
+pub fn as_fields(block: &Val) -> Node {
     let Some(entries) = block.entries() else { return block.to_node() };
     let mut fields = Node::empty_map(block.span);
     for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
         let list = LISTS.iter().find(|(own, _)| own == name).map(|(_, field)| *field);
         let node = match (value.items(), list) {
-            (Some(items), Some(_)) => Node::list(items.iter().map(translated), value.span),
-            (Some([only]), None) if only.entries().is_some() => translated(only),
+            (Some(items), Some(_)) => Node::list(items.iter().map(as_fields), value.span),
+            (Some([only]), None) if only.entries().is_some() => as_fields(only),
             _ => value.to_node(),
         };
         fields.set(&list.map_or_else(|| camel_case(name), String::from), value.span, node);
@@ -146,14 +157,17 @@ fn pod_spec(holder: &Val, path: &[Step], span: Span) -> Node {
     }
     let mut pod = match inside("spec") {
         Some(pod) if pod.is_opaque() => map([("serviceAccountName", node(pod))], span),
-        pod => pod.map_or_else(|| Node::empty_map(span), translated),
+        pod => pod.map_or_else(|| Node::empty_map(span), as_fields),
     };
     if pod.get("containers").is_none_or(|it| !it.is_list()) {
         pod.set("containers", span, Node::list([], span));
     }
     let stated =
         inside("metadata").and_then(|metadata| metadata.get("annotations")).filter(|it| !it.is_opaque());
-    map([("metadata", map([("annotations", annotations(stated, span))], span)), ("spec", pod)], span)
+    let labels = inside("metadata").and_then(|it| if it.is_opaque() { Some(it) } else { it.get("labels") });
+    let metadata = labels.map(|it| ("labels", it.to_node())).into_iter();
+    let metadata = map(metadata.chain([("annotations", annotations(stated, span))]), span);
+    map([("metadata", metadata), ("spec", pod)], span)
 }
 
 /// `block` is the resource's `metadata`, and `annotated` is what holds its `annotations`.
@@ -166,7 +180,7 @@ fn metadata(resource: &Resource, block: &Val, annotated: &Val) -> Option<Node> {
     let namespace = block.get("namespace").map_or_else(|| text("default", span), node);
     let stated = annotated
         .get("annotations")
-        .filter(|it| !matches!(resource.kind, Kind::Workload | Kind::Secret) || !it.is_opaque());
+        .filter(|it| matches!(resource.kind, Kind::KubernetesAccount | Kind::Annotations) || !it.is_opaque());
     Some(map([("name", name), ("namespace", namespace), ("annotations", annotations(stated, span))], span))
 }
 

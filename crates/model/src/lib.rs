@@ -7,6 +7,7 @@ mod claims;
 mod cluster;
 mod email;
 mod estate;
+pub mod gates;
 mod graph;
 mod home;
 mod index;

@@ -15,6 +15,7 @@ mod sarif;
 mod summary;
 mod text;
 mod units;
+mod why;
 
 pub use answer::{answer_json, answer_mermaid, answer_text, entitlement};
 pub use catalog::{description, rule_list, rule_page};
@@ -29,6 +30,7 @@ pub use sanitise::{inert, printable};
 pub use sarif::sarif;
 pub use text::{TextOptions, concise, text};
 pub use units::units;
+pub use why::{why_json, why_text};
 
 /// What a report shows.
 fn shown(analysis: &iamgate_core::Analysis, notes: bool) -> impl Iterator<Item = &iamgate_core::Finding> {

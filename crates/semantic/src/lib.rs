@@ -2,7 +2,9 @@
 //! references, the API server's verdicts, order, and what a change does.
 
 mod adapters;
+pub mod add_ons;
 mod assumptions;
+mod chain;
 pub mod change;
 mod crds;
 mod examine;
@@ -19,6 +21,7 @@ mod verdicts;
 
 pub use adapters::{KEY, containers, pod_template, stray_annotation};
 pub use assumptions::Assumptions;
+pub use chain::Permissions;
 pub use crds::Crds;
 pub use examine::{Earlier, examine};
 pub use kinds::Kinds;

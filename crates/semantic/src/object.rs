@@ -125,6 +125,12 @@ impl<'a> Object<'a> {
         self.made_by.is_none_or(|resource| resource.kind.carries_yaml())
     }
 
+    /// Whether it is inferred from the values of a chart that is out of reach, and has no text of its own.
+    pub fn is_of_remote_chart(&self) -> bool {
+        self.made_by.is_none_or(|it| it.kind == iamgate_terraform::Kind::Release)
+            && self.node.style == iamgate_syntax::Style::Derived
+    }
+
     /// The value of one of its scalars.
     pub fn value(&self, node: &Node) -> Value {
         scalar(node, self.is_written())

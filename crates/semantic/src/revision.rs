@@ -5,9 +5,11 @@ use std::sync::OnceLock;
 
 use iamgate_load::{UnitKind, parallel};
 use iamgate_model::access::Network;
-use iamgate_model::{Asset, Grant, Graph, KubernetesAccount, Links};
+use iamgate_model::gates::{Gate, Hosting};
+use iamgate_model::{Asset, Grant, Graph, KubernetesAccount, Links, ResourceId};
 
 use crate::adapters;
+use crate::add_ons::{self, Client};
 use crate::inventory::Inventory;
 use crate::order::Order;
 use crate::references::References;
@@ -22,6 +24,9 @@ pub struct Revision<'a> {
     /// What the API server would say of each object.
     pub verdicts: Verdicts<'a>,
     assets: OnceLock<Vec<Asset>>,
+    hosting: OnceLock<Hosting>,
+    clients: OnceLock<Vec<Client>>,
+    pub(crate) gates: OnceLock<Vec<(ResourceId, Vec<Gate>)>>,
 }
 
 impl<'a> Revision<'a> {
@@ -34,7 +39,17 @@ impl<'a> Revision<'a> {
         };
         let ((order, references, graph, links), verdicts) =
             parallel::join(connect, || Verdicts::reach(inventory));
-        Self { inventory, references, graph, links, order, verdicts, assets: OnceLock::new() }
+        let (assets, hosting, clients, gates) = Default::default();
+        Self { inventory, references, graph, links, order, verdicts, assets, hosting, clients, gates }
+    }
+
+    pub fn hosting(&self) -> &Hosting {
+        self.hosting.get_or_init(|| adapters::hosting(self.inventory))
+    }
+
+    /// What has an add-on call Google.
+    pub fn clients(&self) -> &[Client] {
+        self.clients.get_or_init(|| add_ons::clients(self.inventory, &self.graph.workloads))
     }
 
     /// The resources that take IAM. Few checks need them, so they are read when first asked for.

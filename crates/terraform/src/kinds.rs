@@ -18,6 +18,7 @@ pub enum Kind {
     /// A Deployment, or anything else that runs pods.
     Workload,
     Secret,
+    NetworkPolicy,
     /// `kubernetes_manifest` or `kubectl_manifest`: any object.
     Manifest,
     /// `helm_release`.
@@ -45,6 +46,7 @@ impl Kind {
                 | "kubernetes_cron_job"
                 | "kubernetes_pod" => Some(Self::Workload),
                 "kubernetes_annotations" => Some(Self::Annotations),
+                "kubernetes_network_policy" => Some(Self::NetworkPolicy),
                 "kubernetes_secret" => Some(Self::Secret),
                 "kubernetes_manifest" | "kubectl_manifest" => Some(Self::Manifest),
                 "helm_release" => Some(Self::Release),
@@ -68,7 +70,14 @@ impl Kind {
     /// Whether it makes Kubernetes objects. The others are in Google Cloud.
     pub fn is_in_cluster(self) -> bool {
         self.carries_yaml()
-            || matches!(self, Self::KubernetesAccount | Self::Annotations | Self::Workload | Self::Secret)
+            || matches!(
+                self,
+                Self::KubernetesAccount
+                    | Self::Annotations
+                    | Self::Workload
+                    | Self::Secret
+                    | Self::NetworkPolicy
+            )
     }
 
     /// Whether it deploys objects that are written as they would be in YAML.

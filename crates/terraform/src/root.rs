@@ -36,6 +36,7 @@ pub struct Root {
     pub assets: Vec<Asset>,
     pub deferrals: Vec<Deferral>,
     pub clusters: Vec<GkeCluster>,
+    pub hosts: Vec<crate::Host>,
     pub early_grants: Vec<EarlyGrant>,
     pub providers: Vec<Provider>,
     pub unknown_inputs: Vec<UnknownInput>,
@@ -163,6 +164,7 @@ pub(crate) fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
         early_grants: early_grants(evaluator, &resources, &clusters),
         clusters,
         assets: assets::all(evaluator),
+        hosts: crate::hosts::all(evaluator),
         cluster: evaluator.cluster_of_providers(),
         resources: resources.into_iter().map(|(_, resource)| resource).collect(),
         deferrals: finder.finish(),
@@ -201,7 +203,10 @@ fn clusters(evaluator: &mut Evaluator<'_>) -> Vec<GkeCluster> {
         let implied = is_autopilot
             .then(|| Val::joined(&[evaluator.project(id), Val::of_text(".svc.id.goog", span)], span));
         clusters.extend(
-            stated.or(implied).map(|pool| GkeCluster { place: Place { address, span }, pool: pool.value() }),
+            stated
+                .filter(|it| it.text().is_none_or(|it| !it.is_empty()))
+                .or(implied)
+                .map(|pool| GkeCluster { place: Place { address, span }, pool: pool.value() }),
         );
     }
     clusters

@@ -111,7 +111,14 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
                 ),
                 false => HOLDS,
             };
+            let all = self.cx.all_gates();
+            let gates = all.binary_search_by_key(&id, |it| it.0).map_or(&[][..], |at| &all[at].1);
+            let gates = Vec::from_iter(gates.iter().map(|it| super::step(self.cx, it)));
+            let verdict = self.faults.of(&LinkId::RunsAs(id)).map_or(verdict, Fault::verdict);
             self.link(ends, "runs as", verdict, span);
+            if let Some(link) = self.graph.links.last_mut() {
+                link.gates = gates;
+            }
         }
         for (key, used) in workload.secrets.iter().filter_map(|used| Some((used.key?, used))) {
             let ends = (self.resource(NodeKind::Workload, id), self.resource(NodeKind::Key, key));
@@ -206,6 +213,9 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
             },
             End::GoogleAccount(email, Some(from)) => self.google(email, *from),
             End::GoogleAccount(email, None) => self.account(email, Identity::Text(email.to_string())),
+            End::Other(label) => {
+                self.node(NodeKind::Resource, Identity::Text(label.clone()), label.clone(), fault.span)
+            }
             End::KubernetesAccount(label) => self.node(
                 NodeKind::KubernetesAccount,
                 Identity::Text(label.clone()),
@@ -302,7 +312,7 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
 
     fn link(&mut self, (from, to): (usize, usize), label: &str, (state, reason): Verdict, span: Span) {
         let (label, location) = (readable(label).into(), self.cx.locate(span));
-        self.graph.links.push(AccessLink { from, to, label, state, reason, location });
+        self.graph.links.push(AccessLink { from, to, label, state, reason, location, gates: Vec::new() });
     }
 }
 

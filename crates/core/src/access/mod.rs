@@ -4,11 +4,13 @@ mod builder;
 mod faults;
 
 use iamgate_load::{Host, Source, Unchecked};
+use iamgate_model::gates::Gate;
+use iamgate_model::placeholder::readable;
 use serde::Serialize;
 
 use self::builder::Builder;
 use self::faults::Faults;
-use crate::examination::examine;
+use crate::examination::{Examination, examine};
 use crate::finding::Location;
 use crate::request::Request;
 
@@ -64,6 +66,35 @@ pub struct AccessLink {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub location: Location,
+    /// For "runs as": what lies between the pods and the metadata server. If one is broken, so is the link.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<Step>,
+}
+
+/// One of the things that must hold for a pod to get a token and use it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    pub gate: &'static str,
+    pub state: LinkState,
+    pub reason: String,
+    pub location: Option<Location>,
+    /// For one that is broken.
+    pub remedy: Option<String>,
+    /// For one that is unconfirmed: the words of a command that would show it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
+}
+
+pub(crate) fn step(cx: &Examination<'_, '_>, gate: &Gate) -> Step {
+    Step {
+        gate: gate.kind.name(),
+        state: gate.state.into(),
+        reason: readable(&gate.reason).into(),
+        location: gate.span.or(gate.spot.as_ref().map(|it| it.span)).map(|it| cx.locate(it)),
+        remedy: gate.remedy.clone(),
+        command: Vec::new(),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

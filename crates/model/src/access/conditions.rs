@@ -84,7 +84,7 @@ impl<'a> Request<'a> {
             if matches!(self.name, Some(None)) && rest.contains("resource.name") {
                 Answer::Unknown
             } else {
-                not(inner(rest))
+                !inner(rest)
             }
         } else if let Some(rest) =
             text.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|_| split(text, "=").len() == 1)
@@ -104,9 +104,7 @@ impl<'a> Request<'a> {
             .strip_prefix(['"', '\''])?
             .strip_suffix(['"', '\''])
             .filter(|it| !it.contains(['"', '\'', '\\', '*']))?;
-        let known = |holds: bool| {
-            (!literal.contains(Pattern::GAP)).then_some(if holds { Answer::Yes } else { Answer::No })
-        };
+        let known = |holds: bool| (!literal.contains(Pattern::GAP)).then_some(holds.into());
         let answer = match (subject, operator) {
             ("request.time", "<" | "<=" | ">" | ">=") if literal.ends_with('Z') => {
                 known((self.now? < literal) == operator.starts_with('<'))?
@@ -140,15 +138,7 @@ impl<'a> Request<'a> {
             }
             _ => return None,
         };
-        Some(if operator == "!=" { not(answer) } else { answer })
-    }
-}
-
-fn not(answer: Answer) -> Answer {
-    match answer {
-        Answer::Yes => Answer::No,
-        Answer::No => Answer::Yes,
-        Answer::Unknown => answer,
+        Some(if operator == "!=" { !answer } else { answer })
     }
 }
 

@@ -48,7 +48,7 @@ fn denies(rule: &DenyRule, actor: &Actor, permission: &str) -> Answer {
     let any = |values: &[Value], test: &dyn Fn(&str) -> Answer| {
         values.iter().map(|it| it.known().map_or(Answer::Unknown, test)).max().unwrap_or(Answer::No)
     };
-    let of = |holds| if holds { Answer::Yes } else { Answer::No };
+    let of = Answer::from;
     let names_permission = |pattern: &str| of(matches_pattern(&respelt(pattern), permission));
     let is_actor = |written: &str| {
         let member =

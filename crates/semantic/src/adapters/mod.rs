@@ -3,14 +3,18 @@
 mod config_connector;
 mod crossplane;
 mod estate;
+mod hosting;
 mod kubernetes;
 mod names;
+mod pod;
 mod terraform;
 mod terraform_estate;
 
 pub use config_connector::KEY;
+pub(crate) use hosting::hosting;
 use iamgate_model::{Asset, Graph, Parts};
 pub use kubernetes::{containers, pod_template, stray_annotation};
+pub(crate) use pod::{image, is_sql_proxy, is_unknown, pod_setup, variable};
 
 use crate::inventory::Inventory;
 use crate::references::References;

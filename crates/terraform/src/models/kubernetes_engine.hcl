@@ -7,7 +7,11 @@ variable "region" { default = null }
 variable "zones" { default = [] }
 variable "identity_namespace" { default = "enabled" }
 variable "node_metadata" { default = "GKE_METADATA" }
-variable "node_pools" { default = [] }
+variable "node_pools" { default = [{ name = "default-node-pool" }] }
+variable "node_pools_labels" { default = {} }
+variable "datapath_provider" { default = "DATAPATH_PROVIDER_UNSPECIFIED" }
+variable "network_policy" { default = false }
+variable "cluster_autoscaling" { default = { enabled = false } }
 variable "create_service_account" { default = true }
 variable "service_account" { default = "" }
 variable "service_account_name" { default = "" }
@@ -39,12 +43,21 @@ resource "google_container_cluster" "made" {
   name             = var.name
   location         = var.regional ? var.region : var.zones[0]
   enable_autopilot = AUTOPILOT
-  dynamic "workload_identity_config" {
-    for_each = only_if(is_set(local.pool) && var.identity_namespace != "null", [local.pool])
-    content { workload_pool = workload_identity_config.value }
+  datapath_provider = var.datapath_provider
+  network_policy { enabled = var.network_policy }
+  cluster_autoscaling { enabled = var.cluster_autoscaling.enabled }
+  workload_identity_config {
+    workload_pool = is_set(local.pool) && var.identity_namespace != "null" ? local.pool : ""
   }
-  node_config {
-    workload_metadata_config { mode = var.node_metadata }
+  dynamic "node_pool" {
+    for_each = AUTOPILOT ? [] : var.node_pools
+    content {
+      name = node_pool.value.name
+      node_config {
+        labels = merge(lookup(var.node_pools_labels, "all", {}), lookup(var.node_pools_labels, node_pool.value.name, {}))
+        workload_metadata_config { mode = lookup(node_pool.value, "node_metadata", var.node_metadata) }
+      }
+    }
   }
 }
 

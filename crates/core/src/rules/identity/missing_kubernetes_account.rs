@@ -11,7 +11,12 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
-    for workload in cx.graph.workloads.iter().filter(|workload| workload.account.is_none()) {
+    for workload in cx
+        .graph
+        .workloads
+        .iter()
+        .filter(|it| it.account.is_none() && !cx.object(it.resource).is_of_remote_chart())
+    {
         let Some(name) =
             workload.account_name.as_ref().filter(|name| name.known().is_some_and(|name| name != "default"))
         else {

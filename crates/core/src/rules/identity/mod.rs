@@ -1,10 +1,16 @@
 //! The Workload Identity chain, from a workload to its Google account.
 
+mod add_on_without_identity;
+mod ambient_credentials_forbidden;
+mod cluster_without_workload_pool;
+mod gates;
 mod invalid_account_annotation;
 mod invalid_operator_config;
+mod login_in_other_namespace;
 mod misplaced_account_annotation;
 mod missing_account_annotation;
 mod missing_kubernetes_account;
+mod missing_permission;
 mod namespace_without_context;
 mod workload_identity_mismatch;
 mod workload_identity_unbound;
@@ -24,6 +30,15 @@ pub(super) const RULES: &[Rule] = &[
     missing_kubernetes_account::RULE,
     workload_without_account::RULE,
     workload_pool_mismatch::RULE,
+    cluster_without_workload_pool::RULE,
+    gates::NODE,
+    gates::HOST_NETWORK,
+    gates::EGRESS,
+    gates::CREDENTIALS,
+    add_on_without_identity::RULE,
+    ambient_credentials_forbidden::RULE,
+    login_in_other_namespace::RULE,
+    missing_permission::RULE,
     invalid_operator_config::RULE,
     namespace_without_context::RULE,
 ];

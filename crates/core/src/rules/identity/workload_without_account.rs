@@ -1,4 +1,5 @@
 use iamgate_model::{Answer, KubernetesAccount, ResourceId};
+use iamgate_semantic::add_ons::Login;
 use iamgate_semantic::pod_template;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +20,10 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
         let (object, name) = (cx.object(workload.resource), workload.account_name.as_ref());
         let runs_as = workload.account.and_then(|account| cx.graph.kubernetes_account(account));
         let is_unnamed = name.is_none_or(|name| name.text() == "default");
-        if workload.is_ambiguous || runs_as.map_or(!is_unnamed, |account| account.annotation.is_some()) {
+        if workload.is_ambiguous
+            || object.is_of_remote_chart()
+            || runs_as.map_or(!is_unnamed, |account| account.annotation.is_some())
+        {
             continue;
         }
         let nearest = |workload_name| {
@@ -58,16 +62,15 @@ fn idle_accounts<'c>(cx: &'c Manifests<'_>) -> FxHashMap<(&'c str, Option<&'c st
     for (workload, account) in cx.graph.workloads.iter().filter_map(|it| Some((it, it.account?))) {
         _ = if workload.is_ambiguous { maybe_used.insert(first_copy(account)) } else { used.insert(account) };
     }
-    // A remote chart's workloads are not known. Its accounts are read from values, and have no text of their own.
-    let is_of_remote_chart = |account: &KubernetesAccount| {
-        let object = cx.object(account.resource);
-        object.is_written() && object.node.style == iamgate_syntax::Style::Derived
-    };
+    // An add-on can log in as an account that no pod runs as.
+    let logins = cx.clients().iter().filter(|it| matches!(it.login, Login::Account { .. }));
+    maybe_used.extend(logins.filter_map(|it| Some(first_copy(cx.account_of(it)?.0?.resource))));
     let is_idle = |account: &&KubernetesAccount| {
         let is_granted = || cx.graph.grants_to(account).any(|grant| grant.admits(account) == Answer::Yes);
         !account.of_operator
             && account.name.text() != "default"
-            && !is_of_remote_chart(account)
+            // Most of a remote chart's workloads are not known.
+            && !cx.object(account.resource).is_of_remote_chart()
             && !used.contains(&account.resource)
             && !maybe_used.contains(&first_copy(account.resource))
             && (account.annotation.is_some() || is_granted())
