@@ -21,7 +21,7 @@ fn reader_repository() -> Folder {
     for (example, place) in [
         ("checkout", "examples/checkout"),
         ("who-can", "examples/who-can"),
-        ("pod-403", "examples/pod-403"),
+        ("pod-gates", "examples/pod-gates"),
         ("leaked-keys", ""),
         ("leaked-keys/after", "apps/shop"),
         ("provider-floor", "infra"),

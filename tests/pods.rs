@@ -464,7 +464,7 @@ fn a_workload_needs_a_path_to_what_it_uses() {
 #[test]
 fn why_leads_from_a_403_to_a_whole_chain() {
     let read =
-        |name: &str| std::fs::read_to_string(repository().join("examples/pod-403").join(name)).unwrap();
+        |name: &str| std::fs::read_to_string(repository().join("examples/pod-gates").join(name)).unwrap();
     let (terraform, yaml) = (read("main.tf"), read("thumbnails.yaml"));
     let files = Folder::with([("main.tf", &terraform), ("thumbnails.yaml", &yaml)]);
     let ran = files.run(&["why", "thumbnails"]);
