@@ -14,8 +14,9 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Model(check),
 };
 
-/// They have no permission on an account, and Google's documents grant them there.
-const FIT_ACCOUNTS: [&str; 2] = ["clouddebugger.agent", "errorreporting.writer"];
+/// They have no permission on an account, and yet Google's documents or long-applied configurations grant them there.
+const FIT_ACCOUNTS: [&str; 3] =
+    ["clouddebugger.agent", "errorreporting.writer", "resourcemanager.projectCreator"];
 
 /// Where some roles can be granted, among the types of the hierarchy. `*` stands for any text.
 const LEVELS: [(&[&str], &str, &[&str]); 4] = [
