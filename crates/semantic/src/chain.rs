@@ -12,11 +12,6 @@ use crate::inventory::Address;
 use crate::revision::Revision;
 
 impl Revision<'_> {
-    pub fn workload(&self, id: ResourceId) -> Option<&Workload> {
-        let all = &self.graph.workloads;
-        all.binary_search_by_key(&id, |it| it.resource).ok().map(|at| &all[at])
-    }
-
     /// Whether `account` is annotated, or is itself the member of a grant.
     pub fn has_identity(&self, account: &KubernetesAccount) -> Answer {
         let annotated = match &account.annotation {
@@ -57,7 +52,7 @@ impl Revision<'_> {
         let (from, namespace, name, may_be_absent) = match &client.login {
             Login::Account { namespace, name } => (client.resource, namespace, name.clone(), false),
             Login::Pods(id) => {
-                let (workload, object) = (self.workload(*id)?, self.object(*id));
+                let (workload, object) = (self.graph.workload(*id)?, self.object(*id));
                 let name =
                     workload.account_name.clone().unwrap_or(Value::derived("default", object.name.span));
                 // A remote chart makes its account, which the input has only if the values annotate it.

@@ -206,9 +206,7 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
             End::Resource(id) => match (graph.kubernetes_account(*id), graph.google_account(*id)) {
                 (Some(account), _) if !account.of_operator => self.kubernetes(account),
                 (_, Some(account)) => self.declared_account(account),
-                _ if graph.workloads.binary_search_by_key(id, |it| it.resource).is_ok() => {
-                    self.resource(NodeKind::Workload, *id)
-                }
+                _ if graph.workload(*id).is_some() => self.resource(NodeKind::Workload, *id),
                 _ => self.resource(NodeKind::Resource, *id),
             },
             End::GoogleAccount(email, Some(from)) => self.google(email, *from),

@@ -66,8 +66,7 @@ impl Judge<'_, '_> {
         if let Some(account) = graph.kubernetes_account(object.id) {
             return has_identity(account);
         }
-        if let Ok(at) = graph.workloads.binary_search_by_key(&object.id, |workload| workload.resource) {
-            let workload = &graph.workloads[at];
+        if let Some(workload) = graph.workload(object.id) {
             let account = workload.account.and_then(|account| graph.kubernetes_account(account));
             // One with no name is a pattern, from which an operator makes the real ones.
             return object.name.is_stated()

@@ -49,7 +49,7 @@ impl Dataplane {
 
 #[derive(Debug)]
 pub struct NodePool {
-    /// Its mode, if it states one.
+    /// Where it states its mode, or else where it is declared.
     pub spot: Spot,
     pub name: Value,
     /// One of the names of its cluster.

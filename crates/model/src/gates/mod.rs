@@ -67,7 +67,7 @@ pub struct Hosting {
 }
 
 impl Hosting {
-    /// The gates of the pods of `workload`, in the order in which a token's request meets them backwards.
+    /// The gates of the pods of `workload`, from the cluster inwards.
     pub fn gates(&self, graph: &Graph<'_>, workload: &Workload, pod: &PodSetup) -> Vec<Gate> {
         let account = workload.account.and_then(|it| graph.kubernetes_account(it));
         let clusters = self.clusters_of(graph, account);

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use crate::email::Email;
 use crate::index::{EVERY, Entry, Index, UNKNOWN};
 use crate::member::Pods;
-use crate::parts::{CustomRole, GoogleAccount, Grant, Key, KubernetesAccount, Parts, Policy};
+use crate::parts::{CustomRole, GoogleAccount, Grant, Key, KubernetesAccount, Parts, Policy, Workload};
 use crate::placeholder::{self, Forms};
 use crate::places::{Places, Readings, ResourceId};
 use crate::value::{Answer, Value};
@@ -186,6 +186,10 @@ impl<'a> Graph<'a> {
 
     pub fn custom_role(&self, resource: ResourceId) -> Option<&CustomRole> {
         made_by(&self.custom_roles, resource, |role| role.resource)
+    }
+
+    pub fn workload(&self, resource: ResourceId) -> Option<&Workload> {
+        made_by(&self.workloads, resource, |workload| workload.resource)
     }
 
     pub fn key(&self, resource: ResourceId) -> Option<&Key> {

@@ -153,7 +153,6 @@ pub(super) fn crossplane<'a>(reader: &Reader<'_, 'a>, config: &'a Object<'a>, ou
             );
         }
         Some("InjectedIdentity" | "ImpersonateServiceAccount") => {
-            // The family's package only installs ProviderConfig, and calls nothing.
             let is_googles = |it: &&Object<'_>| {
                 it.node.str_at(&["spec", "package"]).is_some_and(|it| it.contains("provider-gcp"))
                     && it.spec("controllerConfigRef").is_none()

@@ -40,7 +40,7 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             }
             Login::Account { namespace, name } => (object.id, namespace, name.clone()),
             Login::Pods(id) => {
-                let Some(workload) = cx.workload(*id) else { continue };
+                let Some(workload) = cx.graph.workload(*id) else { continue };
                 let default = || Value::derived("default", cx.object(*id).name.span);
                 (*id, &workload.namespace, workload.account_name.clone().unwrap_or_else(default))
             }

@@ -57,7 +57,8 @@ fn report(cx: &Manifests<'_>, out: &mut Findings<'_>, kind: GateKind, consequenc
             .note(consequence);
         gate.remedy.iter().for_each(|remedy| _ = finding.help(remedy));
         gate.spot.iter().for_each(|spot| relate(finding, spot, &spot.label));
-        if let Some(account) = cx.workload(*id).and_then(|it| cx.graph.kubernetes_account(it.account?)) {
+        if let Some(account) = cx.graph.workload(*id).and_then(|it| cx.graph.kubernetes_account(it.account?))
+        {
             finding.related(account.resource, account.name.span, "this ServiceAccount has a Google identity");
         }
     }
