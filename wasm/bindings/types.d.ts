@@ -8,6 +8,8 @@ export interface SourceFile {
    * Such a file need not be a manifest. Without `root`, every document must be an object.
    */
   root?: string;
+  /** Read it only if another file names it, as the CLI does with a file that an ignore file leaves out. */
+  onDemand?: boolean;
 }
 
 /** These win over a `.iamgate.yaml` among the files. Its other keys are taken here too. */
@@ -22,6 +24,8 @@ export interface Options {
   project?: string;
   /** Report only on this cluster, and on what is not known to go to another. */
   cluster?: string;
+  /** Says that the files are a git repository, with these remotes. An Application of another one deploys none of them. */
+  remotes?: readonly string[];
   orderer?: Orderer;
   failOn?: Severity;
   /** The input is final and is all there is. */
@@ -34,6 +38,11 @@ export interface Options {
   newOnly?: boolean;
   /** Also report what this Config Connector release would break or change. */
   upgradeTo?: string;
+}
+
+export interface SarifOptions extends Options {
+  /** Include the notes. */
+  notes?: boolean;
 }
 
 export interface FixOptions extends Options {
@@ -100,6 +109,11 @@ export interface Finding {
   upgrade?: string;
 }
 
+export interface FileReason {
+  file: string;
+  reason: string;
+}
+
 export interface Summary {
   resources: number;
   errors: number;
@@ -118,7 +132,7 @@ export interface Summary {
   /** The ServiceAccounts that ask for a Google account, by whether the input lets them act as it. */
   identities: { holds: number; broken: number; unconfirmed: number };
   /** What bears on Google Cloud and was not checked, though its finding may be suppressed. */
-  unchecked: { file: string; reason: string }[];
+  unchecked: FileReason[];
   /** How many units and modules those are. */
   uncheckedUnits: number;
   /** Units and modules that could not be checked, and have nothing of Google Cloud's. */
@@ -132,6 +146,26 @@ export interface Report {
   version: 1;
   findings: Finding[];
   summary: Summary;
+}
+
+/** What is applied together. */
+export interface Unit {
+  kind: "files" | "stream" | "kustomization" | "chart" | "kpt" | "terraform" | "plan";
+  path: string;
+  cluster: string | null;
+  resources: number;
+}
+
+export interface Inspection {
+  report: Report;
+  /** The last line of `iamgate check --notes`. */
+  headline: string;
+  units: Unit[];
+  /** What bears on Google Cloud and could not be read. */
+  gaps: FileReason[];
+  passedOver: FileReason[];
+  /** Paths and texts to take snippets from, for those files of the findings that may hold a secret. */
+  masked: [string, string][];
 }
 
 export interface Fixed {
@@ -168,7 +202,23 @@ export interface GraphNode {
   principal?: string;
   /** For a Kubernetes object, its cluster. */
   cluster?: string;
+  /** Where it is declared, or first named. */
   location: Location;
+  /** It is known only from the grants that name it. */
+  isOnlyNamed?: boolean;
+}
+
+export type LinkState = "holds" | "unconfirmed" | "broken";
+
+/** One of the things that must hold for a pod to get a token and use it. */
+export interface Step {
+  gate: string;
+  state: LinkState;
+  reason: string;
+  location: Location | null;
+  remedy: string | null;
+  /** For one that is unconfirmed: the words of a command that would show it. */
+  command?: string[];
 }
 
 export interface GraphLink {
@@ -177,12 +227,14 @@ export interface GraphLink {
   to: number;
   /** "runs as", "acts as", "reads", "is a key of", or a role. */
   label: string;
-  state: "holds" | "unconfirmed" | "broken";
+  state: LinkState;
   /** Why it does not hold. */
   reason?: string;
   location: Location;
+  /** The place of the finding that speaks against it. */
+  fault?: Location;
   /** For "runs as": what lies between the pods and the metadata server. */
-  gates?: { gate: string; state: GraphLink["state"]; reason: string; location: Location | null; remedy: string | null }[];
+  gates?: Step[];
 }
 
 export interface Graph {
@@ -190,7 +242,28 @@ export interface Graph {
   links: GraphLink[];
   clusters: string[];
   /** What could not be read, and so may be missing. */
-  gaps: { file: string; reason: string }[];
+  gaps: FileReason[];
+}
+
+export interface Chain {
+  subject: string;
+  cluster: string | null;
+  unit: string;
+  steps: Step[];
+}
+
+export interface Explanation {
+  version: 1;
+  /** One for each workload that is meant, in each cluster. */
+  chains: Chain[];
+  gaps: FileReason[];
+}
+
+export interface Names {
+  resources: string[];
+  principals: string[];
+  /** Each workload, and each ServiceAccount that none runs as. */
+  workloads: string[];
 }
 
 export interface Question {
@@ -226,7 +299,7 @@ export interface Answer {
   nearestMiss: AccessHop | null;
   smallestRole: string | null;
   notices: string[];
-  gaps: { file: string; reason: string }[];
+  gaps: FileReason[];
 }
 
 export interface Staged {
@@ -239,6 +312,9 @@ export interface Staged {
 
 export interface UnitOrder {
   unit: string;
+  /** What tells it from other units with the same path. */
+  deployer?: string;
+  cluster?: string;
   orderer: Orderer;
   stages: { name: string; objects: Staged[] }[];
   unmet: Unmet[];

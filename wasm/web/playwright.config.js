@@ -2,10 +2,11 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "test",
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   reporter: "list",
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  timeout: 40_000,
+  expect: { timeout: 5_000 },
   use: {
     viewport: { width: 1440, height: 860 },
     permissions: ["clipboard-read", "clipboard-write"],

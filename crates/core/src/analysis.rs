@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use iamgate_load::{Host, Input, PassedOver, Source, UnitKind};
+use iamgate_load::{Host, Input, PassedOver, Source, Unchecked, UnitKind};
 use serde::Serialize;
 
 use crate::baseline::{Baseline, Key};
@@ -115,6 +115,11 @@ impl Analysis {
         }
         let id = location.span.file;
         self.input.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
+    }
+
+    /// What bears on Google Cloud and could not be read.
+    pub fn gaps(&self) -> Vec<Unchecked> {
+        self.input.gaps()
     }
 
     /// Whether any finding is at least as severe as `threshold`.

@@ -55,10 +55,13 @@ pub use iamgate_load::{
 };
 pub use iamgate_semantic::Crds;
 pub use loosening::{SettingsChange, SettingsFiles};
-pub use mask::mask_secrets;
+pub use mask::{files_with_secrets, mask_secrets};
 pub use plan::{Access, Action, Consequence, Impersonation, ObjectChange, Plan, plan};
 pub use proposal::{ProposedCluster, check_and_propose};
-pub use questions::{AccessHop, AccessPath, Answer, Certainty, Entitlement, Question, ask, describe_access};
+pub use questions::{
+    AccessHop, AccessPath, Answer, Certainty, Entitlement, Names, Question, ask, describe_access, names,
+    permissions, roles,
+};
 pub use render::{
     FunctionOutput, NOTHING_TO_RENDER, Reason, RenderOptions, Rendered, RenderedObject, Stage, Staged,
     UnitOrder, Unmet, render, run_function, stages,

@@ -28,6 +28,7 @@ pub use order::{order_dot, order_json, order_mermaid, order_tree, unmet};
 pub use plan::{plan_json, plan_markdown, plan_text};
 pub use sanitise::{inert, printable};
 pub use sarif::sarif;
+pub use summary::summary;
 pub use text::{TextOptions, concise, text};
 pub use units::units;
 pub use why::{why_json, why_text};

@@ -17,7 +17,7 @@ pub(crate) fn footer(analysis: &Analysis, notes_shown: bool) -> String {
 }
 
 /// One line. It says "No faults" only if nothing that bears on Google Cloud was left out.
-pub(crate) fn summary(analysis: &Analysis, notes_shown: bool) -> String {
+pub fn summary(analysis: &Analysis, notes_shown: bool) -> String {
     let summary = &analysis.summary;
     let unchecked = counted(summary.unchecked_units, "unit").map(|units| format!("{units} not checked"));
     let sentences = [

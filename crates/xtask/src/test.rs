@@ -50,10 +50,11 @@ pub fn run() -> Result<()> {
     match toolchain.and_then(|toolchain| Ok((toolchain, NODE.find()?))) {
         Ok((toolchain, node)) => {
             let npm = Npm::prepare(&toolchain, node)?;
-            execute(npm.script("bindings", "test").env("IAMGATE", target().join("debug/iamgate")))?;
+            let binary = target().join("debug/iamgate");
+            execute(npm.script("bindings", "test").env("IAMGATE", &binary))?;
             execute(&mut npm.script("web", "build"))?;
             match tools::chromium() {
-                Ok(chromium) => execute(npm.script("web", "test").env("CHROMIUM", chromium))?,
+                Ok(chromium) => execute(npm.script("web", "test").env("CHROMIUM", chromium).env("IAMGATE", &binary))?,
                 Err(why) => skip("the browser tests", why),
             }
         }

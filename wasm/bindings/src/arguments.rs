@@ -1,10 +1,15 @@
 //! Reads what JavaScript passes in.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use iamgate_core::{Base, Baseline, Crds, Request, Settings, SettingsChange, Source};
 use iamgate_syntax::path;
 use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
+
+use crate::host::Folder;
 
 pub fn property(object: &JsValue, name: &str) -> JsValue {
     Reflect::get(object, &name.into()).unwrap_or_default()
@@ -20,17 +25,41 @@ pub fn content(value: &JsValue, name: &str) -> Result<Vec<u8>, JsError> {
     bytes.ok_or_else(|| JsError::new(&format!("`{name}` must be a string or a Uint8Array")))
 }
 
-pub fn sources(files: &JsValue, name: &str) -> Result<Vec<Source>, JsError> {
-    let files: &Array = files.dyn_ref().ok_or_else(|| JsError::new(&format!("`{name}` must be an array")))?;
-    let source = |(index, file): (usize, JsValue)| {
-        let path = text(&property(&file, "path"), &format!("{name}[{index}].path"))?;
-        let bytes = content(&property(&file, "content"), &format!("{name}[{index}].content"))?;
-        Ok(match property(&file, "root") {
-            root if root.is_null_or_undefined() => Source::file(path, bytes),
-            root => Source::found(text(&root, &format!("{name}[{index}].root"))?, path, bytes),
-        })
-    };
-    files.iter().enumerate().map(source).collect()
+/// Files as they were passed in.
+#[derive(Default)]
+pub struct Files {
+    pub sources: Vec<Source>,
+    pub folder: Folder,
+    /// The settings file that applies.
+    settings: Option<Source>,
+}
+
+impl Files {
+    /// As in the CLI, a file of a folder is checked only if its name is wanted.
+    pub fn read(list: &JsValue, name: &str) -> Result<Self, JsError> {
+        let list: &Array =
+            list.dyn_ref().ok_or_else(|| JsError::new(&format!("`{name}` must be an array")))?;
+        let (mut files, mut arguments) = (Self::default(), BTreeSet::new());
+        for (index, file) in list.iter().enumerate() {
+            let field = |field: &str| format!("{name}[{index}].{field}");
+            let path = text(&property(&file, "path"), &field("path"))?;
+            let bytes = content(&property(&file, "content"), &field("content"))?;
+            let root = Some(property(&file, "root")).filter(|root| !root.is_null_or_undefined());
+            let root = root.map(|root| text(&root, &field("root"))).transpose()?;
+            let is_unwanted = root.is_some() && !Source::is_wanted(path::name(&path));
+            if is_unwanted || property(&file, "onDemand").is_truthy() {
+                files.folder.add(&path, Some(bytes));
+                continue;
+            }
+            arguments.insert(path::normalise(root.as_deref().unwrap_or(path::parent(&path))));
+            files.sources.push(match root {
+                Some(root) => Source::found(root, path, bytes),
+                None => Source::file(path, bytes),
+            });
+        }
+        files.settings = settings_file(&files.sources, &arguments)?.cloned();
+        Ok(files)
+    }
 }
 
 /// The options of a call. A function takes out its own, and the rest are settings.
@@ -55,10 +84,12 @@ impl<'a> Options<'a> {
     }
 
     /// They win over a settings file among `files`.
-    pub fn request(mut self, files: &[Source]) -> Result<Request, JsError> {
+    pub fn request(mut self, files: &mut Files) -> Result<Request, JsError> {
         let mut request = stored_request(files)?;
+        files.folder.remotes = self.take("remotes")?;
         if self.fields.remove("crds").is_some() {
-            request.crds = Crds::read(sources(&property(self.given, "crds"), "crds")?).map_err(refuse)?;
+            request.crds =
+                Crds::read(Files::read(&property(self.given, "crds"), "crds")?.sources).map_err(refuse)?;
         }
         let has_base = self.fields.remove("base").is_some();
         request.cluster = self.take("cluster")?;
@@ -67,29 +98,52 @@ impl<'a> Options<'a> {
         request.list_releases = request.upgrade_to.is_some();
         request.override_with(Settings::from_json(self.fields.into()).map_err(refuse)?);
         if has_base {
-            let earlier = sources(&property(self.given, "base"), "base")?;
+            let mut earlier = Files::read(&property(self.given, "base"), "base")?;
+            earlier.folder.remotes.clone_from(&files.folder.remotes);
             let mut change = SettingsChange::default();
-            change.after.settings = settings_file(files).cloned();
-            change.before.settings = settings_file(&earlier).or(settings_file(files)).cloned();
-            request.base = Some(Base::load_with("base", earlier, &request, change, &()).into());
+            change.after.settings.clone_from(&files.settings);
+            change.before.settings = earlier.settings.or_else(|| files.settings.clone());
+            request.base =
+                Some(Base::load_with("base", earlier.sources, &request, change, &earlier.folder).into());
         }
         Ok(request)
     }
+}
+
+/// What is to be checked, how, and what else may be read.
+pub fn input(files: &JsValue, options: Options<'_>) -> Result<(Vec<Source>, Request, Folder), JsError> {
+    let mut files = Files::read(files, "files")?;
+    let request = options.request(&mut files)?;
+    Ok((files.sources, request, files.folder))
 }
 
 pub fn refuse(problem: impl std::fmt::Display) -> JsError {
     JsError::new(&format!("bad options: {problem}"))
 }
 
-/// The settings file among `files` that is nearest the top.
-fn settings_file(files: &[Source]) -> Option<&Source> {
-    let is_settings = |file: &&Source| Settings::FILE_NAMES.contains(&path::name(file.path()));
-    files.iter().filter(is_settings).min_by_key(|file| file.path().len())
+/// The one settings file that is nearest above each of `folders`, as the CLI finds it from its arguments.
+fn settings_file<'f>(files: &'f [Source], folders: &BTreeSet<String>) -> Result<Option<&'f Source>, JsError> {
+    let all = Vec::from_iter(files.iter().filter(|it| Settings::FILE_NAMES.contains(&path::name(it.path()))));
+    let nearest = |folder: &String| {
+        let is_above =
+            |file: &&&Source| path::below(path::parent(file.path()), &path::join(folder, "_")).is_some();
+        all.iter().filter(is_above).min_by_key(|file| (Reverse(path::parent(file.path()).len()), file.path()))
+    };
+    let mut found = folders.iter().filter_map(nearest);
+    let Some(first) = found.next() else { return Ok(None) };
+    match found.find(|other| other.path() != first.path()) {
+        Some(other) => Err(JsError::new(&format!(
+            "both {} and {} apply; check their files apart",
+            first.path(),
+            other.path()
+        ))),
+        None => Ok(Some(first)),
+    }
 }
 
-/// The settings file among `files`, with the CRDs and the baseline that it names.
-fn stored_request(files: &[Source]) -> Result<Request, JsError> {
-    let Some(file) = settings_file(files) else { return Ok(Request::default()) };
+/// What the settings file says, with the CRDs and the baseline that it names.
+fn stored_request(Files { sources: files, settings, .. }: &Files) -> Result<Request, JsError> {
+    let Some(file) = settings else { return Ok(Request::default()) };
     let refuse = |message: String| JsError::new(&message);
     let mut settings = Settings::parse(file.path(), file.content().into()).map_err(refuse)?;
     settings.anchor("", path::parent(file.path()));

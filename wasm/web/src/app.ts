@@ -4,28 +4,24 @@ import type { Checker } from "./checker/client";
 import { notify } from "./dialogs";
 import { byId, h, prose, reasonOf, refill, type Child } from "./dom";
 import { Editor } from "./editor";
-import { drawTree } from "./files";
-import { setUpTabs } from "./layout";
-import { readOptions } from "./options";
-import type { Context, Panel } from "./panels/context";
-import { findings, tally } from "./panels/findings";
-import { identity } from "./panels/identity";
-import { order } from "./panels/order";
-import { output } from "./panels/output";
+import { Tabs } from "./layout";
+import { misnamed } from "./names";
+import { offer, readOptions } from "./options";
+import { PANELS, type Tab } from "./panels";
+import { pose, type Question } from "./panels/access";
+import type { Context } from "./panels/context";
+import { tally } from "./panels/findings";
+import { drawTree } from "./tree";
 import { Workspace } from "./workspace";
 
-const PANELS: Record<string, Panel> = { findings, identity, order, output };
 const PAUSE_MS = 60;
 
 /** Keeps the editor, the tree and the results in step with the files. */
 export class App {
-  readonly workspace = new Workspace(() => {
-    this.editor.sync();
-    this.refresh();
-  });
+  readonly workspace = new Workspace();
   readonly editor: Editor;
   private readonly panel = byId("panel", HTMLElement);
-  private readonly tab = setUpTabs(() => {
+  private readonly tabs = new Tabs<Tab>("findings", () => {
     this.panel.scrollTop = 0;
     this.refresh();
   });
@@ -39,7 +35,20 @@ export class App {
     this.editor = new Editor(byId("editor", HTMLElement), this.workspace, {
       describe: async (query) => (await checker).call("describe", query, { kccVersion: this.release }).catch(() => undefined),
       kinds: async () => (await checker).call("kinds", { kccVersion: this.release }),
+      roles: async () => (await checker).call("roles"),
+      permissions: async () => (await checker).call("permissions"),
     });
+    this.workspace.addEventListener("change", () => {
+      this.editor.sync();
+      this.refresh();
+    });
+  }
+
+  /** With no `tab` the present one stays, unless it answers a question that was about other files. */
+  view(tab?: Tab, question?: Question): void {
+    const { chosen } = this.tabs;
+    pose(question);
+    this.tabs.choose(tab ?? (chosen === "access" || chosen === "why" ? "findings" : chosen));
   }
 
   /** Checks again soon. Changes made meanwhile are taken together. */
@@ -68,23 +77,30 @@ export class App {
   private async check(): Promise<void> {
     const { workspace } = this;
     const checker = await this.checker;
-    const [files, options, { revision, target }] = [workspace.sources(), readOptions(), workspace];
-    const { report, masked } = await checker.call("inspect", files, options);
-    const lines = new Map<string, string[]>();
+    const { revision, target, all, folder } = workspace;
+    const [files, options] = [workspace.sources(), { ...readOptions(), ...(folder?.remotes && { remotes: folder.remotes }) }];
+    const inspection = await checker.call("inspect", files, options);
+    const wanted = await checker.call("areWanted", all.map(({ path }) => path.replace(/.*\//, "")));
+    const unread = new Set(all.filter((_, at) => target === "." && !wanted[at]).map(({ path }) => path));
+    const { report } = inspection;
+    const [masked, lines] = [new Map(inspection.masked), new Map<string, string[]>()];
     const context: Context = {
-      checker, files, target, options, report,
+      ...inspection, checker, files, target, options, revision,
+      misnamed: misnamed(all, unread),
       lines: (path) => {
         if (!lines.has(path)) lines.set(path, (masked.get(path) ?? workspace.text(path) ?? "").split(/\r\n?|\n/));
         return lines.get(path) ?? [];
       },
       jump: (location) => this.jump(location),
       apply: (edits) => (revision === workspace.revision ? this.apply(edits) : notify("The files have changed. Preview the fix again.")),
+      rename: (from, to) => workspace.rename(from, to),
       refresh: () => this.refresh(),
     };
-    const content = await PANELS[this.tab()]?.(context);
+    const content = await PANELS[this.tabs.chosen](context);
     if (this.isStale) return;
     this.release = report.summary.kccVersion;
-    this.show(report.findings, `${tally(report.summary)} · Config Connector ${this.release}`, content);
+    offer("cluster", report.summary.clusters);
+    this.show(report.findings, `${tally(context)} · Config Connector ${this.release}`, content);
   }
 
   private show(found: readonly Finding[], status: string, content: Child): void {

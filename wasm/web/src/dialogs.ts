@@ -3,11 +3,16 @@
 import { button, byId, h, type Child } from "./dom";
 
 /** Resolves to whether the user chose `accept`. */
-export function dialog(title: string, body: Child, accept?: string): Promise<boolean> {
+export async function dialog(title: string, body: Child, accept?: string): Promise<boolean> {
+  return (await choose(title, body, accept === undefined ? [] : [accept])) !== undefined;
+}
+
+/** Resolves to one of `choices`, or to nothing if the user cancels. The last is the usual one. */
+export function choose<Choice extends string>(title: string, body: Child, choices: readonly Choice[]): Promise<Choice | undefined> {
   const element = h("dialog", { "aria-labelledby": "dialog-title" });
   const buttons = [
-    button({}, () => element.close(), accept ? "Cancel" : "Close"),
-    accept !== undefined && button({ class: "primary" }, () => element.close("yes"), accept),
+    button({}, () => element.close(), choices.length > 0 ? "Cancel" : "Close"),
+    choices.map((choice) => button({ class: choice === choices.at(-1) ? "primary" : undefined }, () => element.close(choice), choice)),
   ];
   element.append(h("h2", { id: "dialog-title" }, title), h("div", { class: "body" }, body), h("div", { class: "buttons" }, buttons));
   document.body.append(element);
@@ -15,7 +20,7 @@ export function dialog(title: string, body: Child, accept?: string): Promise<boo
   return new Promise((resolve) => {
     element.addEventListener("close", () => {
       element.remove();
-      resolve(element.returnValue === "yes");
+      resolve(choices.find((choice) => choice === element.returnValue));
     });
   });
 }
@@ -25,7 +30,7 @@ export async function ask(title: string, label: string, value: string): Promise<
   input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
     event.preventDefault();
-    input.closest("dialog")?.close("yes");
+    input.closest("dialog")?.close("OK");
   });
   const answer = dialog(title, h("label", {}, label, input), "OK");
   input.select();

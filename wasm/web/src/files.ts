@@ -1,71 +1,45 @@
-// The file tree, and the commands that add, rename and remove files.
-
-import type { Finding } from "iamgate";
+// The commands that add, rename and remove files.
 
 import type { Checker } from "./checker/client";
-import { ask, dialog, download, notify } from "./dialogs";
-import { button, byId, count, h, onClick, refill, type Child } from "./dom";
+import { ask, choose, dialog, download, notify } from "./dialogs";
+import { byId, count, h, onClick } from "./dom";
 import { dropped, picked, read, type Picked } from "./folders";
-import type { Workspace } from "./workspace";
+import type { Session } from "./session";
+import { withUnixLineEnds, type OpenFile, type Workspace } from "./workspace";
 
-export function drawTree(workspace: Workspace, findings: readonly Finding[], open: (path: string) => void): void {
-  const faults = Map.groupBy(findings.filter(({ severity }) => severity !== "note"), ({ location }) => location.file);
-  const file = (path: string, name: string): HTMLElement => {
-    const found = faults.get(path);
-    const severity = found?.some(({ severity }) => severity === "error") ? "error" : "warning";
-    return button({ "data-key": path, title: path, "aria-current": String(path === workspace.active) }, () => open(path),
-      h("span", {}, name), found && h("span", { class: `badge ${severity}`, role: "img", "aria-label": count(found.length, "fault") }, String(found.length)));
-  };
-  const level = (paths: string[], folder: string): Child => {
-    const groups = Map.groupBy(paths, (path) => /^[^/]*\/?/.exec(path.slice(folder.length))?.[0] ?? "");
-    return h("ul", {}, [...groups].map(([name, inside]) =>
-      h("li", {}, name.endsWith("/") ? [h("span", { class: "folder" }, name), level(inside, folder + name)] : file(folder + name, name))));
-  };
-  refill(byId("tree", HTMLElement), level(workspace.all.map(({ path }) => path), ""));
-  byId("file-name", HTMLElement).textContent = workspace.active;
-}
-
-export async function mayDiscard(workspace: Workspace): Promise<boolean> {
-  return !workspace.edited || dialog("Discard your changes?", h("p", {}, "The files on this page are not saved anywhere."), "Discard");
-}
-
-export function setUpFileCommands(workspace: Workspace, checker: Promise<Checker>, focusEditor: () => void): void {
-  const askPath = async (title: string, suggestion: string): Promise<string | undefined> => {
-    const path = (await ask(title, "Path", suggestion))?.split("/").filter((part) => !/^\.{0,2}$/.test(part)).join("/");
-    if (path && workspace.text(path) !== undefined) throw new Error(`There already is a file ${path}.`);
-    return path;
-  };
+export function setUpFileCommands(session: Session, checker: Promise<Checker>, focusEditor: () => void): void {
+  const { workspace } = session;
   onClick("new-file", async () => {
-    const path = await askPath("New file", `file-${workspace.all.length + 1}.yaml`);
-    if (path) workspace.add([{ path, text: "" }]);
+    const path = await askPath(workspace, "New file", freeName(workspace, "file.yaml"));
+    if (path) workspace.add(`adding ${path}`, [{ path, text: "" }]);
     focusEditor();
   });
   onClick("rename", async () => {
-    const path = await askPath("Rename", workspace.active);
+    const path = await askPath(workspace, "Rename", workspace.active);
     if (path) workspace.rename(workspace.active, path);
   });
   onClick("remove", async () => {
-    if (await dialog(`Remove ${workspace.active}?`, h("p", {}, "It goes from this page only."), "Remove")) workspace.remove(workspace.active);
+    if (await dialog(`Remove ${workspace.active}?`, h("p", {}, "It goes from this page only, and Undo brings it back."), "Remove")) workspace.remove(workspace.active);
   });
   onClick("clear", async () => {
-    if (await mayDiscard(workspace)) workspace.replace([]);
+    await session.open("clearing the page", { files: [] });
     focusEditor();
   });
-  onClick("save", () => download(workspace.active.replace(/.*\//, ""), workspace.text(workspace.active) ?? ""));
+  onClick("save", () => {
+    download(workspace.active.replace(/.*\//, ""), workspace.document.text);
+    workspace.document.saved = workspace.document.text;
+  });
+  onClick("undo", () => workspace.undo());
+  onClick("redo", () => workspace.redo());
 
-  // A folder takes the place of what is open, and so do files, until the user has any of their own.
-  let hasOwnFiles = false;
+  // A folder takes the place of what is open, and so do files while that is an untouched example.
   const take = async (all: Picked[]): Promise<void> => {
-    const files = await read(all, await checker);
-    if (files.length === 0) throw new Error(`Nothing to check among ${count(all.length, "file")}.`);
-    const adds = (hasOwnFiles || workspace.edited) && all.every(({ path }) => !path.includes("/"));
-    if (adds && files.every(({ path }) => !workspace.text(path))) workspace.add(files);
-    else if (await mayDiscard(workspace)) workspace[adds ? "add" : "replace"](files);
-    else return;
-    hasOwnFiles = true;
-    notify(`Opened ${files.length} of ${count(all.length, "file")}`);
+    const opening = await read(all, await checker);
+    if (opening.files.length === 0) throw new Error(`Nothing to check among ${count(all.length, "file")}.`);
+    const replaces = opening.folder !== undefined || session.isOnExample;
+    const isOpen = replaces ? await session.open(`opening ${count(opening.files.length, "file")}`, opening) : await add(workspace, opening.files);
+    if (isOpen) notify(`Opened ${opening.files.length} of ${count(all.length, "file")}`);
   };
-  byId("examples", HTMLElement).addEventListener("change", () => (hasOwnFiles = false));
   for (const kind of ["folder", "files"]) {
     const input = byId(`${kind}-input`, HTMLInputElement);
     onClick(`open-${kind}`, () => input.click());
@@ -79,4 +53,30 @@ export function setUpFileCommands(workspace: Workspace, checker: Promise<Checker
       if (type === "drop") void dropped(event.dataTransfer).then(take);
     });
   }
+}
+
+/** Resolves to false if the user thinks better of it. */
+async function add(workspace: Workspace, files: readonly OpenFile[]): Promise<boolean> {
+  const clashes = files.filter(({ path, text }) => ![undefined, "", withUnixLineEnds(text)].includes(workspace.text(path)));
+  const question = [h("p", {}, "The page already has other text under:"), h("ul", {}, clashes.map(({ path }) => h("li", {}, h("code", {}, path))))];
+  const choice = clashes.length === 0 ? "Replace" : await choose(`Replace ${count(clashes.length, "file")}?`, question, ["Keep both", "Replace"]);
+  if (choice === undefined) return false;
+  const beside = (file: OpenFile): OpenFile => (clashes.includes(file) ? { ...file, path: freeName(workspace, file.path, files) } : file);
+  workspace.add(`adding ${count(files.length, "file")}`, choice === "Replace" ? files : files.map(beside));
+  return true;
+}
+
+/** `path` with a number that makes it differ from every open file, and from the `coming` ones. */
+function freeName(workspace: Workspace, path: string, coming: readonly OpenFile[] = []): string {
+  for (let number = 2; ; number++) {
+    const name = path.replace(/(?<=[^/])(?=\.[^/]*$)|$/, `-${number}`);
+    if (workspace.text(name) === undefined && coming.every((file) => file.path !== name)) return name;
+  }
+}
+
+async function askPath(workspace: Workspace, title: string, suggestion: string): Promise<string | undefined> {
+  const path = (await ask(title, "Path", suggestion))?.split("/").filter((part) => !/^\.{0,2}$/.test(part)).join("/");
+  if (path === workspace.active && path === suggestion) return undefined;
+  if (path && workspace.text(path) !== undefined) throw new Error(`There already is a file ${path}.`);
+  return path;
 }

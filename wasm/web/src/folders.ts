@@ -1,9 +1,9 @@
-// Reads files that were dropped or picked, leaving out what the CLI would not read.
+// Reads files that were dropped or picked, as the CLI would read their folder.
 
 import ignore, { type Ignore } from "ignore";
 
 import type { Checker } from "./checker/client";
-import type { OpenFile } from "./workspace";
+import { sourcesOf, type OpenFile, type Opening } from "./workspace";
 
 export interface Picked {
   path: string;
@@ -11,7 +11,12 @@ export interface Picked {
 }
 
 const NEVER_ENTERED = new Set([".git", ".terraform", ".venv", "node_modules", ".jj"]);
+/** The weakest first. */
 const IGNORE_FILES = [".gitignore", ".ignore", ".iamgateignore"];
+/** All that is read in the folders that are never entered: what git tracks, its remotes, and downloaded modules. */
+const READ_ANYWAY = /(^|\/)(\.git(\/(index|config))?|\.terraform(\/modules(\/.*)?)?)$/;
+
+const isForeign = (path: string): boolean => path.split("/").some((part) => NEVER_ENTERED.has(part));
 
 export async function dropped(transfer: DataTransfer): Promise<Picked[]> {
   // The items are gone after the first `await`.
@@ -25,11 +30,11 @@ export function picked(files: Iterable<File>): Picked[] {
 }
 
 async function walk(entry: FileSystemEntry): Promise<Picked[]> {
+  if (isForeign(entry.fullPath) && !READ_ANYWAY.test(entry.fullPath)) return [];
   if (entry.isFile) {
     const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
     return [{ path: entry.fullPath.replace(/^\//, ""), file }];
   }
-  if (NEVER_ENTERED.has(entry.name)) return [];
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   let found: Picked[] = [];
   for (;;) {
@@ -39,35 +44,62 @@ async function walk(entry: FileSystemEntry): Promise<Picked[]> {
   }
 }
 
-/** The files worth checking. A single folder becomes the top. */
-export async function read(all: Picked[], checker: Checker): Promise<OpenFile[]> {
+/** Single files are all opened, as the user chose each. Of a folder, only what a check reads. */
+export async function read(all: Picked[], checker: Checker): Promise<Opening> {
+  if (all.every(({ path }) => !path.includes("/"))) return { files: await Promise.all(all.map(decode)) };
+  // A single folder becomes the top.
   const top = `${all[0]?.path.split("/")[0]}/`;
   const cut = all.every(({ path }) => path.startsWith(top)) ? top.length : 0;
-  const files = all
-    .map(({ path, file }) => ({ path: path.slice(cut), file }))
-    .filter(({ path }) => !path.split("/").some((part) => NEVER_ENTERED.has(part)))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const entries = all.map(({ path, file }) => ({ path: path.slice(cut), file })).sort((a, b) => (a.path < b.path ? -1 : 1));
+  const repository = await repositoryOf(entries);
+  const isIgnored = await ignoring(entries, repository?.tracks);
 
-  const rules: [string, Ignore][] = [];
-  for (const name of IGNORE_FILES) {
-    for (const { path, file } of files.filter(({ file }) => file.name === name)) {
-      rules.push([path.slice(0, -name.length), ignore({ ignorecase: false, allowRelativePaths: true }).add(await file.text())]);
+  const wanted = await checker.call("areWanted", entries.map(({ file }) => file.name));
+  const isChecked = ({ path }: Picked, at: number): boolean =>
+    /^\.iamgate\.ya?ml$/.test(path) || (wanted[at] === true && !isForeign(path) && !isIgnored(path));
+  const files = await Promise.all(entries.filter(isChecked).map(decode));
+  const others = new Map(entries.filter((entry, at) => !isChecked(entry, at) && !/(^|\/)\.git\//.test(entry.path)).map((entry) => [entry.path, entry]));
+  const folder = repository ? { remotes: repository.remotes } : {};
+  // A kustomization or a Terraform function may name a file of any name, and that file another.
+  while (others.size > 0) {
+    // Bad settings are reported by the check itself.
+    const needed = await checker.call("needed", sourcesOf(files, "."), [...others.keys()], folder).catch(() => []);
+    if (needed.length === 0) break;
+    for (const entry of needed.flatMap((path) => others.get(path) ?? [])) {
+      files.push({ ...(await decode(entry)), onDemand: true });
+      others.delete(entry.path);
     }
   }
-  const isIgnored = (path: string): boolean =>
-    rules.reduce((ignored, [folder, patterns]) => {
-      const verdict = path.startsWith(folder) ? patterns.test(path.slice(folder.length)) : undefined;
-      return verdict?.ignored === true || (ignored && !verdict?.unignored);
-    }, false);
+  return { files, folder };
+}
 
-  const wanted = await checker.call("areWanted", files.map(({ file }) => file.name));
-  const kept = files.filter(({ path }, at) => wanted[at] && !isIgnored(path));
-  const opened = await Promise.all(kept.map(decode));
-  // A generator or a patch may be read from a file of any name.
-  const listings = opened.filter(({ path }) => /(^|\/)kustomization(\.ya?ml)?$/i.test(path));
-  const words = new Set(listings.flatMap(({ text }) => text.split(/[\s/=,"'[\]{}]+/)));
-  const listed = files.filter(({ file }, at) => !wanted[at] && words.has(file.name));
-  return opened.concat(await Promise.all(listed.map(decode)));
+async function repositoryOf(entries: Picked[]): Promise<{ remotes: string[]; tracks(path: string): boolean } | undefined> {
+  const [config, index] = await Promise.all([".git/config", ".git/index"].map((name) => entries.find(({ path }) => path === name)?.file.text()));
+  if (config === undefined) return undefined;
+  return {
+    // Only the last segment of a URL is compared, and the rest may hold a password.
+    remotes: Array.from(config.matchAll(/^\s*url\s*=.*?([^/:\s]+)\/?\s*$/gm), ([, name = ""]) => name),
+    // The index holds whole paths, except in version 4. There any file may be tracked.
+    tracks: (path) => index !== undefined && (index.charCodeAt(7) === 4 || index.includes(`${path}\0`)),
+  };
+}
+
+/** As in git, `.gitignore` has no say over what is tracked. */
+async function ignoring(entries: Picked[], tracks?: (path: string) => boolean): Promise<(path: string) => boolean> {
+  const rules: { name: string; folder: string; patterns: Ignore }[] = [];
+  for (const name of IGNORE_FILES) {
+    for (const { path, file } of entries.filter(({ file }) => file.name === name).sort((a, b) => a.path.length - b.path.length)) {
+      rules.push({ name, folder: path.slice(0, -name.length), patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(await file.text()) });
+    }
+  }
+  return (path) => {
+    for (const { name, folder, patterns } of rules.toReversed()) {
+      const verdict = path.startsWith(folder) ? patterns.test(path.slice(folder.length)) : undefined;
+      if (verdict?.unignored) return false;
+      if (verdict?.ignored) return name !== ".gitignore" || !tracks?.(path);
+    }
+    return false;
+  };
 }
 
 async function decode({ path, file }: Picked): Promise<OpenFile> {

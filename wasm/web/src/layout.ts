@@ -30,30 +30,36 @@ export function setUpSplitter(): void {
   });
 }
 
-/** Returns a way to ask which tab is chosen. */
-export function setUpTabs(changed: () => void): () => string {
-  const tabs = [...byId("tabs", HTMLElement).querySelectorAll("button")];
-  let chosen = "findings";
-  const choose = (id: string): void => {
-    chosen = id;
-    for (const tab of tabs) {
-      tab.ariaSelected = String(tab.id === id);
-      tab.tabIndex = tab.id === id ? 0 : -1;
+/** A row of tabs, of which `chosen` is the id of one. */
+export class Tabs<Id extends string> {
+  private readonly tabs = [...byId("tabs", HTMLElement).querySelectorAll("button")];
+
+  constructor(public chosen: Id, private readonly changed: () => void) {
+    this.mark();
+    this.tabs.forEach((tab, at) => {
+      tab.addEventListener("click", () => this.choose(tab.id as Id));
+      tab.addEventListener("keydown", (event) => {
+        const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+        const next = to === undefined ? undefined : this.tabs.at(to % this.tabs.length);
+        if (!next) return;
+        event.preventDefault();
+        next.focus();
+        next.click();
+      });
+    });
+  }
+
+  choose(id: Id): void {
+    this.chosen = id;
+    this.mark();
+    this.changed();
+  }
+
+  private mark(): void {
+    for (const tab of this.tabs) {
+      tab.ariaSelected = String(tab.id === this.chosen);
+      tab.tabIndex = tab.id === this.chosen ? 0 : -1;
     }
-    byId("panel", HTMLElement).setAttribute("aria-labelledby", id);
-  };
-  choose(chosen);
-  tabs.forEach((tab, at) => {
-    tab.addEventListener("click", () => {
-      choose(tab.id);
-      changed();
-    });
-    tab.addEventListener("keydown", (event) => {
-      const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
-      const next = to === undefined ? undefined : tabs.at(to % tabs.length);
-      next?.focus();
-      next?.click();
-    });
-  });
-  return () => chosen;
+    byId("panel", HTMLElement).setAttribute("aria-labelledby", this.chosen);
+  }
 }

@@ -2,16 +2,16 @@ import { App } from "./app";
 import { Checker } from "./checker/client";
 import { dialog } from "./dialogs";
 import { byId, h, onClick, reasonOf } from "./dom";
-import { example, EXAMPLES } from "./examples";
-import { mayDiscard, setUpFileCommands } from "./files";
+import { EXAMPLES, filesOf, FIRST, type Example } from "./examples";
+import { setUpFileCommands } from "./files";
 import { setUpSplitter, setUpTheme } from "./layout";
-import { offerReleases, onOptionsChanged, readOptions, writeOptions } from "./options";
-import { share, shared } from "./share";
+import { offer, onOptionsChanged } from "./options";
+import { Session } from "./session";
 
 async function loadChecker(): Promise<Checker> {
   try {
     const checker = await Checker.load();
-    offerReleases(await checker.call("releases"));
+    offer("kccVersion", (await checker.call("releases")).toReversed());
     return checker;
   } catch (cause) {
     throw new Error(`The checker could not be loaded: ${reasonOf(cause)}. Reload the page to try again.`, { cause });
@@ -20,47 +20,33 @@ async function loadChecker(): Promise<Checker> {
 
 const checker = loadChecker();
 const app = new App(checker);
-const { workspace } = app;
-const examples = byId("examples", HTMLSelectElement);
+const session = new Session(app.workspace, checker);
 
-async function openLink(): Promise<void> {
-  const link = await shared();
-  if (!link || !(await mayDiscard(workspace))) return;
-  workspace.replace(link.files);
-  // The release can be chosen only once the picker is filled.
-  await checker;
-  writeOptions(link.options);
-  app.refresh();
+async function openExample(example: Example): Promise<void> {
+  if (await session.openExample({ files: filesOf(example) })) app.view(example.tab, example.question);
 }
 
-examples.append(h("option", { value: "" }, "Examples"), ...[...EXAMPLES].map(([value, title]) => h("option", { value }, title)));
+const examples = byId("examples", HTMLSelectElement);
+examples.append(h("option", { value: "" }, "Examples"), ...Object.entries(EXAMPLES).map(([value, { title }]) => h("option", { value }, title)));
 examples.addEventListener("change", async () => {
-  const name = examples.value;
-  if (!name || !(await mayDiscard(workspace))) return;
-  history.replaceState(null, "", location.pathname + location.search);
-  writeOptions({});
-  workspace.replace(example(name));
+  const example = EXAMPLES[examples.value];
+  if (example) await openExample(example);
 });
 examples.addEventListener("blur", () => (examples.value = ""));
 
 setUpTheme();
 setUpSplitter();
-setUpFileCommands(workspace, checker, () => app.editor.focus());
+setUpFileCommands(session, checker, () => app.editor.focus());
 onOptionsChanged(() => app.refresh());
-onClick("share", async () => {
-  await share(workspace.all, readOptions(), await checker);
-});
-addEventListener("hashchange", () => void openLink());
-addEventListener("beforeunload", (event) => {
-  if (workspace.edited) event.preventDefault();
-});
+onClick("share", () => session.share());
+addEventListener("hashchange", () => void session.openLink(location.hash));
 // Whatever a command fails with is shown, rather than lost in the console.
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   void dialog("That did not work", h("p", {}, reasonOf(event.reason)));
 });
-
-workspace.replace(example("pod-403"));
 // The results panel reports a failure to load.
 checker.catch(() => undefined);
-void openLink();
+
+const { hash } = location;
+void openExample(FIRST).then(() => session.openLink(hash));

@@ -1,47 +1,31 @@
 // Share links. Their content is in the fragment, which browsers send to no server.
 
-import type { Options } from "iamgate";
+import type { Opening } from "./workspace";
 
-import type { Checker } from "./checker/client";
-import { copy, dialog } from "./dialogs";
-import { h } from "./dom";
-import type { OpenFile } from "./workspace";
-
-const PREFIX = "#v1/";
+/** How the JSON of each version is packed. gzip has a checksum, so damage cannot pass for other text. */
+const PACKINGS: Record<string, CompressionFormat> = { 1: "deflate-raw", 2: "gzip" };
 /** Chromium's limit on an address. */
 const LONGEST_LINK = 2_000_000;
 const MOST_BYTES = 64 << 20;
-const SENSITIVE = /kind["']?\s*:\s*["']?(Secret|IAMServiceAccountKey)\b|PRIVATE KEY|private_?key["']?\s*[:=]/i;
 
-export interface Shared {
-  files: OpenFile[];
+export interface Shared extends Opening {
   options: Record<string, unknown>;
 }
 
-export async function share(files: readonly OpenFile[], options: Options, checker: Checker): Promise<void> {
-  const masked = await Promise.all(files.map(({ path, text }) => checker.call("maskSecrets", { path, content: text })));
-  const sensitive = files.filter(({ text }, at) => masked[at] !== undefined || SENSITIVE.test(text));
-  const warning = [
-    h("p", {}, "Anyone who gets the link can read every file in it. These hold a Secret or a key:"),
-    h("ul", {}, sensitive.map(({ path }) => h("li", {}, h("code", {}, path)))),
-  ];
-  if (sensitive.length > 0 && !(await dialog("This link may give away a secret", warning, "Share anyway"))) return;
-
-  const json = JSON.stringify({ files: files.map(({ path, text }) => ({ path, text })), options });
-  const packed = await new Response(new Blob([json]).stream().pipeThrough(new CompressionStream("deflate-raw"))).arrayBuffer();
+export async function encode({ files, folder, options }: Shared): Promise<string> {
+  const json = JSON.stringify({ files: files.map(({ path, text, onDemand }) => ({ path, text, onDemand })), folder, options });
+  const packed = await new Response(new Blob([json]).stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
-  const fragment = PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  const fragment = `#v2/${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
   if (fragment.length > LONGEST_LINK) throw new Error("These files are too large for a link. Remove some of them.");
-  history.replaceState(null, "", fragment);
-  await copy(location.href, "the link");
+  return fragment;
 }
 
-/** What the address holds, if it is a share link. */
-export async function shared(): Promise<Shared | undefined> {
-  if (!/^#v\d+\//.test(location.hash)) return undefined;
-  if (!location.hash.startsWith(PREFIX)) throw new Error("This link was made by a newer iamgate.");
+export async function decode(fragment: string): Promise<Shared> {
+  const [, version = "1", content = ""] = /^#v(\d+)\/(.*)$/.exec(fragment) ?? [];
+  const packing = PACKINGS[version];
+  if (!packing) throw new Error("This link is damaged, or was made by a newer iamgate.");
   try {
-    const base64 = location.hash.slice(PREFIX.length).replaceAll("-", "+").replaceAll("_", "/");
     let size = 0;
     const bounded = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
@@ -50,9 +34,14 @@ export async function shared(): Promise<Shared | undefined> {
         controller.enqueue(chunk);
       },
     });
-    const packed = new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]).stream();
-    const { files, options } = (await new Response(packed.pipeThrough(new DecompressionStream("deflate-raw")).pipeThrough(bounded)).json()) as Shared;
-    return { files: files.map(({ path, text }) => ({ path: String(path), text: String(text) })), options: { ...options } };
+    const packed = new Blob([Uint8Array.from(atob(content.replaceAll("-", "+").replaceAll("_", "/")), (letter) => letter.charCodeAt(0))]);
+    const { files, folder, options } = (await new Response(packed.stream().pipeThrough(new DecompressionStream(packing)).pipeThrough(bounded)).json()) as Shared;
+    if (!files.every(({ path, text }) => typeof path === "string" && typeof text === "string")) throw new TypeError("a file lacks its path or its text");
+    return {
+      files: files.map(({ path, text, onDemand }) => ({ path, text, onDemand: onDemand === true })),
+      folder: folder && { remotes: folder.remotes?.map(String) },
+      options: { ...options },
+    };
   } catch (cause) {
     throw new Error("This link is damaged or cut short.", { cause });
   }

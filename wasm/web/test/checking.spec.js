@@ -14,12 +14,12 @@ test("it opens on findings, and jumps to both ends of one", async ({ app, page }
   await expect(page.getByRole("dialog")).toContainText("When to ignore");
 });
 
-test("every example has findings", async ({ app, page }) => {
+test("every example shows a fault or a path", async ({ app, page }) => {
   const names = await page.locator("#examples option").evaluateAll((options) => options.slice(1).map(({ value }) => value));
   expect(names.length).toBeGreaterThan(4);
   for (const name of names) {
     await app.example(name);
-    await expect(page.locator(".finding:not(.note)").first()).toBeVisible();
+    await expect(page.locator("#panel :is(.finding:not(.note), .broken, .path-of)").first(), name).toBeVisible();
   }
 });
 
@@ -107,13 +107,13 @@ test("fields complete from the chosen release, and hovering describes them", asy
 test("the identity graph marks the broken link among 50 accounts", async ({ app, page }) => {
   await app.paste(fleet());
   await app.tab("Identity");
-  await expect(page.getByRole("heading", { name: "50 Google accounts, 1 broken link" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "50 Google accounts. Links: 150 hold, 1 broken, 0 unconfirmed" })).toBeVisible();
   await expect(page.locator(".lane").first()).toContainText(/Deployment.*shop\/service-30.*broken.*storage\.objectCreator/);
   const boxes = await page.locator(".node").evaluateAll((nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON()));
   const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   expect(boxes.filter((a) => a.width < 90 || boxes.some((b) => overlap(a, b)))).toEqual([]);
   await page.locator(".edge.broken").click();
-  expect(await app.selection()).toBe("service-30@acme-prod.iam.gserviceaccount.com");
+  expect(await app.selection()).toBe("store");
   await page.getByLabel("Filter the graph").fill("service-42");
   await expect(page.locator(".lane")).toHaveCount(1);
 });
@@ -138,7 +138,8 @@ test("the order is drawn as columns, and rendered", async ({ app, page }) => {
 
 test("pasted Terraform is checked", async ({ app, page }) => {
   await app.paste(example("deferred-lookup/main.tf"));
-  await expect(page.locator("#file-name")).toHaveText("main.tf");
+  await expect(page.locator("#file-name")).toHaveText("manifests.yaml");
+  await app.click("Rename to main.tf");
   await expect(page.locator(".cm-lintRange-warning")).toHaveText("google_container_node_pool.batch");
 });
 

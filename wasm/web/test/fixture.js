@@ -50,6 +50,9 @@ export function driver(page, info) {
   return {
     editor,
     click,
+    settled,
+    files: page.locator("#tree button > span:first-child"),
+    line: page.locator(".cm-activeLine"),
     status: page.locator("#status"),
     selection: () => page.evaluate(() => getSelection().toString()),
     async tab(name) {
@@ -66,13 +69,21 @@ export function driver(page, info) {
       await editor.press("ControlOrMeta+v");
       await settled();
     },
+    /** Makes a file, and puts `text` in it. */
+    async create(path, text) {
+      await click("New");
+      await page.getByLabel("Path").fill(path);
+      await page.keyboard.press("Enter");
+      await expect(page.locator("#file-name")).toHaveText(path);
+      await page.keyboard.insertText(text);
+      await settled();
+    },
+    add: (files) => page.locator("#files-input").setInputFiles(Object.entries(files).map(([name, text]) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) }))),
     /** Writes a folder, and drags it onto the page. */
-    async drop(files) {
-      const folder = info.outputPath("repository");
-      for (const [path, content] of Object.entries(files)) {
-        mkdirSync(dirname(join(folder, path)), { recursive: true });
-        writeFileSync(join(folder, path), content);
-      }
+    async drop(files, name = "repository") {
+      const folder = info.outputPath(name);
+      await page.locator("#notice").evaluate((notice) => notice.replaceChildren());
+      write(folder, files);
       const session = await page.context().newCDPSession(page);
       for (const type of ["dragEnter", "dragOver", "drop"]) {
         await session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data: { items: [], files: [folder], dragOperationsMask: 1 } });
@@ -85,6 +96,13 @@ export function driver(page, info) {
       return readFileSync(await download.path(), "utf8");
     },
   };
+}
+
+export function write(folder, files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
 }
 
 export const example = (path) => readFileSync(new URL(`../../../examples/${path}`, import.meta.url), "utf8");

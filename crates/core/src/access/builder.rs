@@ -8,7 +8,7 @@ use iamgate_model::{
 use iamgate_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::faults::{Fault, Faults};
+use super::faults::{Fault, Faults, Verdict};
 use super::{AccessGraph, AccessLink, AccessNode, LinkState, NodeKind};
 use crate::examination::Examination;
 use crate::finding::{End, LinkId};
@@ -21,13 +21,10 @@ enum Identity {
     Text(String),
 }
 
-/// A link's state, and why it does not hold.
-type Verdict = (LinkState, Option<String>);
-
-const HOLDS: Verdict = (LinkState::Holds, None);
+const HOLDS: Verdict = Verdict { state: LinkState::Holds, reason: None, fault: None };
 
 fn unconfirmed(reason: impl Into<String>) -> Verdict {
-    (LinkState::Unconfirmed, Some(reason.into()))
+    Verdict { state: LinkState::Unconfirmed, reason: Some(reason.into()), fault: None }
 }
 
 pub(super) struct Builder<'b, 'c, 'a> {
@@ -76,10 +73,10 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
 
     fn acts_as(&mut self, account: &KubernetesAccount, link: &Link) {
         let Some((annotation, email)) = &account.annotation else { return };
-        let reason = match &link.cause {
-            None => None,
-            Some(Cause::Doubt(doubt)) => Some(doubt.to_string()),
-            Some(_) => self.faults.of(&LinkId::ActsAs(account.resource)).map(|fault| fault.reason.clone()),
+        let verdict = match &link.cause {
+            None => HOLDS,
+            Some(Cause::Doubt(doubt)) => unconfirmed(doubt.to_string()),
+            Some(_) => self.faults.of(&LinkId::ActsAs(account.resource)).map_or(HOLDS, Fault::verdict),
         };
         // Of several accounts with one id, the binding shows which is meant.
         let bound = self.cx.binding_of(account).and_then(|grant| {
@@ -92,7 +89,7 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
             Some(declared) => self.called(declared, email),
             None => self.google(email, account.resource),
         };
-        self.link((from, to), "acts as", (link.state.into(), reason), annotation.span);
+        self.link((from, to), "acts as", Verdict { state: link.state.into(), ..verdict }, annotation.span);
     }
 
     fn workload(&mut self, workload: &Workload) {
@@ -295,6 +292,7 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
             Identity::Resource(id) if kind != NodeKind::GoogleAccount => self.cx.places.cluster_name(id),
             _ => None,
         };
+        let is_only_named = kind != NodeKind::GoogleAccount && !matches!(identity, Identity::Resource(_));
         *self.nodes.entry((kind, identity)).or_insert_with(|| {
             let (label, cluster) = (readable(&label).into(), cluster.map(String::from));
             self.graph.nodes.push(AccessNode {
@@ -303,14 +301,26 @@ impl<'b, 'c, 'a> Builder<'b, 'c, 'a> {
                 principal: None,
                 cluster,
                 location: self.cx.locate(span),
+                is_only_named,
             });
             self.graph.nodes.len() - 1
         })
     }
 
-    fn link(&mut self, (from, to): (usize, usize), label: &str, (state, reason): Verdict, span: Span) {
+    fn link(&mut self, (from, to): (usize, usize), label: &str, verdict: Verdict, span: Span) {
+        let (state, reason, fault) =
+            (verdict.state, verdict.reason, verdict.fault.map(|it| self.cx.locate(it)));
         let (label, location) = (readable(label).into(), self.cx.locate(span));
-        self.graph.links.push(AccessLink { from, to, label, state, reason, location, gates: Vec::new() });
+        self.graph.links.push(AccessLink {
+            from,
+            to,
+            label,
+            state,
+            reason,
+            location,
+            fault,
+            gates: Vec::new(),
+        });
     }
 }
 

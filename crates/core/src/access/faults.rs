@@ -8,17 +8,24 @@ use crate::examination::Examination;
 use crate::finding::{Against, Family, LinkId, MissingLink, Severity};
 use crate::{rules, triage};
 
+/// A link's state, why it does not hold, and where a finding says so.
+pub(super) struct Verdict {
+    pub state: LinkState,
+    pub reason: Option<String>,
+    pub fault: Option<Span>,
+}
+
 #[derive(Clone)]
 pub(super) struct Fault {
     severity: Severity,
-    pub reason: String,
+    reason: String,
     pub span: Span,
 }
 
 impl Fault {
-    pub fn verdict(&self) -> (LinkState, Option<String>) {
+    pub fn verdict(&self) -> Verdict {
         let state = if self.severity > Severity::Note { LinkState::Broken } else { LinkState::Unconfirmed };
-        (state, Some(self.reason.clone()))
+        Verdict { state, reason: Some(self.reason.clone()), fault: Some(self.span) }
     }
 }
 

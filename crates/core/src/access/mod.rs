@@ -38,6 +38,9 @@ pub struct AccessNode {
     pub cluster: Option<String>,
     /// Where it is declared, or first named.
     pub location: Location,
+    /// It is known only from the grants that name it.
+    #[serde(rename = "isOnlyNamed", skip_serializing_if = "std::ops::Not::not")]
+    pub is_only_named: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -66,6 +69,9 @@ pub struct AccessLink {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub location: Location,
+    /// The place of the finding that speaks against it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Location>,
     /// For "runs as": what lies between the pods and the metadata server. If one is broken, so is the link.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gates: Vec<Step>,

@@ -5,6 +5,7 @@ mod manifests;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use iamgate_load::Source;
 use iamgate_syntax::{FileId, SourceFile};
 use iamgate_terraform::FileKind;
 
@@ -14,6 +15,14 @@ pub(crate) type SensitiveVariables = BTreeSet<String>;
 /// The text of a file with `*` for each byte of a secret, or `None` if it has none.
 pub fn mask_secrets(path: &str, content: impl Into<Vec<u8>>) -> Option<String> {
     masked(&SourceFile::decode(path, content.into()), &SensitiveVariables::new())
+}
+
+/// The paths of those of `sources` that hold a secret, which may be known as one only from another of them.
+pub fn files_with_secrets(sources: &[Source]) -> Vec<&str> {
+    let files = Vec::from_iter(sources.iter().map(|it| SourceFile::decode(it.path(), it.content().into())));
+    let variables = Masks::new(&files).variables;
+    let holding = sources.iter().zip(&files).filter(|(_, file)| masked(file, &variables).is_some());
+    holding.map(|(source, _)| source.path()).collect()
 }
 
 /// The file's text with `*` for each byte of a secret, or `None` if it has none.

@@ -1,6 +1,7 @@
 //! "Who can do this?" and "can they?", answered with a line for every hop.
 
 mod asker;
+mod names;
 mod permissions;
 
 use iamgate_load::{Host, Source, Unchecked};
@@ -9,7 +10,8 @@ use iamgate_model::placeholder::readable;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-pub use self::permissions::{Entitlement, describe_access};
+pub use self::names::{Names, names};
+pub use self::permissions::{Entitlement, describe_access, permissions, roles};
 use crate::examination::{Examination, examine};
 use crate::finding::Location;
 use crate::request::Request;

@@ -17,6 +17,16 @@ pub enum Entitlement {
     Permission { permission: String, roles: Vec<String> },
 }
 
+/// Every predefined role, as `roles/NAME`.
+pub fn roles() -> Vec<String> {
+    roles::all().iter().map(|name| format!("roles/{name}")).collect()
+}
+
+/// Every permission that a predefined role has.
+pub fn permissions() -> Vec<String> {
+    iamgate_catalog::permissions::all().collect()
+}
+
 /// Describes a predefined role or a permission. `None` if `query` has the form of neither.
 ///
 /// # Errors

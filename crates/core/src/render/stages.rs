@@ -16,6 +16,11 @@ use iamgate_semantic::Object;
 #[non_exhaustive]
 pub struct UnitOrder {
     pub unit: String,
+    /// What tells it from other units with the same path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deployer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     pub orderer: Orderer,
     pub stages: Vec<Stage>,
     pub unmet: Vec<Unmet>,
@@ -101,6 +106,8 @@ fn unit_order(
         .take_while(|(object, _)| object.unit == unit);
     UnitOrder {
         unit: cx.input.unit(unit).path.clone(),
+        deployer: cx.input.unit(unit).deployer().map(String::from),
+        cluster: cx.input.cluster_name(cx.input.unit(unit)).map(String::from),
         orderer: schedule::orderer(cx, unit),
         stages: stages.collect(),
         unmet: unmet

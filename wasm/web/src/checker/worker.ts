@@ -4,13 +4,6 @@ import * as iamgate from "iamgate";
 
 const calls = {
   ...iamgate,
-  /** The report, and the masked text of each file that it points at and that holds a secret. */
-  inspect(files: readonly iamgate.SourceFile[], options: iamgate.Options) {
-    const report = iamgate.check(files, options);
-    const shown = new Set(report.findings.flatMap((finding) => [finding, ...finding.related].map((place) => place.location.file)));
-    const masked = new Map(files.filter((file) => shown.has(file.path)).map((file) => [file.path, iamgate.maskSecrets(file)]));
-    return { report, masked };
-  },
   areWanted: (names: readonly string[]) => names.map((name) => iamgate.isWanted(name)),
 };
 

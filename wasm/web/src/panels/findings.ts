@@ -1,38 +1,44 @@
-import type { Edit, Finding, Location, Summary } from "iamgate";
+import type { Finding, Location } from "iamgate";
 
 import { download } from "../dialogs";
 import { button, count, h, paged, prose, type Child } from "../dom";
 import { unitsBefore } from "../editor/positions";
 import { commandLine } from "../options";
-import { command, type Context } from "./context";
+import type { Context } from "./context";
+import { diffs } from "./diff";
+import { command, renamings } from "./parts";
 import { showRule } from "./rule";
 
 const RANK = { error: 0, warning: 1, note: 2 };
 /** How much of a line is shown on each side of a span. */
 const MARGIN = 90;
 
-export function tally(summary: Summary): string {
-  const counts = [[summary.errors, "error"], [summary.warnings, "warning"], [summary.notes, "note"]] as const;
-  const found = counts.filter(([number]) => number > 0).map(([number, noun]) => count(number, noun));
-  const nothing = summary.uncheckedUnits > 0 ? "Nothing found" : "No faults";
-  return `${found.join(", ") || nothing} in ${count(summary.resources, "resource")}`;
+/** The first sentence of the CLI's summary, unless that speaks of less than the user has put on the page. */
+export function tally({ headline, report, misnamed }: Context): string {
+  const [first = ""] = headline.split(". ");
+  if (report.findings.length > 0) return first;
+  if (misnamed.length > 0) return `${count(misnamed.length, "file")} not read`;
+  return report.summary.resources + report.summary.uncheckedUnits > 0 ? first : "Nothing to check yet";
 }
 
 export function findings(context: Context): Child {
-  const { report, checker, files, options } = context;
-  const { summary } = report;
+  const { report, checker, files, options, headline } = context;
   const sorted = report.findings.toSorted((a, b) => RANK[a.severity] - RANK[b.severity]);
-  const isClean = summary.resources > 0 && summary.errors + summary.warnings + summary.unchecked.length === 0;
+  const title = tally(context);
+  const isClean = title.startsWith("No faults") && report.summary.identities.broken === 0;
+  const rest = headline.split(". ").slice(1, -1);
   return [
     h("div", { class: "toolbar" },
-      h("h2", { class: isClean ? "clean" : undefined }, summary.resources + sorted.length > 0 ? tally(summary) : "Nothing to check yet"),
-      button({}, async () => download("iamgate.sarif", await checker.call("sarif", files, options)), "Download SARIF"),
+      h("h2", { class: isClean ? "clean" : undefined }, title),
+      button({}, async () => download("iamgate.sarif", await checker.call("sarif", files, { ...options, notes: true })), "Download SARIF"),
       button({}, () => download("iamgate.json", `${JSON.stringify(report, null, 2)}\n`), "Download JSON"),
     ),
+    rest.length > 0 && h("p", { class: "consequence" }, `${rest.join(". ")}.`),
+    renamings(context),
     paged(h("ul", { class: "findings" }), sorted, (finding) => card(context, finding)),
-    coverage(summary),
+    coverage(context),
     h("h3", {}, "The same check in a terminal"),
-    command(commandLine("check", context.target, options)),
+    command(commandLine(report.summary.notes > 0 ? ["check", "--notes"] : ["check"], context.target, options)),
   ];
 }
 
@@ -52,7 +58,7 @@ function card(context: Context, finding: Finding): HTMLElement {
     help && h("p", { class: "help" }, prose(help)),
     fix && h("details", { class: "fix" },
       h("summary", {}, "Preview the fix"),
-      fix.edits.map((edit) => diff(context, edit)),
+      diffs(context, fix.edits),
       h("div", { class: "toolbar" },
         h("p", {}, fix.safe ? "Safe: it changes neither access nor which resource is managed." : "Unsafe: it changes access or behaviour, or a live object may refuse it."),
         button({ class: "primary" }, () => context.apply(fix.edits), "Apply the fix"),
@@ -72,24 +78,12 @@ function place(context: Context, location: Location, label: string | null, role:
   );
 }
 
-function diff(context: Context, { location, text }: Edit): HTMLElement {
-  const before = context.lines(location.file).slice(location.line - 1, location.endLine);
-  const [first = "", last = ""] = [before[0], before.at(-1)];
-  const after = (first.slice(0, unitsBefore(first, location.column)) + text + last.slice(unitsBefore(last, location.endColumn))).split("\n");
-  const rows = [
-    before.map((line) => (after.includes(line) ? h("span", {}, `  ${line}`) : h("del", {}, `- ${line}`))),
-    after.filter((line) => !before.includes(line)).map((line) => h("ins", {}, `+ ${line}`)),
-  ];
-  return h("pre", { class: "diff" }, rows);
-}
-
 /** What was not checked, and how the result was reached. */
-function coverage(summary: Summary): Child {
+function coverage({ report: { summary }, passedOver }: Context): Child {
   const counted = (number: number, noun: string, rest: string): Child => number > 0 && `${count(number, noun)} ${rest}`;
   const lines = [
-    ...summary.unchecked.map(({ file, reason }) => [h("code", {}, file), ": ", prose(reason)]),
+    ...[...summary.unchecked, ...passedOver].map(({ file, reason }) => [h("code", {}, file), ": ", prose(reason)]),
     counted(summary.withoutSchema, "resource", "of other kinds, beyond metadata and identity"),
-    counted(summary.passedOver, "file", "with something other than manifests"),
     counted(summary.suppressed + summary.baselined, "finding", "suppressed or in the baseline"),
   ].filter(Boolean);
   return [

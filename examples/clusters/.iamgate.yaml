@@ -1,0 +1,3 @@
+clusters:
+  - {name: dev, paths: [dev/], project: acme-dev}
+  - {name: prod, paths: [prod/], project: acme-prod}
