@@ -6,13 +6,12 @@ use std::{env, fs, io, path::Path};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=data");
     let (kinds, nodes) = (fs::read_to_string("data/kinds.jsonl")?, fs::read_to_string("data/nodes.jsonl")?);
-    let starts =
-        |text: &str| Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)));
+    let lengths = |text: &str| Vec::from_iter(text.split_inclusive('\n').map(str::len));
     let names: Vec<&str> = kinds.lines().filter_map(|line| line.split('"').nth(3)).collect();
     let index = format!(
-        "pub const KIND_STARTS: &[u32] = &{:?};\nconst NODE_STARTS: &[u32] = &{:?};\npub const NAMES: &[&str] = &{names:?};\n",
-        starts(&kinds),
-        starts(&nodes)
+        "pub const KIND_LENGTHS: &[u16] = &{:?};\nconst NODE_LENGTHS: &[u16] = &{:?};\npub const NAMES: &[&str] = &{names:?};\n",
+        lengths(&kinds),
+        lengths(&nodes)
     );
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("index.rs"), index)
 }

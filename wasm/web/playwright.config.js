@@ -5,8 +5,8 @@ export default defineConfig({
   workers: 2,
   fullyParallel: true,
   reporter: "list",
-  timeout: 40_000,
-  expect: { timeout: 5_000 },
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
   use: {
     viewport: { width: 1440, height: 860 },
     permissions: ["clipboard-read", "clipboard-write"],

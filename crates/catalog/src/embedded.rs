@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Schema, Shape};
 
@@ -10,13 +10,21 @@ include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
 pub(crate) struct Lines<T> {
     text: &'static str,
-    starts: &'static [u32],
+    starts: Vec<u32>,
     parsed: Vec<OnceLock<T>>,
 }
 
 impl<T> Lines<T> {
-    pub fn new(text: &'static str, starts: &'static [u32]) -> Self {
-        Self { text, starts, parsed: starts.iter().map(|_| OnceLock::new()).collect() }
+    pub fn new(text: &'static str, lengths: &[u16]) -> Self {
+        let ends = lengths.iter().scan(0, |end, &length| {
+            *end += u32::from(length);
+            Some(*end)
+        });
+        Self {
+            text,
+            starts: [0].into_iter().chain(ends).collect(),
+            parsed: lengths.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     pub fn get(&self, line: usize, parse: impl FnOnce(&str) -> T) -> &T {
@@ -25,15 +33,29 @@ impl<T> Lines<T> {
     }
 }
 
-/// A node names its children by line, from 0.
+/// A node names its children by [`Child`].
 static NODES: LazyLock<Lines<Schema>> =
-    LazyLock::new(|| Lines::new(include_str!("../data/nodes.jsonl"), NODE_STARTS));
+    LazyLock::new(|| Lines::new(include_str!("../data/nodes.jsonl"), NODE_LENGTHS));
 
 fn node(index: usize) -> &'static Schema {
     NODES.get(index, |line| {
-        let shape: Shape<usize> = serde_json::from_str(line).expect("generated");
-        shape.map(|child| node(child).clone()).into()
+        let shape: Shape<Child> = serde_json::from_str(line).expect("generated");
+        shape.map(|child| node(child.line(index)).clone()).into()
     })
+}
+
+/// The line of a node's child, from 0. One that is just above it is counted back from it, which compresses better.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Child(isize);
+
+impl Child {
+    pub fn new(line: usize, parent: usize) -> Self {
+        Self(line as isize - if parent - line < 30 { parent as isize } else { 0 })
+    }
+
+    pub fn line(self, parent: usize) -> usize {
+        usize::try_from(self.0).unwrap_or(parent.saturating_add_signed(self.0))
+    }
 }
 
 /// A schema that may not have been unpacked yet.

@@ -20,6 +20,7 @@ mod schema;
 mod store;
 
 pub use behaviour::external_only;
+pub use embedded::Child;
 pub use immutable::{Check, is_beyond_controller};
 pub use kind::{Controller, Definition, Facts, Iam, Kind, Mapping, Parent, Revision, Served};
 pub use measured::{Guard, Measured, Refuses, Variant};

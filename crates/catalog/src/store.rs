@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::embedded::{KIND_STARTS, Lines, NAMES, Stored};
+use crate::embedded::{KIND_LENGTHS, Lines, NAMES, Stored};
 use crate::{Definition, Kind, Releases, Revision, Schema, newest};
 
 /// In the order of `NAMES`, which is sorted.
 static KINDS: LazyLock<Lines<Kind>> =
-    LazyLock::new(|| Lines::new(include_str!("../data/kinds.jsonl"), KIND_STARTS));
+    LazyLock::new(|| Lines::new(include_str!("../data/kinds.jsonl"), KIND_LENGTHS));
 static POSITIONS: LazyLock<FxHashMap<&str, usize>> =
     LazyLock::new(|| NAMES.iter().copied().zip(0..).collect());
 

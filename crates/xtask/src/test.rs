@@ -54,7 +54,9 @@ pub fn run() -> Result<()> {
             execute(npm.script("bindings", "test").env("IAMGATE", &binary))?;
             execute(&mut npm.script("web", "build"))?;
             match tools::chromium() {
-                Ok(chromium) => execute(npm.script("web", "test").env("CHROMIUM", chromium).env("IAMGATE", &binary))?,
+                Ok(chromium) => {
+                    execute(npm.script("web", "test").env("CHROMIUM", chromium).env("IAMGATE", &binary))?
+                }
                 Err(why) => skip("the browser tests", why),
             }
         }

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 
-import { check } from "iamgate";
+import { inspect } from "iamgate";
 
 const example = ["app", "iam"].map((name) => readFileSync(new URL(`../../../examples/pod-403/${name}.yaml`, import.meta.url), "utf8")).join("---\n");
 // Five objects and two faults in each file.
@@ -11,7 +11,7 @@ const files = Array.from({ length: 40 }, (_, n) => ({ path: `app-${n}.yaml`, roo
 const times = Array.from({ length: 101 }, (_, run) => {
   files[0].content += `# edit ${run}\n`;
   const start = performance.now();
-  const { summary } = check(files);
+  const { summary } = inspect(files).report;
   if (summary.resources !== 200) throw new Error(`${summary.resources} objects were checked`);
   return performance.now() - start;
 });

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
-import { can, check, describe, fix, graph, kinds, order, releases, render, rules, sarif, whoCan } from "iamgate";
+import { can, check, describe, fix, graph, inspect, kinds, names, needed, order, releases, render, rules, sarif, whoCan, why } from "iamgate";
 
 import { cli, compare, options } from "./support.js";
 
@@ -133,4 +133,21 @@ test("whoCan and can answer as the CLI does", () => {
   assert.deepEqual(answer, native({ flags: [], files }, ["who-can", ...args]));
   assert.deepEqual(can(files, { ...question, who: "dev/reports" }), native({ flags: [], files }, ["can", "dev/reports", ...args]));
   assert.throws(() => whoCan(files, { ...question, permission: "secretmanager.versions.acess" }), /did you mean/);
+});
+
+test("why and the summary are the CLI's, for every workload that is named", () => {
+  const input = { flags: [], files: read("pod-gates", ["main.tf", "thumbnails.yaml"]) };
+  const { workloads, resources } = names(input.files);
+  assert.deepEqual([workloads, resources.includes("gs://acme-photos")], [["media/Pod/thumbnails"], true]);
+  assert.deepEqual(why(input.files, workloads[0]), native(input, ["why", workloads[0], "--format", "json"]));
+  assert.equal(inspect(input.files).headline, native(input, ["check", "--notes"]).trimEnd().split("\n").at(-1));
+});
+
+test("settings apply from above the root, and other files are read on demand", () => {
+  const file = (path, content) => ({ path, content, root: "." });
+  const release = (path) => check([file(path, "kccVersion: 1.105.0"), ...read("old-release", ["bucket.yaml"])]).summary.kccVersion;
+  assert.deepEqual([release(".iamgate.yaml"), release("team/.iamgate.yaml")], ["1.105.0", releases().at(-1)]);
+  const listing = file("kustomization.yaml", "configMapGenerator: [{name: a, envs: [a.env]}]");
+  assert.deepEqual(needed([listing], ["a.env", "README.md"]), ["a.env"]);
+  assert.deepEqual(needed([listing, file("a.env", "A=1")], ["README.md"]), []);
 });

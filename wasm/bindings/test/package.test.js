@@ -8,10 +8,10 @@ import { gzipSync } from "node:zlib";
 
 const top = new URL("..", import.meta.url);
 
-test("the module is at most 2.7 MB gzipped", (context) => {
+test("the module is at most 2.4 MB gzipped", (context) => {
   const size = gzipSync(readFileSync(new URL("dist/iamgate_bg.wasm", top))).length;
   context.diagnostic(`${size} bytes`);
-  assert.ok(size <= 2_700_000, `${size} bytes`);
+  assert.ok(size <= 2_400_000, `${size} bytes`);
 });
 
 test("the packed package runs its README's example from an empty folder", (context) => {

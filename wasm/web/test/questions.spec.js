@@ -48,7 +48,7 @@ const MEMBER = "apiVersion: iam.cnrm.cloud.google.com/v1beta1\nkind: IAMPartialP
 for (const [where, text, typed, key, line] of [
   ["at the top level", "apiVersion: v1\n", "meta", "Enter", "metadata: "],
   ["an apiVersion", "kind: IAMPolicy\n", "apiVersion: iam", "Tab", "apiVersion: iam.cnrm.cloud.google.com/v1beta1"],
-  ["after a list's dash", `${MEMBER}spec:\n  bindings:\n  - `, "mem", "Enter", "  - members: "],
+  ["after a list's dash", `${MEMBER}spec:\n  bindings:\n  `, "- ", "Enter", "  - role: "],
   ["after a dash in a list's item", `${MEMBER}spec:\n  bindings:\n    - role: a\n      members:\n        - `, "memberF", "Enter", "        - memberFrom: "],
   ["a role", `${MEMBER}spec:\n  bindings:\n  - role: `, "roles/iam.workloadIdentityU", "Tab", "  - role: roles/iam.workloadIdentityUser"],
 ]) {

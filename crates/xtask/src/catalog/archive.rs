@@ -5,7 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use iamgate_catalog::{Definition, Kind, Mapping, Measured, Releases, Revision, Schema, Shape, Version};
+use iamgate_catalog::{
+    Child, Definition, Kind, Mapping, Measured, Releases, Revision, Schema, Shape, Version,
+};
 
 /// A kind in one release. Its schemas are line numbers in the node table.
 pub type Entry = (Definition<usize>, Option<Mapping>);
@@ -23,8 +25,12 @@ impl Archive {
     pub fn load(data: &Path) -> Result<Self> {
         let read =
             |name: &str| fs::read_to_string(data.join(name)).with_context(|| format!("cannot read {name}"));
-        let mut archive =
-            Self { nodes: read("nodes.jsonl")?.lines().map(String::from).collect(), ..Self::default() };
+        let packed = read("nodes.jsonl")?;
+        let unpack = |(at, line)| {
+            serde_json::to_string(&serde_json::from_str::<Shape<Child>>(line)?.map(|child| child.line(at)))
+        };
+        let nodes = packed.lines().enumerate().map(unpack).collect::<Result<_, _>>()?;
+        let mut archive = Self { nodes, ..Self::default() };
         archive.lines = archive.nodes.iter().cloned().zip(0..).collect();
         let kinds: Vec<Kind<usize>> =
             read("kinds.jsonl")?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
@@ -71,12 +77,13 @@ impl Archive {
             };
             kinds += &(serde_json::to_string(&kind)? + "\n");
         }
+        let mut nodes = String::new();
+        for (at, line) in self.nodes.iter().enumerate() {
+            let shape = serde_json::from_str::<Shape<usize>>(line)?.map(|child| Child::new(child, at));
+            nodes += &(serde_json::to_string(&shape)? + "\n");
+        }
         let releases: Vec<String> = self.releases.keys().map(Version::to_string).collect();
-        Ok([
-            ("kinds.jsonl", kinds),
-            ("nodes.jsonl", self.nodes.join("\n") + "\n"),
-            ("releases.txt", releases.join("\n") + "\n"),
-        ])
+        Ok([("kinds.jsonl", kinds), ("nodes.jsonl", nodes), ("releases.txt", releases.join("\n") + "\n")])
     }
 
     /// Each distinct value that `part` takes for a kind, with its releases.

@@ -46,8 +46,9 @@ export function completion(catalog: Catalog): Extension {
 async function complete(catalog: Catalog, context: CompletionContext): Promise<CompletionResult | null> {
   const { state, pos } = context;
   const from = context.matchBefore(WORD)?.from ?? pos;
-  if (from === pos && !context.explicit) return null;
   const before = state.sliceDoc(state.doc.lineAt(pos).from, from);
+  const followsDash = /^[ -]*- $/.test(before);
+  if (from === pos && !context.explicit && !followsDash) return null;
   const [assignment, key] = /(\w+)(?:: +["']?| *= *")$/.exec(before) ?? [];
   let options: Completion[] = [];
   if (assignment && key) {
@@ -55,7 +56,7 @@ async function complete(catalog: Catalog, context: CompletionContext): Promise<C
   } else if (/^[ -]*$|[{,] *$/.test(before)) {
     const path = parentsAt(state, from);
     options = await keys(catalog, state, pos, path);
-    if (options.length === 0 && /- +$/.test(before)) options = (await values(catalog, state, pos, path)).map((label) => ({ label }));
+    if (options.length === 0 && followsDash) options = (await values(catalog, state, pos, path)).map((label) => ({ label }));
   }
   return options.length > 0 ? { from, options, validFor: /^[\w./]*$/ } : null;
 }
