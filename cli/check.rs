@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, bail, ensure};
-use clap::{Args, ValueEnum};
-use iamgate_core::{Analysis, Baseline, Fixes, Severity, Version};
-use iamgate_report::{self as report, TextOptions};
+use clap::Args;
+use iamgate_core::{Analysis, Baseline, Fixes, Version};
+use iamgate_report as report;
 use iamgate_syntax::words::count;
 
 use crate::machine::Machine;
 use crate::mend::Mending;
 use crate::output::Outcome;
+use crate::reports::Reports;
 use crate::settings::{self, SettingsOptions};
 use crate::walk;
 use crate::{base, files, output};
@@ -21,12 +22,8 @@ pub struct Options {
     /// Files and folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// The output format
-    #[arg(long, default_value = "text")]
-    format: Format,
-    /// Show notes, which are otherwise only counted
-    #[arg(long)]
-    notes: bool,
+    #[command(flatten)]
+    reports: Reports,
     /// Show each unit under its deployers, and why each other file was passed over
     #[arg(long, short)]
     verbose: bool,
@@ -34,7 +31,7 @@ pub struct Options {
     #[arg(long, group = "mend")]
     fix: bool,
     /// Print the safe fixes as a diff, and change nothing
-    #[arg(long, group = "mend", conflicts_with = "format")]
+    #[arg(long, group = "mend", conflicts_with_all = ["format", "report"])]
     diff: bool,
     /// Include the fixes that change access, or that a live object would refuse
     #[arg(long, requires = "mend")]
@@ -43,7 +40,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Record the present findings in the baseline [default file: .iamgate-baseline.json]
-    #[arg(long, conflicts_with = "mend")]
+    #[arg(long, conflicts_with_all = ["mend", "report"])]
     write_baseline: bool,
     /// Compare with this git revision, or this copy of the files, and report what the change does to live objects
     #[arg(long, value_name = "REV|PATH")]
@@ -59,24 +56,6 @@ pub struct Options {
     releases: bool,
     #[command(flatten)]
     settings: SettingsOptions,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    /// One line for each finding
-    Concise,
-    Json,
-    Sarif,
-    /// GitHub Actions annotations
-    Github,
-    /// GitLab code quality
-    Gitlab,
-    Junit,
-    Markdown,
-    /// A Kubernetes ClusterPolicyReport
-    #[value(alias = "policyreport")]
-    PolicyReport,
 }
 
 pub fn run(args: &Options) -> Result<Outcome> {
@@ -101,7 +80,7 @@ pub fn run(args: &Options) -> Result<Outcome> {
         }
         None => walk::collect(&args.paths)?,
     };
-    let (analysis, mending) = if mends {
+    let (mut analysis, mending) = if mends {
         let fixes = if args.unsafe_fixes { Fixes::All } else { Fixes::Safe };
         Mending::of(iamgate_core::fix(sources, &request, &machine, fixes))?
     } else {
@@ -130,30 +109,11 @@ pub fn run(args: &Options) -> Result<Outcome> {
     if args.fix {
         mending.write()?;
     }
-    output::print(&render(&analysis, args, request.settings.threshold()))?;
+    args.reports.write(&mut analysis, &args.paths, request.settings.threshold())?;
     let outcome = Outcome::failed_if(analysis.reaches(request.settings.threshold()));
     // The process is about to end, and freeing a large analysis takes measurable time.
     std::mem::forget(analysis);
     Ok(outcome)
-}
-
-fn render(analysis: &Analysis, args: &Options, threshold: Severity) -> String {
-    let notes = args.notes || threshold == Severity::Note;
-    match args.format {
-        Format::Text => {
-            let mut options = TextOptions::default();
-            (options.color, options.notes) = (output::has_color(), notes);
-            report::text(analysis, options)
-        }
-        Format::Concise => report::concise(analysis, notes),
-        Format::Json => report::json(analysis),
-        Format::Sarif => report::sarif(analysis, notes),
-        Format::Github => report::github(analysis, notes),
-        Format::Gitlab => report::gitlab(analysis, notes),
-        Format::Junit => report::junit(analysis, notes, threshold),
-        Format::Markdown => report::markdown(analysis, notes),
-        Format::PolicyReport => report::policy_report(analysis, notes),
-    }
 }
 
 fn write_baseline(analysis: &Analysis, named: Option<&Path>) -> Result<Outcome> {

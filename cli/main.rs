@@ -20,6 +20,7 @@ mod process;
 mod progress;
 mod redact;
 mod render;
+mod reports;
 mod serve;
 mod settings;
 mod walk;

@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod access;
+mod action;
 mod admission;
 mod argocd;
 mod argocd_applications;
@@ -26,6 +27,7 @@ mod occurrences;
 mod ordering;
 mod outputs;
 mod parity;
+mod pipelines;
 mod pods;
 mod programs;
 mod real_admission;

@@ -25,7 +25,7 @@ jobs:
           init-shell: none
       - run: cargo xtask dist
       - name: The tag is the version
-        run: test "v$(target/release/iamgate --version | cut -d ' ' -f 2)" = "$GITHUB_REF_NAME"
+        run: test "v$(target/dist/iamgate --version | cut -d ' ' -f 2)" = "$GITHUB_REF_NAME"
       - run: .ci/try-archive target/dist
       - uses: actions/upload-artifact@v4
         with:

@@ -1,10 +1,5 @@
-# Set the substitution _IAMGATE_REPOSITORY to the URL that you cloned iamgate from.
+# Build the image of policies/server/Dockerfile once, push it, and set the substitution _IAMGATE_IMAGE to its name.
 steps:
   - id: iamgate
-    name: rust:1
-    env:
-      - IAMGATE_REPOSITORY=${_IAMGATE_REPOSITORY}
-    script: |
-      #!/bin/sh -e
-      cargo install --locked --git "$IAMGATE_REPOSITORY" iamgate
-      iamgate check
+    name: ${_IAMGATE_IMAGE}
+    args: [check]

@@ -1,11 +1,15 @@
-# Include this in .gitlab-ci.yml, and set IAMGATE_REPOSITORY to the URL that you cloned iamgate from.
+# Include this in .gitlab-ci.yml. Set IAMGATE_REPOSITORY to the URL that you cloned iamgate from, and
+# IAMGATE_COMMIT to the commit to use. Each commit is built once, and then comes from the cache.
 iamgate:
   image: rust:1
+  cache:
+    key: iamgate-$IAMGATE_COMMIT
+    paths: [.iamgate-build/bin]
+    when: always
   script:
-    - cargo install --locked --git "$IAMGATE_REPOSITORY" iamgate
-    - iamgate check --format gitlab > code-quality.json || [ $? = 1 ]
-    - iamgate check --format junit > junit.xml || [ $? = 1 ]
-    - iamgate check
+    - test -x .iamgate-build/bin/iamgate ||
+      cargo install --locked --no-track --root .iamgate-build --git "$IAMGATE_REPOSITORY" --rev "$IAMGATE_COMMIT" iamgate
+    - .iamgate-build/bin/iamgate check --report gitlab=code-quality.json --report junit=junit.xml
   artifacts:
     when: always
     reports:

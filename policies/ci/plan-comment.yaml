@@ -15,18 +15,18 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - name: Build iamgate
-        working-directory: ${{ runner.temp }}
-        run: cargo install --locked --git https://github.com/OWNER/iamgate --rev COMMIT iamgate
+      # It also puts iamgate on PATH, for the steps below.
+      - uses: OWNER/iamgate@COMMIT
+        with:
+          compare: true
       - name: Plan
+        if: ${{ !cancelled() }}
         run: |
           iamgate plan --base "$BASE" --format markdown > "$RUNNER_TEMP/plan.md"
           cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Comment
-        if: github.event.pull_request.head.repo.full_name == github.repository
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: gh pr comment "$NUMBER" --edit-last --create-if-none --body-file "$RUNNER_TEMP/plan.md"
-      - name: Check
-        run: iamgate check --base "$BASE" --new-only --format github

@@ -117,6 +117,17 @@ impl Analysis {
         self.input.files.get(id.0 as usize).map_or("", |file| self.masks.text(id, file))
     }
 
+    /// Changes the path of each file that a report names.
+    pub fn rename_files(&mut self, rename: impl Fn(&str) -> String) {
+        for finding in &mut self.findings {
+            let related = finding.related.iter_mut().map(|it| &mut it.location);
+            let edits = finding.fix.iter_mut().flat_map(|it| &mut it.edits).map(|it| &mut it.location);
+            related.chain(edits).chain([&mut finding.location]).for_each(|it| it.file = rename(&it.file));
+        }
+        let unchecked = self.summary.unchecked.iter_mut().chain(&mut self.summary.unchecked_without_finding);
+        unchecked.for_each(|it| it.file = rename(&it.file));
+    }
+
     /// What bears on Google Cloud and could not be read.
     pub fn gaps(&self) -> Vec<Unchecked> {
         self.input.gaps()

@@ -3,12 +3,10 @@
 use iamgate_core::{Access, Action, Certainty, Consequence, Impersonation, ObjectChange, Plan};
 use serde::Serialize;
 
-use crate::markdown::{code, escape};
+use crate::markdown::{LONGEST_COMMENT, code, escape};
 use crate::printable;
 
 const CAVEAT: &str = "This compares files, not live state. It assumes that the base is what is deployed, and that the deployer prunes.";
-/// GitHub takes comments of up to 65,536 characters.
-const LONGEST_COMMENT: usize = 60_000;
 /// A longer list is folded after this many lines.
 const UNFOLDED: usize = 20;
 const FIELDS_SHOWN: usize = 5;
@@ -80,7 +78,10 @@ impl Section {
                 out += &format!("\n<details><summary>{} more</summary>\n\n", self.lines.len() - at);
             }
             if out.len() + line.len() > room {
-                out += &format!("- and {} more\n", self.lines.len() - at);
+                out += &format!(
+                    "- and {} more, left out to stay under GitHub's limit on a comment\n",
+                    self.lines.len() - at
+                );
                 break;
             }
             out += &format!("- {line}\n");

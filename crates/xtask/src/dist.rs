@@ -19,8 +19,14 @@ pub fn run() -> Result<()> {
 
     let (dist, name) = (target().join("dist"), format!("iamgate-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION")));
     let top = dist.join(&name);
-    if dist.exists() {
-        fs::remove_dir_all(&dist)?;
+    // Cargo builds in the same folder.
+    for entry in fs::read_dir(&dist)? {
+        let path = entry?.path();
+        if path == top {
+            fs::remove_dir_all(path)?;
+        } else if path.extension().is_some_and(|it| it == "gz") {
+            fs::remove_file(path)?;
+        }
     }
     copy(&binary, &top.join(binary.file_name().unwrap_or_default()))?;
     copy(&policy, &top.join("wasm/iamgate-policy.wasm"))?;

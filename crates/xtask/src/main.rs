@@ -85,10 +85,10 @@ fn target() -> std::path::PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-/// Builds the optimised binary, and gives its path.
+/// Builds the fully tuned binary, and gives its path.
 fn release_binary() -> Result<std::path::PathBuf> {
-    run(command("cargo").args(["build", "--locked", "--release", "--package", "iamgate"]))?;
-    Ok(target().join(format!("release/iamgate{}", std::env::consts::EXE_SUFFIX)))
+    run(command("cargo").args(["build", "--locked", "--profile", "dist", "--package", "iamgate"]))?;
+    Ok(target().join(format!("dist/iamgate{}", std::env::consts::EXE_SUFFIX)))
 }
 
 /// A command that runs in the workspace's folder.

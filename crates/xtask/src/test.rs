@@ -12,7 +12,26 @@ use crate::{command, run as execute, target, wasm};
 /// The test under a whole Argo CD. It keeps two cores busy, so it runs alone.
 const ARGO_CD_TEST: &str = "real_argocd";
 
+/// Says what is about to be installed, while there is time to interrupt it.
+fn announce() {
+    let packages = tools::missing();
+    if !packages.is_empty() {
+        eprintln!(
+            "This installs under .tools/, from conda-forge and with micromamba: {}.",
+            packages.join(", ")
+        );
+        eprintln!("Without micromamba it takes what is on PATH, and skips the tests that need the rest.");
+    }
+    if tools::lacks_wasm_toolchain() {
+        eprintln!("It adds the WebAssembly target with rustup, or failing that a toolchain under .tools/.");
+    }
+    eprintln!("It installs npm packages under wasm/node_modules, and runs no system package manager.");
+    eprintln!("On two cores a first run takes about 20 minutes, 2 of them to install, and 15 GB of disk.");
+    eprintln!("`cargo test` needs only Rust.\n");
+}
+
 pub fn run() -> Result<()> {
+    announce();
     let mut skipped = Vec::new();
     let mut skip = |what: &str, why: anyhow::Error| skipped.push(format!("skipped {what}: {why:#}"));
 

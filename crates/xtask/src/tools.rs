@@ -24,6 +24,9 @@ pub const WASM_OPT: Tool = Tool { program: "wasm-opt", package: "binaryen=121", 
 
 pub const TOFU: Tool = Tool { program: "tofu", package: "opentofu=1.11", any_version: false };
 
+const GOOGLE_PROVIDER: &str = "terraform-provider-google=7.33.0";
+const ARGOCD_HELM: &str = "kubernetes-helm=3.19";
+
 /// The programs that the `real_*` tests run.
 pub const REAL: [Tool; 8] = [
     TOFU,
@@ -61,7 +64,7 @@ impl Tool {
 pub fn google_provider() -> Result<PathBuf> {
     let plugins = root().join(".tools/google-provider/plugins");
     if !plugins.exists() {
-        install("google-provider", &["terraform-provider-google=7.33.0"])?;
+        install("google-provider", &[GOOGLE_PROVIDER])?;
     }
     Ok(plugins)
 }
@@ -70,29 +73,42 @@ pub fn google_provider() -> Result<PathBuf> {
 pub fn argocd_helm() -> Result<PathBuf> {
     let folder = bin("argocd-helm");
     if !folder.join("helm").exists() {
-        install("argocd-helm", &["kubernetes-helm=3.19"])?;
+        install("argocd-helm", &[ARGOCD_HELM])?;
     }
     Ok(folder)
 }
 
-/// `$CHROMIUM`, or one on PATH. conda-forge has none, so in a container it is installed from Debian.
+/// `$CHROMIUM`, or one on PATH. conda-forge has none.
 pub fn chromium() -> Result<PathBuf> {
-    let find = || {
-        let installed = || ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path);
-        env::var_os("CHROMIUM").map(PathBuf::from).or_else(installed)
-    };
-    let is_root = || command("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n");
-    if find().is_none() && on_path("apt-get").is_some() && is_root() {
-        run(command("apt-get").args(["update", "-q"]))?;
-        run(command("apt-get").args([
-            "install",
-            "-qy",
-            "--no-install-recommends",
-            "chromium",
-            "fonts-liberation",
-        ]))?;
-    }
-    find().context("install Chromium, or set CHROMIUM to the path of a Chrome")
+    let installed = || ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path);
+    let found = env::var_os("CHROMIUM").map(PathBuf::from).or_else(installed);
+    found.context(
+        "install Chromium, such as with `apt-get install chromium`, or set CHROMIUM to the path of a Chrome",
+    )
+}
+
+/// What the tests need that is not under `.tools/` yet.
+pub fn missing() -> Vec<&'static str> {
+    let programs = REAL.iter().chain(&ARGO_CD).chain([&WASM_OPT, &NODE]);
+    let wanted = programs
+        .filter(|it| !it.any_version || on_path(it.program).is_none())
+        .map(|it| (it.program, it.package));
+    let others = [("google-provider", GOOGLE_PROVIDER), ("argocd-helm", ARGOCD_HELM)];
+    wanted
+        .chain(others)
+        .filter(|(folder, _)| !root().join(".tools").join(folder).exists())
+        .map(|it| it.1)
+        .collect()
+}
+
+/// Whether the default toolchain can build WebAssembly.
+fn has_wasm_target() -> bool {
+    let libraries = command("rustc").args(["--print", "target-libdir", "--target", WASM_TARGET]).output();
+    libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir())
+}
+
+pub fn lacks_wasm_toolchain() -> bool {
+    !has_wasm_target() && !bin("rustc").join("rustc").exists()
 }
 
 /// A Rust toolchain that can build WebAssembly.
@@ -103,13 +119,8 @@ pub enum Toolchain {
 }
 
 pub fn wasm_toolchain() -> Result<Toolchain> {
-    let libraries = command("rustc").args(["--print", "target-libdir", "--target", WASM_TARGET]).output();
-    if libraries.is_ok_and(|output| Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir()) {
-        return Ok(Toolchain::Default);
-    }
-    if !bin("rustc").join("rustc").exists()
-        && run(command("rustup").args(["target", "add", WASM_TARGET])).is_ok()
-    {
+    let add_target = || run(command("rustup").args(["target", "add", WASM_TARGET])).is_ok();
+    if has_wasm_target() || (lacks_wasm_toolchain() && add_target()) {
         return Ok(Toolchain::Default);
     }
     install("rustc", &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"])
