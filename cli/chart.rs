@@ -1,7 +1,8 @@
 //! A copy of a chart with the dependencies that its folder lacks. Nothing is written into the user's folders.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use iamgate_core::HelmRelease;
@@ -30,17 +31,24 @@ pub fn with_dependencies(release: &HelmRelease) -> Result<Option<TempDir>> {
 
 /// Copies a file or a folder.
 fn copy(from: &str, to: &Path) -> Result<()> {
-    let from = files::on_disk(path::shown(from));
-    let mut walk = ignore::WalkBuilder::new(&from);
+    for (inside, content) in contents(&files::on_disk(path::shown(from)))? {
+        let copy: PathBuf = to.join(inside).components().collect();
+        fs::create_dir_all(copy.parent().unwrap_or(to))?;
+        fs::write(copy, content)?;
+    }
+    Ok(())
+}
+
+/// Each file at or below `place`, by its path from there.
+pub fn contents(place: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let (mut walk, mut all) = (ignore::WalkBuilder::new(place), BTreeMap::new());
     for entry in
         walk.standard_filters(false).follow_links(true).filter_entry(|it| it.file_name() != ".git").build()
     {
         let entry = entry?;
         if entry.file_type().is_some_and(|kind| kind.is_file()) {
-            let copy: std::path::PathBuf = to.join(entry.path().strip_prefix(&from)?).components().collect();
-            fs::create_dir_all(copy.parent().unwrap_or(to))?;
-            fs::copy(entry.path(), copy)?;
+            all.insert(entry.path().strip_prefix(place)?.into(), files::read(entry.path())?);
         }
     }
-    Ok(())
+    Ok(all)
 }

@@ -1,9 +1,10 @@
 //! `iamgate init`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use iamgate_core::{Analysis, ProposedCluster, Request, Settings, UnitKind};
+use iamgate_core::{Analysis, ProposedCluster, Request, Settings, Unit, UnitKind};
 use iamgate_syntax::{edit, path, words};
 
 use crate::files;
@@ -49,23 +50,7 @@ fn starter(analysis: &Analysis, clusters: &[ProposedCluster], folder: &str) -> S
 
     text += &cluster_list(clusters, folder);
 
-    let rendered = analysis
-        .units
-        .iter()
-        .filter(|unit| unit.kind == UnitKind::Chart && unit.deployed_by.is_none())
-        .map(|unit| &unit.path);
-    let unchecked = summary.unchecked.iter().map(|item| &item.file);
-    let failed = unchecked.filter(|folder| files::is_chart(Path::new(folder)));
-    let charts: std::collections::BTreeSet<&String> = rendered.chain(failed).collect();
-    if !charts.is_empty() {
-        text += "\n# Name the value files that each chart is deployed with.\ncharts:\n";
-        for chart in charts {
-            text += &format!(
-                "  - path: {}\n    values: []\n",
-                edit::scalar(path::shown(&path::relative(folder, &path::normalise(chart))))
-            );
-        }
-    }
+    text += &chart_list(analysis, folder);
     if summary.errors + summary.warnings > 0 {
         let found = format!(
             "{} and {}",
@@ -77,6 +62,27 @@ fn starter(analysis: &Analysis, clusters: &[ProposedCluster], folder: &str) -> S
         );
     }
     text + "\n# exclude: [docs/]\n\n# guardrails:\n#   forbiddenRoles: [roles/owner, roles/editor]\n#   allowedDomains: [example.com]\n"
+}
+
+/// It is commented out, since an entry takes the place of the releases that iamgate finds by itself.
+fn chart_list(analysis: &Analysis, folder: &str) -> String {
+    let is_unnamed = |unit: &&Unit| {
+        unit.kind == UnitKind::Chart && unit.deployed_by.is_none() && unit.remote_chart.is_none()
+    };
+    let rendered = analysis.units.iter().filter(is_unnamed).map(|unit| (&unit.path, &unit.value_files[..]));
+    let unchecked = analysis.summary.unchecked.iter().map(|item| &item.file);
+    let failed = unchecked.filter(|chart| files::is_chart(Path::new(chart))).map(|chart| (chart, &[][..]));
+    let written = |file: &String| edit::scalar(path::shown(&path::relative(folder, &path::normalise(file))));
+    let entry = |(chart, values): (&String, &[String])| {
+        let values = Vec::from_iter(values.iter().map(written)).join(", ");
+        format!("#   - path: {}\n#     values: [{values}]\n", written(chart))
+    };
+    match BTreeSet::from_iter(rendered.chain(failed)).into_iter().map(entry).collect::<String>() {
+        entries if entries.is_empty() => entries,
+        entries => format!(
+            "\n# Correct the value files that each chart is deployed with, and then uncomment this.\n# charts:\n{entries}"
+        ),
+    }
 }
 
 /// A project or a path that is only inferred from the bindings is commented out, since those may be the fault.

@@ -1,10 +1,10 @@
 //! The checker's access to this machine: more files, and the real kustomize and Helm.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
@@ -23,6 +23,10 @@ pub struct Machine {
     in_repository: bool,
     /// The remotes of each repository that has been asked about.
     remotes: Mutex<BTreeMap<PathBuf, Vec<String>>>,
+    /// What `Host::top` has answered, by folder.
+    tops: Mutex<HashMap<String, Option<String>>>,
+    /// What Helm gave for the base, and will be asked for again.
+    kept: Mutex<BTreeMap<HelmRelease, Result<Vec<u8>, String>>>,
     progress: Progress,
 }
 
@@ -35,22 +39,24 @@ impl Machine {
             .iter()
             .filter_map(|path| fs::canonicalize(files::repository(path).unwrap_or_else(|| folder(path))).ok())
             .collect();
-        Self {
-            bounds,
-            in_repository: paths.iter().all(|path| files::repository(path).is_some()),
-            remotes: Mutex::default(),
-            progress: Progress::start(),
-        }
+        Self::bounded(bounds, paths.iter().all(|path| files::repository(path).is_some()))
     }
 
     /// For a copy of a repository at `top`.
     pub fn within(top: &Path) -> Self {
-        Self {
-            bounds: fs::canonicalize(top).into_iter().collect(),
-            in_repository: true,
-            remotes: Mutex::default(),
-            progress: Progress::start(),
-        }
+        Self::bounded(fs::canonicalize(top).into_iter().collect(), true)
+    }
+
+    fn bounded(bounds: Vec<PathBuf>, in_repository: bool) -> Self {
+        let (remotes, tops, kept) = Default::default();
+        Self { bounds, in_repository, remotes, tops, kept, progress: Progress::start() }
+    }
+
+    /// Renders a release that the base and the present revision have alike, once for the two.
+    pub fn helm_for_both(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
+        let output = self.helm(release);
+        locked(&self.kept).insert(release.clone(), output.clone());
+        output
     }
 
     /// Allows files that the user has named, wherever they are.
@@ -62,14 +68,19 @@ impl Machine {
     /// A repository must not get just any file of this machine into a report. Without one to mark the
     /// edge, a base may lie outside the arguments, but only as YAML, JSON or Terraform.
     fn may_read(&self, path: &str) -> bool {
-        fs::canonicalize(files::on_disk(path)).is_ok_and(|real| {
-            let manifest = || {
-                !self.in_repository
-                    && Source::is_readable(&real.file_name().unwrap_or_default().to_string_lossy())
-            };
-            real.is_file() && (self.bounds.iter().any(|bound| real.starts_with(bound)) || manifest())
-        })
+        let file = files::on_disk(path);
+        // Most files that are asked for are not there, and that is quicker to find out.
+        file.is_file() && fs::canonicalize(file).is_ok_and(|real| self.admits(&real))
     }
+
+    fn admits(&self, real: &Path) -> bool {
+        let is_manifest = || Source::is_readable(&real.file_name().unwrap_or_default().to_string_lossy());
+        self.bounds.iter().any(|bound| real.starts_with(bound)) || (!self.in_repository && is_manifest())
+    }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("nothing panics while it is held")
 }
 
 impl Host for Machine {
@@ -78,11 +89,20 @@ impl Host for Machine {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(files::on_disk(path::shown(folder))).into_iter().flatten().flatten();
-        entries
-            .map(|entry| path::join(folder, &files::display(entry.file_name().as_ref())))
-            .filter(|file| self.may_read(file))
-            .collect()
+        let folder_on_disk = files::on_disk(path::shown(folder));
+        let Ok(entries) = fs::read_dir(&folder_on_disk) else { return Vec::new() };
+        let Ok(real) = fs::canonicalize(folder_on_disk) else { return Vec::new() };
+        let readable = |entry: fs::DirEntry| {
+            let (file, kind) =
+                (path::join(folder, &files::display(entry.file_name().as_ref())), entry.file_type().ok()?);
+            let is_readable = if kind.is_symlink() {
+                self.may_read(&file)
+            } else {
+                kind.is_file() && self.admits(&real.join(entry.file_name()))
+            };
+            is_readable.then_some(file)
+        };
+        entries.flatten().filter_map(readable).collect()
     }
 
     fn kustomize(&self, folder: &str) -> Result<Vec<u8>, String> {
@@ -99,6 +119,9 @@ impl Host for Machine {
     }
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
+        if let Some(output) = locked(&self.kept).get(release) {
+            return output.clone();
+        }
         let mut helm = Command::new("helm");
         let copy =
             chart::with_dependencies(release).map_err(|why| format!("cannot add its dependencies: {why}"))?;
@@ -141,15 +164,16 @@ impl Host for Machine {
 
     fn remotes(&self, path: &str) -> Vec<String> {
         let Some(top) = files::repository(&files::on_disk(path)) else { return Vec::new() };
-        let mut known = self.remotes.lock().expect("nothing panics while it is held");
-        known.entry(top).or_insert_with_key(|top| Git::at(top).remotes()).clone()
+        locked(&self.remotes).entry(top).or_insert_with_key(|top| Git::at(top).remotes()).clone()
     }
 
     fn top(&self, file: &str) -> Option<String> {
-        let top = files::repository(&files::on_disk(file))?;
-        let is_top =
-            |folder: &&str| files::absolute(&files::on_disk(path::shown(folder))) == files::absolute(&top);
-        path::ancestors(file).find(is_top).map(String::from)
+        let find = || {
+            let top = files::absolute(&files::repository(&files::on_disk(file))?);
+            let is_top = |folder: &&str| files::absolute(&files::on_disk(path::shown(folder))) == top;
+            path::ancestors(file).find(is_top).map(String::from)
+        };
+        locked(&self.tops).entry(path::parent(file).into()).or_insert_with(find).clone()
     }
 
     fn progress(&self, activity: &str) {

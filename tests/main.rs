@@ -23,6 +23,7 @@ mod limits;
 mod long_objects;
 mod loosening;
 mod manual;
+mod needs;
 mod occurrences;
 mod ordering;
 mod outputs;

@@ -1,6 +1,8 @@
 //! A copy of some files, seen under the paths of the originals.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
@@ -8,8 +10,8 @@ use iamgate_syntax::path;
 use super::Gap;
 use super::dependencies::Dependencies;
 use super::modules::Modules;
-use crate::files;
 use crate::machine::Machine;
+use crate::{chart, files};
 
 pub struct Mirror<'a> {
     /// Both are absolute.
@@ -20,6 +22,8 @@ pub struct Mirror<'a> {
     present: &'a Machine,
     modules: Modules,
     dependencies: Dependencies,
+    /// Whether both revisions have the same at each path that has been compared.
+    unchanged: Mutex<HashMap<String, bool>>,
 }
 
 impl<'a> Mirror<'a> {
@@ -31,6 +35,7 @@ impl<'a> Mirror<'a> {
             present,
             modules: Modules::default(),
             dependencies: Dependencies::default(),
+            unchanged: Mutex::default(),
         }
     }
 
@@ -56,6 +61,26 @@ impl<'a> Mirror<'a> {
     pub fn holds(&self, path: &str) -> bool {
         path::below(&self.copy, &self.original).is_none()
             && path::below(&self.copy, &absolute(path)).is_some()
+    }
+
+    /// Whether the work tree has just the same files for `release`, but for the archives that it lends.
+    fn is_unchanged(&self, release: &HelmRelease) -> bool {
+        let folders = release.local_dependencies.iter().map(|(_, folder)| folder).chain([&release.chart]);
+        let files = release.value_files.iter().chain(release.set_file.iter().map(|(_, file)| file));
+        let compare = |place: &String| {
+            let earlier = chart::contents(&self.place_of(place)).ok()?;
+            let mut later = chart::contents(&files::on_disk(path::shown(place))).ok()?;
+            let lent = self.dependencies.archives_of(place);
+            later.retain(|file, _| !lent.contains(&path::join(place, &files::display(file))));
+            Some(earlier == later)
+        };
+        folders.chain(files).all(|place| {
+            let known = || self.unchanged.lock().expect("nothing panics while it is held");
+            let answer = known().get(place).copied();
+            let answer = answer.unwrap_or_else(|| compare(place) == Some(true));
+            known().insert(place.clone(), answer);
+            answer
+        })
     }
 
     fn text(&self, path: &str) -> String {
@@ -92,6 +117,9 @@ impl Host for Mirror<'_> {
     }
 
     fn helm(&self, release: &HelmRelease) -> Result<Vec<u8>, String> {
+        if self.is_unchanged(release) {
+            return self.present.helm_for_both(release);
+        }
         let (chart, mut release) = (&release.chart, release.clone());
         // A file that `--values` names may be outside the copy.
         let set_files = release.set_file.iter_mut().map(|(_, file)| file);

@@ -7,7 +7,7 @@ mod modules;
 mod revision;
 mod setup;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +45,13 @@ fn is_plan(source: &Source) -> bool {
         && str::from_utf8(source.content()).is_ok_and(iamgate_terraform::plan::is_output)
 }
 
+/// The paths that only one revision has, or that have other content in each.
+fn differences(before: &[Source], after: &[Source]) -> BTreeSet<String> {
+    let mut earlier = HashMap::<_, _>::from_iter(before.iter().map(|it| (it.path(), it.content())));
+    let changed = Vec::from_iter(after.iter().filter(|it| earlier.remove(it.path()) != Some(it.content())));
+    changed.into_iter().map(Source::path).chain(earlier.into_keys()).map(String::from).collect()
+}
+
 impl Comparison<'_> {
     /// The present sources. The base goes into `request`.
     pub fn collect(&self, request: &mut Request, present: &Machine) -> Result<Vec<Source>> {
@@ -79,6 +86,7 @@ impl Comparison<'_> {
         before.sources.retain(|source| !is_plan(source));
         before.sources.extend(after.sources.iter().filter(|source| is_plan(source)).cloned());
 
+        request.changed = differences(&before.sources, &after.sources);
         let mut gaps = mirror.borrow_downloads(&before.sources);
         for (place, reason) in export.iter().flat_map(|export| &export.lacking) {
             gaps.extend(self.name_of(&original.join(place)).map(|path| Gap { path, reason: reason.clone() }));

@@ -20,9 +20,7 @@ pub struct Role {
     runs: OnceLock<Vec<Range<u16>>>,
 }
 
-fn halves() -> (&'static str, &'static str) {
-    include_str!("../data/permissions.txt").split_once("\n\n").unwrap_or_default()
-}
+const TABLE: &str = include_str!("../data/permissions.txt");
 
 /// Each `service.resource.`, its verbs, and the position of the first.
 static GROUPS: LazyLock<Vec<(&str, &str, u16)>> = LazyLock::new(|| {
@@ -30,10 +28,10 @@ static GROUPS: LazyLock<Vec<(&str, &str, u16)>> = LazyLock::new(|| {
     let group = |line: &'static str| {
         let (prefix, verbs) = line.split_once(' ')?;
         let first = next;
-        next += verbs.split(' ').count() as u16;
+        next += verbs.bytes().filter(|&byte| byte == b' ').count() as u16 + 1;
         Some((prefix, verbs, first))
     };
-    halves().0.lines().filter_map(group).collect()
+    TABLE.lines().map_while(group).collect()
 });
 
 static ROLES: LazyLock<Vec<Role>> = LazyLock::new(|| {
@@ -41,7 +39,9 @@ static ROLES: LazyLock<Vec<Role>> = LazyLock::new(|| {
         let (name, written) = line.split_once(' ')?;
         Some(Role { name, written, runs: OnceLock::new() })
     };
-    halves().1.lines().filter_map(role).collect()
+    let mut roles = Vec::from_iter(TABLE.lines().rev().map_while(role));
+    roles.reverse();
+    roles
 });
 
 /// The form that roles list a permission in. Deny policies, and some of Google's lists, write `SERVICE.googleapis.com/`.

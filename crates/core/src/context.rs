@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use iamgate_load::{Gap, Stake};
+use iamgate_load::{Cause, Gap, Stake};
 use iamgate_semantic::Revision;
 use iamgate_semantic::change::Diff;
 use iamgate_syntax::Span;
@@ -49,8 +49,10 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// What bears on Google Cloud and could not be checked.
     pub fn gaps(&self) -> impl Iterator<Item = &'a Gap> {
-        let bears =
-            |gap: &&Gap| gap.stake == Stake::Bears || (gap.cause.hides_objects() && self.was_vital(gap.span));
+        let bears = |gap: &&Gap| {
+            gap.stake == Stake::Bears
+                || (gap.cause.hides_objects() && gap.cause != Cause::Unneeded && self.was_vital(gap.span))
+        };
         self.input.gaps.iter().filter(bears)
     }
 

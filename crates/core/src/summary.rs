@@ -123,7 +123,7 @@ fn is_covered(cx: &Examination<'_, '_>, gap: &Gap) -> bool {
 fn release_in_use(cx: &Examination<'_, '_>) -> (Release, Vec<String>) {
     let mut by_release = BTreeMap::<_, (Release, BTreeSet<&str>)>::new();
     for of_unit in cx.objects.chunk_by(|a, b| a.unit == b.unit) {
-        let (unit, release) = (cx.input.unit(of_unit[0].unit), of_unit[0].release);
+        let (unit, release) = (cx.input.unit(of_unit[0].unit), *of_unit[0].release);
         if cx.covers(unit) && of_unit.iter().any(|object| object.is_config_connector()) {
             let (_, clusters) = by_release.entry(release.installed).or_insert((release, BTreeSet::new()));
             clusters.extend(cx.input.cluster_name(unit));

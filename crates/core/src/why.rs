@@ -53,6 +53,10 @@ pub fn why(
     request: &Request,
     host: &dyn Host,
 ) -> Result<Explanation, String> {
+    // The workload may be one that has nothing of Google Cloud's yet.
+    let mut request = request.clone();
+    request.builds_all = true;
+    let request = &request;
     examine(&iamgate_load::load(sources, request, host), request, |cx| {
         request.ensure_cluster_exists(&cx.cluster_names())?;
         let accounts = || cx.graph.kubernetes_accounts.iter().filter(|it| !it.of_operator);

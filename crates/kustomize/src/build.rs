@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Resource;
 use crate::fields::Config;
 use crate::kustomization::{FILE_NAMES, is_remote};
+use crate::vars::Var;
 
 /// The objects of one build. kustomize itself takes half a minute for 4,000.
 const MAX_RESOURCES: usize = 100_000;
@@ -40,6 +41,7 @@ pub struct Build {
     /// Where the values are written that a replacement or a patch copies to another field.
     pub copied: FxHashSet<Span>,
     pub(crate) config: Config,
+    pub(crate) vars: Vec<Arc<Var>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ use iamgate_syntax::{Entry, Node};
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Fields that are evaluated, or that have no effect on what is checked.
-pub(crate) const SUPPORTED: [&str; 26] = [
+pub(crate) const SUPPORTED: [&str; 27] = [
     "apiVersion",
     "kind",
     "metadata",
@@ -32,18 +32,18 @@ pub(crate) const SUPPORTED: [&str; 26] = [
     "sortOptions",
     "buildMetadata",
     "validators",
+    "vars",
 ];
-pub(crate) const UNSUPPORTED: [&str; 8] = [
+pub(crate) const UNSUPPORTED: [&str; 7] = [
     "transformers",
     "generators",
-    "vars",
     "helmCharts",
     "helmGlobals",
     "helmChartInflationGenerator",
     "openapi",
     "crds",
 ];
-pub(crate) const LISTS: [&str; 13] = [
+pub(crate) const LISTS: [&str; 14] = [
     "resources",
     "bases",
     "components",
@@ -57,6 +57,7 @@ pub(crate) const LISTS: [&str; 13] = [
     "secretGenerator",
     "images",
     "replicas",
+    "vars",
 ];
 
 /// kustomize reads its own files without regard to the case of keys, so `nameprefix` works.

@@ -17,6 +17,7 @@ mod run;
 mod scalars;
 mod select;
 mod transform;
+mod vars;
 
 pub use build::{Build, Builder, Gap, Loader, Problem, ProblemKind};
 pub use kustomization::{FILE_NAMES, is_remote};

@@ -188,7 +188,7 @@ fn leads_into_text(node: &Node, path: &[String]) -> bool {
 }
 
 /// Splits at dots that are neither escaped nor inside brackets.
-fn segments(path: &str) -> Vec<String> {
+pub(crate) fn segments(path: &str) -> Vec<String> {
     let (mut depth, mut previous) = (0, ' ');
     let parts = path.split(|c| {
         depth += i32::from(c == '[') - i32::from(c == ']');

@@ -46,13 +46,22 @@ pub struct Resource {
     pub is_fragment: bool,
     /// The prefixes and suffixes that it was given, innermost first.
     pub(crate) affixes: Vec<Str>,
+    /// The names of the vars that are read from it.
+    pub(crate) vars: Vec<Str>,
     /// A generator made it, and its name gets a hash of its content.
     pub(crate) hashed: bool,
 }
 
 impl Resource {
     pub fn new(node: Node) -> Self {
-        Self { node, earlier: Vec::new(), is_fragment: false, affixes: Vec::new(), hashed: false }
+        Self {
+            node,
+            earlier: Vec::new(),
+            is_fragment: false,
+            affixes: Vec::new(),
+            vars: Vec::new(),
+            hashed: false,
+        }
     }
 
     pub fn kind(&self) -> &str {

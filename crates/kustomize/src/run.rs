@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::build::{Build, Builder, Gap, Problem, ProblemKind, Step};
 use crate::kustomization::{Fields, LISTS, SUPPORTED, UNSUPPORTED, is_remote};
-use crate::{Resource, generators, names, transform};
+use crate::{Resource, generators, names, transform, vars};
 
 const MAX_DEPTH: usize = 64;
 /// What running a kustomization counts for, though it has no objects.
@@ -48,10 +48,11 @@ impl Builder<'_> {
         self.stack.pop();
     }
 
-    /// Adds hashes to generated names, and makes references follow what was renamed.
+    /// Adds hashes to generated names, makes references follow what was renamed, and fills in the vars.
     pub fn finish(mut build: Build) -> Build {
         build.resources.iter_mut().for_each(generators::add_hash);
         names::follow(&mut build.resources, &build.config);
+        vars::resolve(&mut build);
         let local = |resource: &Resource| {
             resource
                 .node
@@ -74,7 +75,7 @@ impl Step<'_, '_> {
         for entry in spec.list("resources").iter().chain(spec.list("bases")) {
             let before = self.build.resources.len();
             self.resource(entry);
-            if !self.spend(self.build.resources.len() - before, entry.span) {
+            if !self.spend(self.build.resources.len() - before + self.build.vars.len(), entry.span) {
                 return;
             }
         }
@@ -99,6 +100,7 @@ impl Step<'_, '_> {
         self.patches("patchesJson6902");
         transform::replicas_and_images(spec, &mut self.build.resources);
         self.replacements();
+        self.declare_vars();
     }
 
     fn check_fields(&mut self) {
@@ -158,6 +160,7 @@ impl Step<'_, '_> {
 
             self.build.resources.extend(base.resources.iter().cloned());
             self.build.config.merge(&base.config);
+            self.build.vars.extend(base.vars.iter().cloned());
             self.build.files.extend(&base.files);
             self.build.copied.extend(&base.copied);
             self.gaps(base.gaps.iter().cloned());

@@ -3,12 +3,12 @@
 use iamgate_kustomize::Resource;
 use iamgate_syntax::Node;
 
-use crate::bearing;
 use crate::group::Group;
+use crate::{bearing, parallel};
 
 /// Adds each one that is given a Google identity.
 pub(crate) fn add_accounts(group: &mut Group) {
-    let made = Vec::from_iter(group.resources.iter().filter_map(|owner| account_of(&owner.node)));
+    let made = parallel::gather(&group.resources, |owner, made| made.extend(account_of(&owner.node)));
     group.resources.extend(made.into_iter().map(Resource::new));
 }
 

@@ -15,19 +15,25 @@ use crate::origin::Given;
 use crate::scope::Reason;
 use crate::scope::by_content::{Judge, Setting, Verdict};
 use crate::source::Source;
-use crate::{bearing, parallel, remote_chart, templated, values};
+use crate::{bearing, need, parallel, remote_chart, templated, values};
 
 pub(crate) struct Files<'a> {
     pub input: Input,
     pub layout: &'a dyn Layout,
     pub host: &'a dyn Host,
     by_path: FxHashMap<String, Option<FileId>>,
-    by_folder: Option<FxHashMap<String, Vec<String>>>,
+    /// The paths of those that were handed over, sorted.
+    handed: Vec<String>,
+    listings: FxHashMap<String, Vec<String>>,
     documents: FxHashMap<FileId, Vec<Document>>,
     unreadable: FxHashSet<FileId>,
     /// Whether each file that was asked about bears on Google Cloud.
     bearing: FxHashMap<FileId, bool>,
     bearing_paths: Option<Vec<String>>,
+    /// Whether each file that was asked about may lead to something that bears.
+    leading: FxHashMap<FileId, bool>,
+    /// The texts that are leads in this input, besides those that always are.
+    leads: Option<Vec<&'static str>>,
     /// What each file of a chart's values holds, once it has been read.
     values: FxHashMap<FileId, Result<Node, String>>,
 }
@@ -74,15 +80,18 @@ impl<'a> Files<'a> {
     fn new(files: Vec<SourceFile>, layout: &'a dyn Layout, host: &'a dyn Host) -> Self {
         let by_path = files.iter().zip(0..).map(|(file, id)| (file.path.clone(), Some(FileId(id)))).collect();
         Self {
+            handed: files.iter().map(|file| file.path.clone()).collect(),
             input: Input { files, is_complete: layout.is_complete(), ..Input::default() },
             layout,
             host,
             by_path,
-            by_folder: None,
+            listings: FxHashMap::default(),
             documents: FxHashMap::default(),
             unreadable: FxHashSet::default(),
             bearing: FxHashMap::default(),
             bearing_paths: None,
+            leading: FxHashMap::default(),
+            leads: None,
             values: FxHashMap::default(),
         }
     }
@@ -97,18 +106,19 @@ impl<'a> Files<'a> {
         id
     }
 
+    /// The paths of the files that were handed over and lie at any depth in `folder`. Sorted.
+    pub fn known_below(&self, folder: &str) -> &[String] {
+        crate::paths::below(&self.handed, folder, |file| file)
+    }
+
     /// The files directly in `folder`, whether they were handed over or not. Sorted.
     pub fn in_folder(&mut self, folder: &str) -> Vec<String> {
-        let by_folder = self.by_folder.get_or_insert_with(|| {
-            let mut index = FxHashMap::<_, Vec<_>>::default();
-            self.input.files.iter().for_each(|file| {
-                index.entry(path::parent(&file.path).into()).or_default().push(file.path.clone())
-            });
-            index
-        });
-        let all: BTreeSet<String> =
-            by_folder.get(folder).into_iter().flatten().cloned().chain(self.host.list(folder)).collect();
-        all.into_iter().collect()
+        if !self.listings.contains_key(folder) {
+            let handed = self.known_below(folder).iter().filter(|file| path::parent(file) == folder);
+            let all: BTreeSet<String> = handed.cloned().chain(self.host.list(folder)).collect();
+            self.listings.insert(folder.into(), all.into_iter().collect());
+        }
+        self.listings[folder].clone()
     }
 
     /// Adds text that no path leads to.
@@ -121,6 +131,21 @@ impl<'a> Files<'a> {
     pub fn any_bears<'i>(&mut self, ids: impl IntoIterator<Item = &'i FileId>) -> bool {
         let bears = |id: &FileId| bearing::sign_in(&self.input.files[id.0 as usize]).is_some();
         ids.into_iter().any(|id| *self.bearing.entry(*id).or_insert_with(|| bears(id)))
+    }
+
+    /// Whether a unit that is made from `ids` may lead to something that bears on Google Cloud, or is asked for anyway.
+    pub fn any_leads<'i>(&mut self, ids: impl IntoIterator<Item = &'i FileId>) -> bool {
+        let all = &self.input.files;
+        let more = self.leads.get_or_insert_with(|| {
+            let is_there = |(_, beside): &(&str, &str)| all.iter().any(|file| file.contains(beside));
+            need::LEADS_BESIDE.into_iter().filter(is_there).map(|(lead, _)| lead).collect()
+        });
+        let leads = |file: &SourceFile| {
+            self.layout.asks_for(&file.path)
+                || need::leads_on(&file.text)
+                || more.iter().any(|it| file.contains(it))
+        };
+        ids.into_iter().any(|id| *self.leading.entry(*id).or_insert_with(|| leads(&all[id.0 as usize])))
     }
 
     pub fn has_bearing_file_in(&mut self, folder: &str) -> bool {

@@ -76,6 +76,8 @@ pub enum Cause {
     Unopened,
     /// A deployer names a folder that its name would have passed over.
     SetAside,
+    /// It neither bears on Google Cloud nor leads to anything that does, so no program was run for it.
+    Unneeded,
 }
 
 /// Whether a gap or a fault bears on Google Cloud.
@@ -175,6 +177,7 @@ impl Cause {
             Self::Unopened => {
                 "put the file itself in the repository, or name it in `exclude` in .iamgate.yaml"
             }
+            Self::Unneeded => "name it as an argument, or pass `--complete`",
             Self::SetAside => "rename the folder, or name it as an argument too",
         }
     }

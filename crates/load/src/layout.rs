@@ -11,6 +11,9 @@ pub trait Layout: Sync {
     /// The input is final and is all there is.
     fn is_complete(&self) -> bool;
 
+    /// Whether a unit that is made from the file or folder at `path` is built though it does not bear on Google Cloud.
+    fn asks_for(&self, path: &str) -> bool;
+
     fn excludes(&self, path: &str) -> bool;
 
     /// `path` from the folder of the settings.

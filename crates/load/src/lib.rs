@@ -18,6 +18,7 @@ mod group;
 mod host;
 mod input;
 mod layout;
+mod need;
 mod neighbours;
 mod origin;
 mod overlays;

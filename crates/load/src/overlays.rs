@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use iamgate_kustomize::{Build, Builder, Gap, Loader, Problem, ProblemKind, Resource};
-use iamgate_syntax::{Dialect, Node, SourceFile, Span, Style, panics, path, words};
+use iamgate_syntax::{Dialect, FileId, Node, SourceFile, Span, Style, panics, path, words};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::faults::Fault;
@@ -135,6 +135,11 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build, bears
     }
     let Some(&(_, first_feature)) = features.first() else { return build.resources };
 
+    if !bears && !files.any_leads(&build.files) && !may_be_reached(files, &build) {
+        files.input.gaps.push(gap(Cause::Unneeded, first_feature, "kustomize was not run for it".into()));
+        return Vec::new();
+    }
+
     files.host.progress(&format!("running kustomize on {}", path::shown(folder)));
     let output = files.host.kustomize(folder);
     let why =
@@ -162,6 +167,20 @@ fn complete(files: &mut Files<'_>, folder: &str, span: Span, build: Build, bears
     }
     files.input.gaps.push(gap);
     Vec::new()
+}
+
+/// Whether a file that bears on Google Cloud names one of its ServiceAccounts, or one that its pods run as.
+fn may_be_reached(files: &mut Files<'_>, build: &Build) -> bool {
+    let mut accounts = BTreeSet::new();
+    for resource in &build.resources {
+        accounts.extend((resource.kind() == "ServiceAccount").then(|| resource.name()));
+        resource.node.visit(&mut |keys, value| {
+            accounts.extend(value.as_str().filter(|_| keys.last() == Some(&"serviceAccountName")));
+        });
+    }
+    let naming = |id: &FileId| accounts.iter().any(|name| files.source(*id).contains(name));
+    let naming = Vec::from_iter((0..files.input.files.len() as u32).map(FileId).filter(naming));
+    files.any_bears(&naming)
 }
 
 /// Whether the build reads a file outside its kustomizations' folders. Flux allows that, and by default kustomize does not.

@@ -6,7 +6,11 @@ pub fn map<T: Send, U: Send>(items: impl IntoIterator<Item = T>, f: impl Fn(T) -
     match items.into_iter().collect::<Vec<T>>() {
         // Not worth handing to another thread, or starting one for.
         items if items.len() < 2 => items.into_iter().map(f).collect(),
-        items => items.into_par_iter().map(f).collect(),
+        items => {
+            // A few items, such as rules or releases, differ too much in cost to be dealt out in runs.
+            let run = if items.len() < 1000 { 1 } else { usize::MAX };
+            items.into_par_iter().with_max_len(run).map(f).collect()
+        }
     }
 }
 

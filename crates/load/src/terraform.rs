@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iamgate_syntax::{Dialect, FileId, SourceFile, Span, path};
+use iamgate_syntax::{Dialect, FileId, SourceFile, Span};
 use iamgate_terraform::plan::{self, Plan};
 use iamgate_terraform::{FileKind, Kind, Library, Place, ProblemKind, Root, Unread};
 use rustc_hash::FxHashSet;
@@ -33,8 +33,7 @@ impl iamgate_terraform::Files for Files<'_> {
     }
 
     fn below(&mut self, folder: &str) -> Vec<String> {
-        let handed = self.input.files.iter().filter(|file| path::below(folder, &file.path).is_some());
-        let mut all = BTreeSet::from_iter(handed.map(|file| file.path.clone()));
+        let mut all = BTreeSet::from_iter(self.known_below(folder).iter().cloned());
         all.extend(self.in_folder(folder));
         all.into_iter().collect()
     }

@@ -40,7 +40,7 @@ pub fn load(sources: Vec<Source>, layout: &dyn Layout, host: &dyn Host) -> Input
     groups.extend(plain_groups(&mut files, &candidates, &kustomizations, &overlaid));
 
     let Followed { mut groups, served, folders, accounted_for } =
-        deploy::follow(&mut files, groups, &kustomizations, charts, &mut clusters);
+        deploy::follow(&mut files, groups, &roots, &kustomizations, charts, &mut clusters);
     for group in groups.iter_mut().filter(|group| group.kind == UnitKind::Kustomization) {
         group.is_strict = named.contains(&group.path);
     }

@@ -4,16 +4,16 @@ use iamgate_model::ResourceId;
 use iamgate_syntax::Node;
 use rustc_hash::FxHashSet;
 
-use crate::bearing;
 use crate::gaps::{Cause, Gap};
 use crate::input::Input;
+use crate::{bearing, parallel};
 
 /// Adds a gap for each of them, but for the deployers that were `followed`.
 pub(crate) fn add_gaps(input: &mut Input, followed: &FxHashSet<String>) {
     let mut gaps = Vec::new();
-    for (manifest, id) in input.manifests.iter().zip((0..).map(ResourceId)) {
-        let node = &manifest.node;
-        let Some((cause, reason)) = why_unchecked(node, manifest.made_by.is_some()) else { continue };
+    let causes = parallel::map(&input.manifests, |it| why_unchecked(&it.node, it.made_by.is_some()));
+    for ((manifest, cause), id) in input.manifests.iter().zip(causes).zip((0..).map(ResourceId)) {
+        let (node, Some((cause, reason))) = (&manifest.node, cause) else { continue };
         let Some(name) = node.at(&["metadata", "name"]) else { continue };
         let kind = node.str_at(&["kind"]).unwrap_or_default();
         let subject = format!("{kind}/{}", name.as_str().unwrap_or_default());
@@ -33,6 +33,10 @@ fn why_unchecked(object: &Node, is_terraformed: bool) -> Option<(Cause, &'static
         }
         ("argoproj.io", "Application" | "ApplicationSet") if is_terraformed => {
             "it names a Google identity, and a deployer that Terraform makes is not followed"
+        }
+        ("apiextensions.crossplane.io", "Composition") | ("kro.run", "ResourceGraphDefinition") => {
+            let reason = "it makes objects that bear on Google Cloud, and iamgate does not render it";
+            return bearing::node_bears(object.get("spec")?).then_some((Cause::NoModel, reason));
         }
         _ if group.ends_with("gcp.crossplane.io")
             && (kind.contains("Policy") || kind.starts_with("ServiceAccount")) =>

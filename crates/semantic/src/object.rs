@@ -27,8 +27,6 @@ pub struct Object<'a> {
     pub annotations: &'a [Entry],
     /// Only for an object with many annotations, since rules can ask for one at each of its values.
     annotation_index: Option<Box<AnnotationIndex<'a>>>,
-    /// What to call an object that has no name.
-    generated_name: &'a str,
     /// Most rules ask for these, and following pointers to them is what a check spends its time on.
     labels: &'a [Entry],
     spec: &'a [Entry],
@@ -36,7 +34,7 @@ pub struct Object<'a> {
     /// The schema of its own version, if the release serves that.
     pub schema: Option<&'a Schema>,
     /// The Config Connector release of its cluster.
-    pub release: Release,
+    pub release: &'a Release,
     /// The Terraform resource that makes it, if one does.
     pub made_by: Option<&'a iamgate_terraform::Resource>,
     /// It has only what patches set on an object that is out of reach.
@@ -81,8 +79,6 @@ impl<'a> Object<'a> {
         };
         let annotations = node.entries_at(&["metadata", "annotations"]);
         let index = || annotations.iter().rev().map(|entry| (entry.key.as_str(), entry)).collect();
-        let generated_name =
-            (!name.is_stated()).then(|| node.str_at(&["metadata", "generateName"])).flatten();
         Self {
             id,
             unit: manifest.unit,
@@ -95,12 +91,11 @@ impl<'a> Object<'a> {
             cluster_scoped,
             annotations,
             annotation_index: (annotations.len() > 32).then(|| Box::new(index())),
-            generated_name: generated_name.unwrap_or("(unnamed)"),
             labels: node.entries_at(&["metadata", "labels"]),
             spec: node.entries_at(&["spec"]),
             facts,
             schema,
-            release: kinds.release,
+            release: &kinds.release,
             made_by: manifest.made_by.as_deref(),
             is_fragment: manifest.is_fragment,
         }
@@ -240,7 +235,11 @@ impl fmt::Display for Object<'_> {
             f,
             "{}/{}",
             self.kind,
-            if self.name.is_stated() { self.name.text() } else { self.generated_name }
+            if self.name.is_stated() {
+                self.name.text()
+            } else {
+                self.node.str_at(&["metadata", "generateName"]).unwrap_or("(unnamed)")
+            }
         )
     }
 }

@@ -205,6 +205,15 @@ impl Block {
         self.blocks.iter_mut().for_each(|nested| nested.edit_expressions(change));
     }
 
+    /// Whether any expression in it starts with the name `name`.
+    pub fn mentions(&self, name: &str) -> bool {
+        let mut found = false;
+        for attribute in &self.attributes {
+            attribute.value.walk(&mut |expr| found |= matches!(&expr.form, Form::Name(own) if own == name));
+        }
+        found || self.blocks.iter().any(|nested| nested.mentions(name))
+    }
+
     pub fn references(&self) -> Vec<Reference> {
         let own = self.attributes.iter().flat_map(|attribute| attribute.value.references());
         own.chain(self.blocks.iter().flat_map(Block::references)).collect()

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use iamgate_syntax::{Span, path};
+use iamgate_syntax::{FileId, Span, path};
 
 use crate::ast::Block;
 use crate::eval::{Evaluator, Given, Outside, State, Workspace};
 use crate::module::Library;
 use crate::root::{self, Root};
 use crate::runs::{self, Choice, Run, RunKind};
-use crate::terragrunt::{self, Source, UNIT_FILE};
+use crate::terragrunt::{self, Config, Source, UNIT_FILE};
 use crate::tree::Tree;
 use crate::value::Val;
 use crate::{Files, Kind, requirements};
@@ -25,7 +25,7 @@ pub fn roots(library: &mut Library<'_>, files: &[&str], choices: &[Choice]) -> V
             .iter()
             .flat_map(|it| it.module.all("data"))
             .any(|it| it.label(0) == "terraform_remote_state"),
-        RunKind::Unit => true,
+        RunKind::Unit(..) => true,
     });
     while let Some(at) = pending.pop() {
         if matches!(progress[at], Progress::Done(_)) {
@@ -116,14 +116,12 @@ impl Attempt<'_, '_> {
             RunKind::Root { tree, inputs, is_first } => {
                 Some(self.of_tree(tree, &Given { inputs: inputs.clone(), ..given }, *is_first, false))
             }
-            RunKind::Unit => self.of_unit(given),
+            RunKind::Unit(first, read) => self.of_unit(given, first, read),
         }
     }
 
-    fn of_unit(&mut self, mut given: Given) -> Option<(Root, Option<Val>)> {
+    fn of_unit(&mut self, mut given: Given, first: &Config, read: &[FileId]) -> Option<(Root, Option<Val>)> {
         let (folder, mut outputs) = (&self.run.folder, BTreeMap::new());
-        let file = path::join(folder, UNIT_FILE);
-        let first = terragrunt::Reader::new(self.library, folder, &outputs).read(&file)?;
         for (label, other) in &first.dependencies {
             let is_it = |run: &Run| {
                 other
@@ -136,7 +134,9 @@ impl Attempt<'_, '_> {
         }
         self.wanted.is_empty().then_some(())?;
         let mut reader = terragrunt::Reader::new(self.library, folder, &outputs);
-        let (config, files) = (reader.read(&file)?, reader.files);
+        let again =
+            if outputs.is_empty() { None } else { Some(reader.read(&path::join(folder, UNIT_FILE))?) };
+        let (config, files) = again.as_ref().map_or((first, read.to_vec()), |again| (again, reader.files));
         if config.inputs.entries().is_none() {
             self.library.gap(config.span, "which inputs this unit has cannot be worked out".into());
         }

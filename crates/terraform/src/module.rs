@@ -6,7 +6,7 @@ use iamgate_syntax::{FileId, Span, panics, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Attribute, Block};
-use crate::{Files, Problem, ProblemKind, parse};
+use crate::{Files, Problem, ProblemKind, parse, terragrunt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -119,17 +119,37 @@ fn override_with(base: &mut Block, block: Block) {
     }
 }
 
+/// A file of Terragrunt's. Many units read the same ones.
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub content: Block,
+    /// Its locals, as a module.
+    pub locals: Arc<Module>,
+    pub uses_dependencies: bool,
+}
+
+impl Shared {
+    fn new(content: Block) -> Self {
+        let mut locals = Module::default();
+        locals.add(Block { blocks: content.nested("locals").cloned().collect(), ..Block::default() }, false);
+        Self { locals: Arc::new(locals), uses_dependencies: content.mentions("dependency"), content }
+    }
+}
+
 /// Reads each file once.
 pub struct Library<'f> {
     pub(crate) files: &'f mut dyn Files,
     modules: FxHashMap<(String, Option<Span>), Option<Arc<Module>>>,
-    hcl_files: FxHashMap<String, Option<Arc<Block>>>,
+    hcl_files: FxHashMap<String, Option<Arc<Shared>>>,
+    /// What `read_terragrunt_config` gives for each file that is the same for every unit.
+    pub(crate) configs: FxHashMap<String, terragrunt::Reading>,
     pub problems: Vec<Problem>,
 }
 
 impl<'f> Library<'f> {
     pub fn new(files: &'f mut dyn Files) -> Self {
-        Self { files, modules: FxHashMap::default(), hcl_files: FxHashMap::default(), problems: Vec::new() }
+        let (modules, hcl_files, configs, problems) = Default::default();
+        Self { files, modules, hcl_files, configs, problems }
     }
 
     pub(crate) fn problem(&mut self, problem: Problem) {
@@ -162,10 +182,9 @@ impl<'f> Library<'f> {
         parse::file(id, self.files.source(id), fixed).map_err(|problem| self.problem(problem)).ok()
     }
 
-    /// A file of Terragrunt's. Many units read the same ones.
-    pub(crate) fn shared(&mut self, file: &str) -> Option<Arc<Block>> {
+    pub(crate) fn shared(&mut self, file: &str) -> Option<Arc<Shared>> {
         if !self.hcl_files.contains_key(file) {
-            let read = self.read(file, None).map(Arc::new);
+            let read = self.read(file, None).map(|content| Arc::new(Shared::new(content)));
             self.hcl_files.insert(file.into(), read);
         }
         self.hcl_files[file].clone()

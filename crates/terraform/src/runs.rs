@@ -6,10 +6,10 @@ use std::rc::Rc;
 use iamgate_syntax::{FileId, Span, path};
 
 use crate::Files;
-use crate::ast::{Attribute, Block, Form};
+use crate::ast::{Attribute, Block, Form, Reference};
 use crate::eval::{Evaluator, Given, Names, Outside, State, Workspace};
 use crate::module::{FileKind, Library};
-use crate::terragrunt::{self, Source, UNIT_FILE};
+use crate::terragrunt::{self, Config, Source, UNIT_FILE};
 use crate::tree::Tree;
 use crate::value::Val;
 
@@ -42,12 +42,9 @@ pub(crate) struct Run {
 
 pub(crate) enum RunKind {
     /// What no variable can change is said only of a root's first run.
-    Root {
-        tree: Rc<Tree>,
-        inputs: Block,
-        is_first: bool,
-    },
-    Unit,
+    Root { tree: Rc<Tree>, inputs: Block, is_first: bool },
+    /// With what it says before the outputs of its dependencies are known, and the files that this took.
+    Unit(Box<Config>, Vec<FileId>),
 }
 
 /// The runs of the roots and units among `files`.
@@ -137,9 +134,11 @@ fn units(library: &mut Library<'_>, files: &[&str], runs: &mut Vec<Run>, reached
         }
         let config = library.isolated(Span::new(id, 0..0), |library| {
             let mut reader = terragrunt::Reader::new(library, folder, &no_outputs);
-            reader.read(file).inspect(|_| included.extend(reader.included))
+            let config = reader.read(file)?;
+            included.extend(reader.included);
+            Some((config, reader.files))
         });
-        let Some(config) = config.flatten() else { continue };
+        let Some((config, read)) = config.flatten() else { continue };
         let home =
             if let Source::Folder(home) = config.source(folder) { Tree::load(library, &home) } else { None };
         reached.extend(
@@ -150,8 +149,9 @@ fn units(library: &mut Library<'_>, files: &[&str], runs: &mut Vec<Run>, reached
         );
         let state = config
             .remote_state
+            .as_ref()
             .and_then(|it| State::new(&it.get("backend")?.text()?, it.get("config")?, folder));
-        let (workspace, kind) = (Workspace::Named("default".into()), RunKind::Unit);
+        let (workspace, kind) = (Workspace::Named("default".into()), RunKind::Unit(Box::new(config), read));
         runs.push(Run {
             folder: folder.into(),
             variables: None,
@@ -286,7 +286,8 @@ impl Root<'_> {
     /// The workspaces that the code names. A variable file that is called after one of them is for that one alone.
     fn workspaces(&self, library: &mut Library<'_>, inputs: &Block, file: Option<&String>) -> Vec<Workspace> {
         let mut blocks = self.tree.nodes.iter().flat_map(|node| &node.module.blocks);
-        if !blocks.any(|block| block.references().iter().any(|it| it.address == "terraform.workspace")) {
+        let is_workspace = |it: &Reference| it.address == "terraform.workspace";
+        if !blocks.any(|block| block.mentions("terraform") && block.references().iter().any(is_workspace)) {
             return vec![Workspace::Unknown];
         }
         let given = Given { inputs: inputs.clone(), folders: vec![self.folder.into()], ..Given::default() };
@@ -322,7 +323,7 @@ impl Root<'_> {
             attributes: backend.attributes.iter().filter(|it| is_literal(it)).cloned().collect(),
             ..backend.clone()
         };
-        let (tree, given) = (Tree::of_locals(&Block::default(), self.folder), Given::default());
+        let (tree, given) = (Tree::of_one(Default::default(), self.folder), Given::default());
         let settings =
             Evaluator::new(&tree, &given, &mut FilesOnly(library.files)).body(&backend, 0, &Names::new());
         State::new(backend.label(0), &settings, self.folder)

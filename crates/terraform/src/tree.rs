@@ -74,11 +74,9 @@ impl Tree {
         tree
     }
 
-    /// A root that has only the locals of `file`.
-    pub fn of_locals(file: &Block, folder: &str) -> Self {
-        let mut module = Module::default();
-        module.add(Block { blocks: file.nested("locals").cloned().collect(), ..Block::default() }, false);
-        Self { nodes: vec![Node::root(Arc::new(module), folder)], ..Self::default() }
+    /// A root that calls nothing.
+    pub fn of_one(module: Arc<Module>, folder: &str) -> Self {
+        Self { nodes: vec![Node::root(module, folder)], ..Self::default() }
     }
 
     /// The `module` block that calls `node`, and the node that it stands in.

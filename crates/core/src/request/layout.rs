@@ -43,6 +43,14 @@ impl Request {
 }
 
 impl Layout for Request {
+    fn asks_for(&self, path: &str) -> bool {
+        let Self { changed, builds_all, .. } = self.later.as_deref().unwrap_or(self);
+        let mut from_here = changed.range(path.to_owned()..).take_while(|file| file.starts_with(path));
+        *builds_all
+            || self.is_complete()
+            || from_here.any(|file| file == path || path::below(path, file).is_some())
+    }
+
     fn is_complete(&self) -> bool {
         self.settings.complete
     }

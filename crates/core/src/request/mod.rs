@@ -36,6 +36,10 @@ pub struct Request {
     pub cluster: Option<String>,
     /// The earlier revision, which the `change` rules compare with.
     pub base: Option<Arc<Base>>,
+    /// The files that differ from the base. A chart among them is rendered, though it does not bear on Google Cloud.
+    pub changed: BTreeSet<String>,
+    /// Render every chart.
+    pub(crate) builds_all: bool,
     /// Report only the findings that `base` does not have.
     pub new_only: bool,
     /// Also report what this Config Connector release would break or change.

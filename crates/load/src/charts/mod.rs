@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use iamgate_kustomize::Loader;
-use iamgate_syntax::{FileId, Node, SourceFile, panics, path, words};
+use iamgate_syntax::{FileId, Node, SourceFile, emit, panics, path, words};
 use rustc_hash::FxHashSet;
 
 use self::contents::Chart;
@@ -17,6 +17,7 @@ use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::Group;
 use crate::host::{self, HelmRelease};
+use crate::need::{self, Reach};
 use crate::origin::{Given, Origin};
 use crate::provenance::Values;
 use crate::remote_chart::RemoteChart;
@@ -36,6 +37,8 @@ pub(crate) struct Charts {
     outputs: BTreeMap<HelmRelease, Output>,
     /// The folders of those that some release of has failed.
     failed: FxHashSet<String>,
+    /// The folders of those that some release of was not rendered.
+    unneeded: FxHashSet<String>,
     /// The folders of those that Terraform installs.
     taken: FxHashSet<String>,
 }
@@ -54,6 +57,7 @@ impl Charts {
             by_folder,
             outputs: BTreeMap::new(),
             failed: FxHashSet::default(),
+            unneeded: FxHashSet::default(),
             taken: FxHashSet::default(),
         }
     }
@@ -122,6 +126,32 @@ impl Charts {
         })
     }
 
+    /// Whether `release` is rendered whatever the other units hold. Otherwise only if it [is reached](Self::is_reached).
+    pub fn is_needed(&self, files: &mut Files<'_>, release: &Release) -> bool {
+        let Some(chart) = self.by_folder.get(&release.helm.chart).filter(|_| !release.is_remote) else {
+            return true;
+        };
+        let layout = files.layout;
+        let own_leads = |layer: &Node| need::leads_on(&emit::yaml(layer));
+        let mut inline = release.layers.iter().filter(|it| !release.value_files.contains(&it.span.file));
+        chart.is_named
+            || !layout.releases_of(&chart.folder).is_empty()
+            || layout.asks_for(&chart.folder)
+            || layout.asks_for(&files.source(files.input.origin(release.span).file).path)
+            || !release.helm.set_file.is_empty()
+            || release.bears(files)
+            || files.any_leads(chart.sources.iter().chain(&release.value_files))
+            || inline.any(own_leads)
+            || chart.bears(files)
+    }
+
+    pub fn is_reached(&self, files: &Files<'_>, release: &Release, reach: &Reach) -> bool {
+        let sources = self.by_folder.get(&release.helm.chart).into_iter().flat_map(|chart| &chart.sources);
+        let values = Vec::from_iter(release.layers.iter().map(emit::yaml));
+        let texts = sources.map(|&id| &files.source(id).text).chain(&values).chain([&release.helm.name]);
+        reach.may_cover(release.helm.namespace.as_deref(), texts.map(String::as_str))
+    }
+
     /// Runs Helm for all of `releases` at once.
     pub fn prepare<'r>(&mut self, files: &Files<'_>, releases: impl IntoIterator<Item = &'r Release>) {
         let host = files.host;
@@ -134,29 +164,38 @@ impl Charts {
         }));
     }
 
-    /// The unit of a release that has been [prepared](Self::prepare). Without one, there is a gap.
+    /// The unit of a release. Unless it has been [prepared](Self::prepare) and Helm has rendered it, there is a gap.
     pub fn render(&mut self, files: &mut Files<'_>, release: &Release) -> Option<Group> {
         let Some(chart) = self.by_folder.get(&release.helm.chart).filter(|_| !release.is_remote) else {
             return remote_unit(files, release);
         };
-        let output = self.request(release).map(|request| self.outputs[&request].clone());
-        let gap = match output.unwrap_or_else(|| Ok(Err(release.lacks.clone().unwrap_or_default()))) {
-            Ok(Ok(output)) => {
+        let output = match self.request(release) {
+            Some(request) => self.outputs.get(&request).cloned(),
+            None => Some(Ok(Err(release.lacks.clone().unwrap_or_default()))),
+        };
+        let gap = match output {
+            Some(Ok(Ok(output))) => {
                 return files
                     .isolated(&chart.folder, chart.span, |files| unit(files, chart, release, output));
             }
-            Ok(Err(why)) => failure(files, chart, release, why),
-            Err(why) => gap(chart, Cause::Bug, why),
+            Some(Ok(Err(why))) => failure(files, chart, release, why),
+            Some(Err(why)) => gap(chart, Cause::Bug, why),
+            None => {
+                let gap = gap(chart, Cause::Unneeded, "Helm was not run for it".into());
+                Gap { stake: Stake::None, deployer: release.label.clone(), ..gap }
+            }
         };
+        let folders = if gap.cause == Cause::Unneeded { &mut self.unneeded } else { &mut self.failed };
+        folders.insert(chart.folder.clone());
         files.input.gaps.push(gap);
-        self.failed.insert(chart.folder.clone());
         // What its absent dependencies are given is still known.
         Some(unit(files, chart, release, Vec::new())).filter(|group| !group.resources.is_empty())
     }
 
     /// Adds a gap for each chart that renders, though not with the values that would show what it has of Google Cloud's.
     pub fn account(&self, files: &mut Files<'_>, groups: &[Group]) {
-        let mut by_chart = BTreeMap::<&str, Vec<&Group>>::new();
+        let unneeded = self.unneeded.iter().filter(|it| !self.failed.contains(*it));
+        let mut by_chart = BTreeMap::from_iter(unneeded.map(|folder| (folder.as_str(), Vec::new())));
         for group in groups.iter().filter(|it| it.kind == UnitKind::Chart && !self.failed.contains(&it.path))
         {
             by_chart.entry(&group.path).or_default().push(group);

@@ -73,6 +73,10 @@ impl Deployment {
         }
     }
 
+    pub fn release(&self) -> Option<&Release> {
+        if let Content::Chart(release) = &self.content { Some(release) } else { None }
+    }
+
     /// Equal for two deployments of one folder or chart that give the same objects.
     pub fn digest(&self) -> u64 {
         let content = match &self.content {

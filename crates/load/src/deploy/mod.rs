@@ -22,6 +22,7 @@ use crate::charts::Charts;
 use crate::clusters::{Clusters, Served};
 use crate::files::Files;
 use crate::group::Group;
+use crate::parallel;
 use crate::repository::Repository;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,12 +59,14 @@ pub(crate) struct Followed {
 pub(crate) fn follow(
     files: &mut Files<'_>,
     groups: Vec<Group>,
+    terraform: &[Group],
     kustomizations: &BTreeSet<String>,
     mut charts: Charts,
     clusters: &mut Clusters,
 ) -> Followed {
-    let has_deployers =
-        groups.iter().flat_map(|group| &group.resources).any(|it| Kind::of(&it.node).is_some());
+    let kinds =
+        |group: &Group| parallel::gather(&group.resources, |it, kinds| kinds.extend(Kind::of(&it.node)));
+    let has_deployers = groups.iter().any(|group| !kinds(group).is_empty());
     if !has_deployers && charts.is_empty() {
         return Followed { groups, ..Followed::default() };
     }
@@ -85,6 +88,7 @@ pub(crate) fn follow(
         }
     }
     follower.start_at_charts(false);
+    follower.settle_postponed(terraform);
 
     let (mut followed, taken) = follower.finish();
     let mut groups = written.without(files, &taken);

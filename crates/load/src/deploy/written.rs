@@ -55,6 +55,10 @@ impl Written {
         Self { groups, files, plain }
     }
 
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
     /// Each object that `is_wanted`, with what holds it.
     pub fn objects(&self, files: &Files<'_>, is_wanted: impl Fn(&Node) -> bool) -> Vec<(Holder, Node)> {
         let mut all = Vec::new();

@@ -64,7 +64,7 @@ impl Reason {
             Self::UnusedComponent => "a component that no kustomization uses",
             Self::TerraformState => "Terraform state; check a plan, or the configuration",
             Self::NoTerraformRoot => "no Terraform root reads it",
-            Self::Unrelated => "out of reach, wholly or in part, with nothing of Google Cloud's there",
+            Self::Unrelated => "not read, wholly or in part, with nothing of Google Cloud's there",
             Self::Values => "values that no chart here is rendered with",
             Self::Template | Self::OtherLanguage => "a template, which iamgate does not render",
             Self::Terragrunt => "a Terragrunt stack, or a unit in JSON, which iamgate does not evaluate",

@@ -101,7 +101,7 @@ struct Reader<'r, 'a> {
 
 pub(crate) fn clients<'a>(inventory: &Inventory<'a>, workloads: &[Workload]) -> Vec<Client> {
     let mut clients = Vec::new();
-    for add_on in &ADD_ONS {
+    for add_on in ADD_ONS.iter().filter(|it| inventory.groups().any(|group| group.ends_with(it.group))) {
         let objects =
             inventory.objects.iter().filter(|it| it.group.ends_with(add_on.group) && !it.is_fragment);
         let mut objects = objects.peekable();

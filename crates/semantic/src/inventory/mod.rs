@@ -78,7 +78,7 @@ impl<'a> Inventory<'a> {
         );
         add_terraform_sites(input, &terraformed, &mut sites);
         let places = Places::new(&input.clusters, sites);
-        shelves.values_mut().for_each(|shelf| shelf.sort(&places));
+        parallel::map(shelves.values_mut(), |shelf| shelf.sort(&places));
         Self {
             input,
             objects,
@@ -153,6 +153,11 @@ impl<'a> Inventory<'a> {
             index
         });
         by_label.get(&digest((group, kind, &label.key, label.value.as_str()))).cloned().unwrap_or_default()
+    }
+
+    /// The API group of each kind that has objects.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &'a str> {
+        self.shelves.keys().map(|(group, _)| *group)
     }
 
     pub fn count(&self, group: &str, kind: &str) -> usize {

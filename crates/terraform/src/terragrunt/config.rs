@@ -1,13 +1,14 @@
 //! A configuration file of Terragrunt's, evaluated and merged with those that it includes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use iamgate_syntax::{FileId, Span, Str, path};
 
 use super::functions::Functions;
 use crate::ast::Block;
 use crate::eval::{Evaluator, Given, Names, resolve};
-use crate::module::Library;
+use crate::module::{Library, Shared};
 use crate::tree::Tree;
 use crate::value::Val;
 
@@ -40,19 +41,39 @@ pub(crate) struct Reader<'r, 'f> {
     /// Every file that was read.
     pub files: Vec<FileId>,
     pub included: Vec<String>,
+    /// Something that was read depends on which unit reads it.
+    pub is_personal: bool,
     depth: usize,
     reads: usize,
 }
 
+/// A file as `read_terragrunt_config` gives it, and what was read for that.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    value: Val,
+    files: Vec<FileId>,
+    included: Vec<String>,
+}
+
 impl<'r, 'f> Reader<'r, 'f> {
     pub fn new(library: &'r mut Library<'f>, unit: &'r str, outputs: &'r BTreeMap<Str, Val>) -> Self {
-        Self { library, unit, outputs, files: Vec::new(), included: Vec::new(), depth: 0, reads: 0 }
+        Self {
+            library,
+            unit,
+            outputs,
+            files: Vec::new(),
+            included: Vec::new(),
+            is_personal: false,
+            depth: 0,
+            reads: 0,
+        }
     }
 
     pub fn read(&mut self, file: &str) -> Option<Config> {
         let (folder, content) = (path::parent(file), self.open(file)?);
         if self.depth >= DEEPEST || self.reads > MOST_READS {
             let why = format!("a unit may read {MOST_READS} configurations, {DEEPEST} deep");
+            self.is_personal = true;
             self.library.limit(Span::new(*self.files.last()?, 0..0), why);
             return None;
         }
@@ -62,16 +83,35 @@ impl<'r, 'f> Reader<'r, 'f> {
         Some(config)
     }
 
-    fn open(&mut self, file: &str) -> Option<std::sync::Arc<Block>> {
-        self.reads += 1;
-        self.files.push(self.library.files.open(file)?);
-        self.library.shared(file)
+    pub fn value_of(&mut self, file: &str) -> Option<Val> {
+        if let Some(Reading { value, files, included }) = self.library.configs.get(file).cloned() {
+            self.files.extend(files);
+            self.included.extend(included);
+            return Some(value);
+        }
+        let (was_personal, first) =
+            (std::mem::take(&mut self.is_personal), (self.files.len(), self.included.len()));
+        let value = self.read(file).map(|config| config.as_value());
+        if let Some(value) = value.clone().filter(|_| !self.is_personal) {
+            let files = BTreeSet::from_iter(&self.files[first.0..]).into_iter().copied().collect();
+            let included = BTreeSet::from_iter(&self.included[first.1..]).into_iter().cloned().collect();
+            self.library.configs.insert(file.into(), Reading { value, files, included });
+        }
+        self.is_personal |= was_personal;
+        value
     }
 
-    fn with_includes(&mut self, content: &Block, folder: &str) -> Config {
+    fn open(&mut self, file: &str) -> Option<Arc<Shared>> {
+        self.reads += 1;
+        self.files.push(self.library.files.open(file)?);
+        self.library.shared(file).inspect(|it| self.is_personal |= it.uses_dependencies)
+    }
+
+    fn with_includes(&mut self, file: &Shared, folder: &str) -> Config {
+        let content = &file.content;
         let (mut parents, mut folders, mut exposed) = (Vec::new(), Vec::new(), Vec::new());
         for include in content.nested("include") {
-            let settings = self.evaluate(&Block::default(), folder, &[], Names::new(), |it| {
+            let settings = self.evaluate(&Shared::default(), folder, &[], Names::new(), |it| {
                 it.body(include, 0, &Names::new())
             });
             let file = settings.get("path").and_then(Val::text).map(|written| resolve(folder, &written));
@@ -93,15 +133,15 @@ impl<'r, 'f> Reader<'r, 'f> {
             [(label, only)] if label.is_empty() => only.clone(),
             _ => Val::map(exposed, content.span),
         };
-        let own = self.own(content, folder, &folders, vec![("include".into(), include)]);
+        let own = self.own(file, folder, &folders, vec![("include".into(), include)]);
         let merged = parents.into_iter().rev().filter(|(strategy, _)| strategy != "no_merge");
         merged.fold(own, |child, (strategy, parent)| child.over(parent, strategy == "deep"))
     }
 
-    /// What `work` gives among the locals of `content`.
+    /// What `work` gives among the locals of `file`.
     fn evaluate<T>(
         &mut self,
-        content: &Block,
+        file: &Shared,
         folder: &str,
         includes: &[(Str, String)],
         mut globals: Names,
@@ -110,9 +150,12 @@ impl<'r, 'f> Reader<'r, 'f> {
         let dependency = |(label, outputs): (&Str, &Val)| {
             (label.clone(), Val::object([("outputs", outputs.clone())], outputs.span))
         };
-        globals.push(("dependency".into(), Val::open_map(self.outputs.iter().map(dependency), content.span)));
+        globals.push((
+            "dependency".into(),
+            Val::open_map(self.outputs.iter().map(dependency), file.content.span),
+        ));
         let given = Given { folders: vec![folder.into()], globals, ..Given::default() };
-        let tree = Tree::of_locals(content, folder);
+        let tree = Tree::of_one(file.locals.clone(), folder);
         let mut functions = Functions { reader: self, folder, includes };
         let mut evaluator = Evaluator::new(&tree, &given, &mut functions);
         let result = work(&mut evaluator);
@@ -123,10 +166,11 @@ impl<'r, 'f> Reader<'r, 'f> {
     }
 
     /// What one file says by itself. Its paths start at `folder`, also if it is included from there.
-    fn own(&mut self, content: &Block, folder: &str, includes: &[(Str, String)], globals: Names) -> Config {
+    fn own(&mut self, file: &Shared, folder: &str, includes: &[(Str, String)], globals: Names) -> Config {
+        let content = &file.content;
         let named = content.attributes.iter().find(|it| it.name == "inputs").map(|it| it.name_span);
         let span = named.or(content.blocks.first().map(|it| it.span)).unwrap_or(content.span);
-        self.evaluate(content, folder, includes, globals, |evaluator| {
+        self.evaluate(file, folder, includes, globals, |evaluator| {
             let locals = evaluator.locals(span);
             let mut get = |block: &Block, name| Some(evaluator.eval(block.get(name)?, 0, &Names::new()));
             let place = |written: &Val| Some(resolve(folder, &written.text()?));

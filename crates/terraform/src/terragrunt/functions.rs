@@ -33,7 +33,10 @@ impl Outside for Functions<'_, '_, '_> {
         let text = match name {
             "get_env" => return Some(Val::unknown(&format!("env.{}", first?), span)),
             "get_terragrunt_dir" => absolute(folder),
-            "get_original_terragrunt_dir" => absolute(self.reader.unit),
+            "get_original_terragrunt_dir" => {
+                self.reader.is_personal = true;
+                absolute(self.reader.unit)
+            }
             "get_parent_terragrunt_dir" => absolute(self.included(&first?)?),
             "get_repo_root" => absolute(&self.top()),
             "get_path_from_repo_root" => between(&self.top(), folder)?,
@@ -49,7 +52,7 @@ impl Outside for Functions<'_, '_, '_> {
                 let file = [path::join(&file, UNIT_FILE), file]
                     .into_iter()
                     .find(|it| self.files().peek(it).is_some());
-                return file.map_or_else(otherwise, |file| Some(self.reader.read(&file)?.as_value()));
+                return file.map_or_else(otherwise, |file| self.reader.value_of(&file));
             }
             _ => return None,
         };

@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use wait4::Wait4;
@@ -18,7 +18,7 @@ pub struct Job {
 
 /// Wall and CPU time in seconds, and peak memory in MiB.
 #[derive(Clone, Copy)]
-pub struct Figures([f64; 3]);
+pub struct Figures(pub [f64; 3]);
 
 pub fn medians(jobs: &[Job], runs: usize) -> Result<Vec<Figures>> {
     let mut all = vec![Vec::new(); jobs.len()];
@@ -41,7 +41,21 @@ impl Job {
         self.program.file_name().unwrap_or_default().display()
     }
 
-    fn run(&self) -> Result<Figures> {
+    /// The CPU time of the program without the programs that it starts, to a hundredth of a second. It needs Linux.
+    pub fn own_cpu(&self) -> Result<f64> {
+        let mut child = self.command()?.spawn()?;
+        loop {
+            let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id()))?;
+            let fields = Vec::from_iter(status.rsplit(") ").next().unwrap_or_default().split(' '));
+            if fields[0] == "Z" {
+                child.wait()?;
+                return Ok((fields[11].parse::<f64>()? + fields[12].parse::<f64>()?) / 100.0);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    pub fn command(&self) -> Result<Command> {
         let stdin = self.stdin.as_ref().map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
         let mut command = Command::new(&self.program);
         command
@@ -50,7 +64,11 @@ impl Job {
             .stdin(stdin)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let started = Instant::now();
+        Ok(command)
+    }
+
+    fn run(&self) -> Result<Figures> {
+        let (mut command, started) = (self.command()?, Instant::now());
         let used = command.spawn()?.wait4()?;
         let wall = started.elapsed();
         // Status 1 is for findings.

@@ -2,6 +2,7 @@
 
 mod measure;
 mod reference;
+mod repositories;
 mod shapes;
 
 use std::path::{Path, PathBuf};
@@ -23,6 +24,9 @@ pub struct Options {
     /// Measure only the inputs whose name has this
     #[arg(long, default_value = "")]
     only: String,
+    /// Also measure at the root of each git repository in this folder
+    #[arg(long, value_name = "FOLDER")]
+    repositories: Option<PathBuf>,
     /// Only write the inputs
     #[arg(long)]
     prepare: bool,
@@ -43,7 +47,8 @@ pub fn run(options: &Options) -> Result<()> {
     let bench = Bench { folder, iamgate: release_binary()?, options };
     bench.against_peers()?;
     bench.asking()?;
-    bench.growth()
+    bench.growth()?;
+    options.repositories.iter().try_for_each(|all| bench.repositories(all))
 }
 
 struct Bench<'a> {
@@ -54,9 +59,8 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn against_peers(&self) -> Result<()> {
-        let cores = std::thread::available_parallelism()?.to_string();
-        let kubeconform =
-            ["-strict", "-ignore-missing-schemas", "-n", &cores, "-schema-location", reference::SCHEMAS];
+        let kubeconform = self.kubeconform_flags()?;
+        let kubeconform = Vec::from_iter(kubeconform.iter().map(String::as_str));
         let peer = |program: &str, args: &[&str], input: &str| {
             let path = tools::on_path(program);
             path.is_none().then(|| eprintln!("{program} is not on PATH, and is left out"));
@@ -105,22 +109,30 @@ impl Bench<'_> {
 
     fn growth(&self) -> Result<()> {
         println!(
-            "\n| Input | Command | Times the size | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|---|"
+            "\n| Input | Command | Wall | CPU | Memory | Wall ratio | CPU ratio | Memory ratio |\n|---|---|---|---|---|---|---|---|"
         );
-        let fleet = ("500,000 objects", "fleet", 50_000, 10, &["check"][..]);
-        let shapes = shapes::SHAPES
-            .iter()
-            .map(|shape| (shape.title, shape.name, shape.size, shape.factor, shape.commands));
-        for (title, name, size, factor, commands) in [fleet].into_iter().chain(shapes) {
+        let checked = [("500,000 objects", "fleet", 50_000)].into_iter().chain(reference::SHAPES);
+        let checked = checked.map(|(title, name, size)| (title, name, size, &["check"][..]));
+        let shapes = shapes::SHAPES.iter().map(|shape| (shape.title, shape.name, shape.size, shape.commands));
+        for (title, name, size, commands) in checked.chain(shapes) {
             for command in commands.iter().filter(|_| title.contains(&self.options.only)) {
                 let args: Vec<&str> = command.split(' ').collect();
-                let jobs = [size, size * factor]
+                let jobs = [size, size * shapes::FACTOR]
                     .map(|size| self.job(&self.iamgate, &args, &format!("{name}-{size}")));
                 let [small, large]: [Figures; 2] = medians(&jobs, self.options.runs)?[..].try_into()?;
-                println!("| {title} | `{command}` | {factor} | {large} | {} |", large.over(&small));
+                println!("| {title} | `{command}` | {large} | {} |", large.over(&small));
             }
         }
         Ok(())
+    }
+
+    /// Strict, on every core, and with local schemas only.
+    fn kubeconform_flags(&self) -> Result<Vec<String>> {
+        let cores = std::thread::available_parallelism()?.to_string();
+        let schemas = self.folder.join(reference::SCHEMAS).display().to_string();
+        Ok(["-strict", "-ignore-missing-schemas", "-n", &cores, "-schema-location", &schemas]
+            .map(String::from)
+            .into())
     }
 
     fn check(&self, input: &str) -> Job {

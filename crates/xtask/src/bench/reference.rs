@@ -7,9 +7,16 @@ use anyhow::{Context, Result};
 use iamgate_syntax::{Dialect, FileId, SourceFile};
 use serde_json::{Value, json};
 
+use super::shapes::FACTOR;
 use crate::{command, run};
 
 pub const SCHEMAS: &str = "schemas/{{ .ResourceKind }}_{{ .ResourceAPIVersion }}.json";
+
+/// Those of the reference data: the title at the larger size, the name, and the smaller size.
+pub const SHAPES: [(&str, &str, usize); 2] = [
+    ("10,000 tenants with one account name", "tenants", 1000),
+    ("10,000 grants to service agents", "agents", 1000),
+];
 
 /// For conftest: three rules, each about one object.
 const POLICY: &str = r#"package main
@@ -42,6 +49,12 @@ pub fn prepare(reference: &Path, folder: &Path) -> Result<()> {
             .arg(objects.to_string()))
     };
     [5, 50_000, 500_000].into_iter().try_for_each(|objects| fleet(&format!("fleet-{objects}"), objects))?;
+    for (_, shape, size) in SHAPES {
+        for size in [size, size * FACTOR] {
+            let (script, top) = (reference.join("tools/shapes.py"), folder.join(format!("{shape}-{size}")));
+            run(command("python3").arg(script).arg(shape).arg(top).arg(size.to_string()))?;
+        }
+    }
     let files = names(&folder.join("fleet-50000"))?
         .into_iter()
         .map(|name| fs::read(folder.join("fleet-50000").join(name)));
@@ -69,7 +82,7 @@ pub fn write(file: &Path, text: &str) -> Result<()> {
     Ok(fs::write(file, text)?)
 }
 
-fn names(folder: &Path) -> Result<Vec<String>> {
+pub fn names(folder: &Path) -> Result<Vec<String>> {
     let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names = entries.collect::<Result<Vec<_>>>()?;
     names.sort();

@@ -10,12 +10,13 @@ pub struct Shape {
     /// At the larger size.
     pub title: &'static str,
     pub name: &'static str,
-    /// It is measured at `size`, and at `factor` times that.
+    /// It is measured at `size`, and at [`FACTOR`] times that.
     pub size: usize,
-    pub factor: usize,
     pub commands: &'static [&'static str],
     files: fn(usize) -> Vec<(String, String)>,
 }
+
+pub const FACTOR: usize = 10;
 
 const CHECK: &[&str] = &["check"];
 const WHO_CAN: &[&str] = &["who-can secretmanager.versions.access --on projects/acme-apps/secrets/db"];
@@ -31,63 +32,55 @@ pub const SHAPES: [Shape; 11] = [
         title: "2,500 environments with the same names",
         name: "environments",
         size: 250,
-        factor: 10,
         commands: &["check", "graph"],
         files: environments,
     },
     Shape {
         title: "40,000 objects, each faulty",
         name: "faulty",
-        size: 10_000,
-        factor: 4,
+        size: 4000,
         commands: CHECK,
         files: |size| one_file(size, faulty),
     },
     Shape {
         title: "The same as one line of JSON",
         name: "minified",
-        size: 10_000,
-        factor: 4,
+        size: 4000,
         commands: CHECK,
         files: minified,
     },
     Shape {
         title: "20,000 references, each a near miss",
         name: "near",
-        size: 5000,
-        factor: 4,
+        size: 2000,
         commands: CHECK,
         files: |size| one_file(size, near_miss),
     },
     Shape {
         title: "One account with 10,000 grants",
         name: "grants",
-        size: 2500,
-        factor: 4,
+        size: 1000,
         commands: CHECK,
         files: grants,
     },
     Shape {
         title: "500 overlays on a base of 60 objects",
         name: "overlays",
-        size: 125,
-        factor: 4,
+        size: 50,
         commands: CHECK,
         files: overlays,
     },
     Shape {
         title: "A chain of 40,000 references",
         name: "chain",
-        size: 10_000,
-        factor: 4,
+        size: 4000,
         commands: CHECK,
         files: |size| one_file(size, link),
     },
     Shape {
         title: "40,000 suppressions in one file",
         name: "suppressed",
-        size: 10_000,
-        factor: 4,
+        size: 4000,
         commands: CHECK,
         files: |size| one_file(size, suppressed),
     },
@@ -95,7 +88,6 @@ pub const SHAPES: [Shape; 11] = [
         title: "10,000 objects to order, with 2,500 APIs and agents",
         name: "services",
         size: 250,
-        factor: 10,
         commands: ORDER,
         files: |size| one_file(size, service),
     },
@@ -103,7 +95,6 @@ pub const SHAPES: [Shape; 11] = [
         title: "A chain of 20,000 Token Creators",
         name: "impersonation",
         size: 2000,
-        factor: 10,
         commands: WHO_CAN,
         files: |size| one_file(size, impersonator),
     },
@@ -111,7 +102,6 @@ pub const SHAPES: [Shape; 11] = [
         title: "20,000 accounts with a grant, under one project-wide Token Creator",
         name: "project-wide",
         size: 2000,
-        factor: 10,
         commands: WHO_CAN,
         files: |size| one_file(size, reader),
     },
@@ -119,7 +109,7 @@ pub const SHAPES: [Shape; 11] = [
 
 pub fn prepare(folder: &Path) -> Result<()> {
     for shape in &SHAPES {
-        for size in [shape.size, shape.size * shape.factor] {
+        for size in [shape.size, shape.size * FACTOR] {
             let top = folder.join(format!("{}-{size}", shape.name));
             (shape.files)(size).iter().try_for_each(|(path, text)| write(&top.join(path), text))?;
         }

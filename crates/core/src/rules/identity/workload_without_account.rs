@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
-    let idle = idle_accounts(cx);
+    let idle = std::cell::LazyCell::new(|| idle_accounts(cx));
     for workload in &cx.graph.workloads {
         let (object, name) = (cx.object(workload.resource), workload.account_name.as_ref());
         let runs_as = workload.account.and_then(|account| cx.graph.kubernetes_account(account));

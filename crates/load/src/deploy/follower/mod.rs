@@ -2,12 +2,14 @@
 //!
 //! All that follows from one holder is a *tree*. A tree whose holder turns out to be deployed by another is dropped.
 
+mod charts;
 mod outcome;
 
 use iamgate_model::{ClusterId, digest};
 use iamgate_syntax::{Node, Span, limits};
 use rustc_hash::FxHashSet;
 
+use self::charts::Postponed;
 use self::outcome::{Outcome, Tree};
 use super::deployment::{Content, Deployment, Destination, Reader, Unfollowed};
 use super::stores::Stores;
@@ -60,6 +62,7 @@ pub(super) struct Follower<'a, 'f> {
     clusters: &'a mut Clusters,
     stores: Stores,
     waiting: Vec<Pending>,
+    postponed: Postponed,
     seen: FxHashSet<(Tree, u64)>,
     objects: usize,
     outcome: Outcome,
@@ -84,6 +87,7 @@ impl<'a, 'f> Follower<'a, 'f> {
             clusters,
             stores,
             waiting,
+            postponed: Postponed::default(),
             seen,
             objects: 0,
             outcome,
@@ -133,39 +137,6 @@ impl<'a, 'f> Follower<'a, 'f> {
         }
     }
 
-    /// Renders the charts that no deployer has named, and follows them: those of deployers, or else the others.
-    pub fn start_at_charts(&mut self, of_deployers: bool) {
-        let is_free = |folder: &str| !self.outcome.has_taken(&Holder::Chart(folder.into()));
-        let releases = self.charts.unnamed(self.files, of_deployers, is_free);
-        self.charts.prepare(self.files, &releases);
-        for release in releases {
-            let holder = Holder::Chart(release.helm.chart.clone());
-            let (tree, earlier_gaps) = (self.outcome.plant(&holder), self.files.input.gaps.len());
-            let group = self.charts.render(self.files, &release);
-            self.outcome.take_gaps(tree, self.files, earlier_gaps);
-            let Some(group) = group else { continue };
-            if !group.resources.iter().any(|it| Kind::of(&it.node).is_some()) {
-                self.outcome.add(tree, group, None);
-                continue;
-            }
-            let root = format!("{} {}", holder.place(), group.release.as_deref().unwrap_or_default());
-            let mut homes = self.clusters.of_group(self.files.layout, &group);
-            homes.extend(homes.is_empty().then(|| self.clusters.of_folder(&root)));
-            for home in homes.into_iter().map(Some) {
-                let trail = Trail {
-                    tree,
-                    home,
-                    parent: None,
-                    root: root.clone(),
-                    holder: group.path.clone(),
-                    ancestors: Vec::new(),
-                };
-                self.absorb(Group { cluster: home, ..group.clone() }, &trail, None);
-            }
-        }
-        self.run();
-    }
-
     pub fn run(&mut self) {
         while !self.waiting.is_empty() {
             let mut deployments = Vec::new();
@@ -174,16 +145,17 @@ impl<'a, 'f> Follower<'a, 'f> {
                 deployments.extend(self.read(pending));
                 self.outcome.take_gaps(tree, self.files, earlier_gaps);
             }
-            let releases = deployments.iter().filter_map(|(deployment, ..)| match &deployment.content {
-                Content::Chart(release) => Some(&**release),
-                _ => None,
-            });
-            self.charts.prepare(self.files, releases);
-            for (deployment, claim, trail) in deployments {
-                let earlier_gaps = self.files.input.gaps.len();
-                self.deploy(&deployment, &claim, &trail);
-                self.outcome.take_gaps(trail.tree, self.files, earlier_gaps);
-            }
+            let deployments = self.postpone_unneeded(deployments);
+            self.charts.prepare(self.files, deployments.iter().filter_map(|(it, ..)| it.release()));
+            self.deploy_all(deployments);
+        }
+    }
+
+    fn deploy_all(&mut self, deployments: Vec<(Deployment, Claim, Trail)>) {
+        for (deployment, claim, trail) in deployments {
+            let earlier_gaps = self.files.input.gaps.len();
+            self.deploy(&deployment, &claim, &trail);
+            self.outcome.take_gaps(trail.tree, self.files, earlier_gaps);
         }
     }
 

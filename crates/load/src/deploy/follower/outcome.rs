@@ -57,6 +57,10 @@ impl Outcome {
         self.groups.push((tree, group, digest));
     }
 
+    pub fn groups(&self) -> impl Iterator<Item = &Group> {
+        self.groups.iter().map(|(_, group, _)| group)
+    }
+
     /// Makes the gaps from position `first` on those of `tree`. A template is one for whatever reads its file.
     pub fn take_gaps(&mut self, tree: Tree, files: &mut Files<'_>, first: usize) {
         let own = files.input.gaps.extract_if(first.., |gap| gap.cause != Cause::Template);
