@@ -1,8 +1,9 @@
 //! A copy of a chart with the dependencies that its folder lacks. Nothing is written into the user's folders.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use iamgate_core::HelmRelease;
@@ -11,11 +12,28 @@ use tempfile::TempDir;
 
 use crate::files;
 
-/// `None` if the chart can be rendered where it is.
-pub fn with_dependencies(release: &HelmRelease) -> Result<Option<TempDir>> {
-    if release.local_dependencies.is_empty() && release.absent_dependencies.is_empty() {
-        return Ok(None);
+/// The copies that have been made, by the chart and what it lacks. The releases of a chart share one.
+#[derive(Default)]
+pub struct Copies(Mutex<BTreeMap<Parts, Arc<TempDir>>>);
+
+type Parts = (String, Vec<(String, String)>, Vec<String>);
+
+impl Copies {
+    /// `None` if the chart can be rendered where it is.
+    pub fn of(&self, release: &HelmRelease) -> Result<Option<Arc<TempDir>>> {
+        let HelmRelease { chart, local_dependencies: local, absent_dependencies: absent, .. } = release;
+        if local.is_empty() && absent.is_empty() {
+            return Ok(None);
+        }
+        let mut made = self.0.lock().expect("nothing panics while it is held");
+        Ok(Some(match made.entry((chart.clone(), local.clone(), absent.clone())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(Arc::new(with_dependencies(release)?)).clone(),
+        }))
     }
+}
+
+fn with_dependencies(release: &HelmRelease) -> Result<TempDir> {
     let folder = tempfile::Builder::new().prefix("iamgate-chart").tempdir()?;
     copy(&release.chart, folder.path())?;
     for (place, source) in &release.local_dependencies {
@@ -26,7 +44,7 @@ pub fn with_dependencies(release: &HelmRelease) -> Result<Option<TempDir>> {
         fs::create_dir_all(folder.path().join(place))?;
         fs::write(folder.path().join(place).join("Chart.yaml"), stand_in.to_string())?;
     }
-    Ok(Some(folder))
+    Ok(folder)
 }
 
 /// Copies a file or a folder.

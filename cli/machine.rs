@@ -25,6 +25,7 @@ pub struct Machine {
     remotes: Mutex<BTreeMap<PathBuf, Vec<String>>>,
     /// What `Host::top` has answered, by folder.
     tops: Mutex<HashMap<String, Option<String>>>,
+    charts: chart::Copies,
     /// What Helm gave for the base, and will be asked for again.
     kept: Mutex<BTreeMap<HelmRelease, Result<Vec<u8>, String>>>,
     progress: Progress,
@@ -48,8 +49,8 @@ impl Machine {
     }
 
     fn bounded(bounds: Vec<PathBuf>, in_repository: bool) -> Self {
-        let (remotes, tops, kept) = Default::default();
-        Self { bounds, in_repository, remotes, tops, kept, progress: Progress::start() }
+        let (remotes, tops, charts, kept) = Default::default();
+        Self { bounds, in_repository, remotes, tops, charts, kept, progress: Progress::start() }
     }
 
     /// Renders a release that the base and the present revision have alike, once for the two.
@@ -123,8 +124,7 @@ impl Host for Machine {
             return output.clone();
         }
         let mut helm = Command::new("helm");
-        let copy =
-            chart::with_dependencies(release).map_err(|why| format!("cannot add its dependencies: {why}"))?;
+        let copy = self.charts.of(release).map_err(|why| format!("cannot add its dependencies: {why}"))?;
         let folder =
             copy.as_ref().map_or_else(|| as_argument(&release.chart), |copy| files::absolute(copy.path()));
         helm.arg("template").arg(files::on_disk(&folder));

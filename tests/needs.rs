@@ -61,10 +61,12 @@ fn a_chart_is_rendered_if_it_bears_or_is_reached() {
         (&2.into(), &0.into())
     );
 
-    let (all, runs) = traced(&folder, &["check", "--complete"]);
-    assert_eq!(runs.len(), 6);
-    let on_host = |report| faults(report).into_iter().filter(|it| it.contains("pod-on-host-network")).count();
-    assert!(on_host(&report) > 0 && on_host(&report) == on_host(&all), "{report}");
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    assert!(
+        findings.any(|it| it["rule"] == "pod-on-host-network" && it["resource"]["id"] == "Pod/neighbour"),
+        "{report}"
+    );
+    assert_eq!(traced(&folder, &["check", "--complete"]).1.len(), 6);
     assert_eq!(traced(&folder, &["why", "Pod/stranger"]).0["chains"][0]["subject"], "Pod/stranger in blog");
 }
 

@@ -53,7 +53,10 @@ fn each_report_of_one_run_is_what_its_format_prints() {
 
 #[test]
 fn markdown_fits_in_a_comment_keeps_the_errors_and_counts_what_it_cut() {
-    let warnings = Vec::from_iter((0..900).map(|at| grant(&format!("team-{at}"), "browsr"))).join("\n---\n");
+    let warnings = Vec::from_iter(
+        (0..900).map(|at| grant(&format!("team-{at}"), "browsr").replace("ops@", &format!("team-{at}@"))),
+    )
+    .join("\n---\n");
     let error = grant("last", "browser").replace("group:", "grop:");
     let printed = Folder::with([("a.yaml", warnings), ("z.yaml", error)])
         .run(&["check", "--format", "markdown"])

@@ -269,6 +269,6 @@ fn a_replacement_inside_a_string_goes_to_the_real_one() {
     let kustomization = "resources: [a.yaml]\nreplacements:\n- source: {kind: ServiceAccount}\n  \
         targets: [{select: {name: app}, fieldPaths: [data.config.account]}]";
     let folder = Folder::with([("a.yaml", &*objects), ("kustomization.yaml", kustomization)]);
-    let report = run(&mut folder.iamgate_with_tools(&["check", "--format", "json"]), "").json();
+    let report = run(&mut folder.iamgate_with_tools(&["check", "--complete", "--format", "json"]), "").json();
     assert_eq!((faults(&report), &report["summary"]["resources"]), (vec![], &2.into()), "{report}");
 }

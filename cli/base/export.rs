@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use iamgate_core::{Bundle, Source};
 use iamgate_syntax::path;
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::files;
@@ -134,17 +135,19 @@ impl Export {
     fn copy_batch(&self, git: &Git, batch: &[&Entry]) -> Result<()> {
         let reply = git.output(&["cat-file", "--batch"], &ids(batch.iter().copied()))?;
         let mut rest = &reply[..];
+        let mut contents = Vec::new();
         for entry in batch {
             let content = blob(&mut rest).with_context(|| format!("{} is missing", entry.path.display()))?;
-            let file = self.make_room(entry)?;
             #[cfg(unix)]
             if entry.mode == LINK {
-                std::os::unix::fs::symlink(files::from_bytes(content), file)?;
+                std::os::unix::fs::symlink(files::from_bytes(content), self.make_room(entry)?)?;
                 continue;
             }
-            fs::write(file, content)?;
+            contents.push((entry, content));
         }
-        Ok(())
+        contents
+            .into_par_iter()
+            .try_for_each(|(entry, content)| Ok(fs::write(self.make_room(entry)?, content)?))
     }
 
     fn copy_large(&self, git: &Git, entry: &Entry, size: u64) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A copy of some files, seen under the paths of the originals.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -40,9 +40,9 @@ impl<'a> Mirror<'a> {
     }
 
     /// Has the work tree's downloads serve the copy's `sources`, and returns what they cannot serve.
-    pub fn borrow_downloads(&mut self, sources: &[Source]) -> Vec<Gap> {
+    pub fn borrow_downloads(&mut self, sources: &[Source], changed: &BTreeSet<String>) -> Vec<Gap> {
         let mut gaps = Vec::new();
-        self.modules = Modules::lend(sources, self, self.present, &mut gaps);
+        self.modules = Modules::lend(sources, changed, self, self.present, &mut gaps);
         self.dependencies = Dependencies::lend(sources, self, self.present, &mut gaps);
         gaps
     }

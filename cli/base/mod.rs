@@ -87,7 +87,7 @@ impl Comparison<'_> {
         before.sources.extend(after.sources.iter().filter(|source| is_plan(source)).cloned());
 
         request.changed = differences(&before.sources, &after.sources);
-        let mut gaps = mirror.borrow_downloads(&before.sources);
+        let mut gaps = mirror.borrow_downloads(&before.sources, &request.changed);
         for (place, reason) in export.iter().flat_map(|export| &export.lacking) {
             gaps.extend(self.name_of(&original.join(place)).map(|path| Gap { path, reason: reason.clone() }));
         }

@@ -20,12 +20,30 @@ pub struct Modules {
 
 impl Modules {
     /// `sources` are the base's. A call that cannot be served, and that the change touches, is added to `gaps`.
-    pub fn lend(sources: &[Source], base: &dyn Host, present: &dyn Host, gaps: &mut Vec<Gap>) -> Self {
+    pub fn lend(
+        sources: &[Source],
+        changed: &BTreeSet<String>,
+        base: &dyn Host,
+        present: &dyn Host,
+        gaps: &mut Vec<Gap>,
+    ) -> Self {
         let configurations = sources
             .iter()
             .map(Source::path)
             .filter(|file| FileKind::of(file) == Some(FileKind::Configuration));
         let folders: BTreeSet<&str> = configurations.map(path::parent).collect();
+        let may_call = |file: &String| {
+            let has_call = |host: &&dyn Host| {
+                host.read(file).is_some_and(|text| memchr::memmem::find(&text, b"source").is_some())
+            };
+            FileKind::of(file) == Some(FileKind::Configuration) && [base, present].iter().any(has_call)
+        };
+        // With the same calls in both revisions and nothing downloaded, reading both again would show nothing.
+        if !changed.iter().any(may_call)
+            && folders.iter().all(|root| present.read(&record_of(root)).is_none())
+        {
+            return Self::default();
+        }
         let mut earlier = Reader { host: base, with_downloads: true, files: Vec::new() };
         let mut asked = iamgate_terraform::remote_calls(&mut Library::new(&mut earlier), &folders);
         asked.retain(|_, calls| !calls.is_empty());

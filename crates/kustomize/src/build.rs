@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use iamgate_syntax::{FileId, Node, SourceFile, Span, path};
+use iamgate_syntax::{FileId, Node, SourceFile, Span, Str, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Resource;
 use crate::fields::Config;
 use crate::kustomization::{FILE_NAMES, is_remote};
-use crate::vars::Var;
 
 /// The objects of one build. kustomize itself takes half a minute for 4,000.
 const MAX_RESOURCES: usize = 100_000;
@@ -42,6 +41,14 @@ pub struct Build {
     pub copied: FxHashSet<Span>,
     pub(crate) config: Config,
     pub(crate) vars: Vec<Arc<Var>>,
+}
+
+/// The object that it is read from has its name among its own `vars`.
+#[derive(Clone, Debug)]
+pub(crate) struct Var {
+    pub name: Str,
+    pub span: Span,
+    pub field: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -49,6 +49,12 @@ impl FieldSpec {
             && (self.group.is_empty() || self.group == resource.group_and_version().0)
     }
 
+    /// Whether its path, on the way through `resource`, comes to a number.
+    pub fn has_position_in(&self, resource: &Resource) -> bool {
+        let position = self.path.iter().position(|part| part.parse::<usize>().is_ok());
+        position.is_some_and(|at| self.matches(resource) && exists(&resource.node, &self.path[..at]))
+    }
+
     /// Calls `change` with each field that this names, passing through lists. A field that is
     /// created is null, and is said to stand at `cause`.
     pub fn apply(&self, resource: &mut Resource, cause: Span, change: &mut dyn FnMut(&mut Node)) {

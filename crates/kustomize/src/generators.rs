@@ -99,7 +99,7 @@ impl Step<'_, '_> {
 
     /// Adds a generated object, or merges it into the one that it overrides.
     fn absorb(&mut self, made: Resource, generator: &Node) {
-        let behavior = generator.text("behavior").filter(|&behavior| behavior != "create");
+        let behavior = generator.text("behavior").filter(|&behavior| matches!(behavior, "merge" | "replace"));
         let partial = self.is_partial();
         let overridden = self
             .build
@@ -111,6 +111,9 @@ impl Step<'_, '_> {
                 if behavior == "replace" {
                     old.node.remove("data");
                 }
+                // The generated object takes the old one's place, and inherits only its `data` and metadata.
+                old.node.remove("stringData");
+                made.node.entry("type").inspect(|it| old.node.set("type", it.key_span, it.value.clone()));
                 extend(&mut old.node, "data", made.node.entries_at(&["data"]));
                 for (field, metadata) in ["labels", "annotations"]
                     .into_iter()

@@ -12,7 +12,11 @@ pub(crate) fn object(resource: &mut Resource, patch: &Node, options: Option<&Nod
         return false;
     }
     let allows = |option| options.is_some_and(|options| options.flag(option));
-    let keyed = is_built_in(resource.group_and_version().0);
+    // kustomize has no schema of the workloads' retired versions, and without one it replaces lists whole.
+    let keyed = match resource.group_and_version() {
+        ("apps" | "extensions", "v1beta1" | "v1beta2") => false,
+        (group, _) => is_built_in(group),
+    };
     let before = resource.node.clone();
     if allows("allowNameChange") || allows("allowKindChange") {
         resource.remember();

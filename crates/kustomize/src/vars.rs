@@ -6,19 +6,11 @@ use iamgate_syntax::{Data, Node, Span, Str};
 use rustc_hash::FxHashMap;
 
 use crate::Resource;
-use crate::build::{Build, Problem, ProblemKind, Step};
+use crate::build::{Build, Problem, ProblemKind, Step, Var};
 use crate::fields::FieldSpec;
 use crate::kustomization::Fields;
 use crate::replacements::segments;
 use crate::resource::retext;
-
-/// The object that it is read from has its name among its own `vars`.
-#[derive(Clone, Debug)]
-pub(crate) struct Var {
-    name: Str,
-    span: Span,
-    field: String,
-}
 
 /// The fields that kustomize looks in, unless `configurations` name more.
 static BUILT_IN: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
@@ -99,6 +91,22 @@ pub(crate) fn resolve(build: &mut Build) {
         let is_new =
             !fields.iter().any(|it| it.path == spec.path && (it.kind.is_empty() || it.kind == spec.kind));
         fields.extend(is_new.then(|| FieldSpec { create: false, ..spec.clone() }));
+    }
+    for spec in &fields {
+        if let Some(refused) = build.resources.iter().find(|it| spec.has_position_in(it)) {
+            let message = format!(
+                "`varReference` has a position in `{}`, which kustomize refuses on {}",
+                spec.path.join("/"),
+                refused.name()
+            );
+            let help = Some("leave the numbers out: a path leads through every item of a list".into());
+            build.problems.push(Problem {
+                kind: ProblemKind::Invalid,
+                span: build.vars[0].span,
+                message,
+                help,
+            });
+        }
     }
     for resource in &mut build.resources {
         for spec in &fields {

@@ -1,6 +1,6 @@
 //! Traces the lines that Helm prints back to their template.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use iamgate_syntax::{FileId, SourceFile, Span, diff};
 use similar::DiffOp;
@@ -11,7 +11,8 @@ use crate::provenance::{Contribution, Values};
 #[derive(Debug)]
 pub(crate) struct Attribution {
     pub template: FileId,
-    lines: Vec<usize>,
+    /// Few documents have a finding, so this is worked out when it is first asked for.
+    lines: OnceLock<Vec<usize>>,
     /// What the template was rendered with, if that is known.
     values: Option<Arc<Values>>,
 }
@@ -57,13 +58,12 @@ fn align(rendered: &SourceFile, template: &SourceFile) -> Vec<usize> {
 }
 
 impl Attribution {
-    pub fn new(
-        rendered: &SourceFile,
-        template: FileId,
-        text: &SourceFile,
-        values: Option<Arc<Values>>,
-    ) -> Self {
-        Self { template, lines: align(rendered, text), values }
+    pub fn new(template: FileId, values: Option<Arc<Values>>) -> Self {
+        Self { template, lines: OnceLock::new(), values }
+    }
+
+    fn lines(&self, rendered: FileId, files: &[SourceFile]) -> &[usize] {
+        self.lines.get_or_init(|| align(&files[rendered.0 as usize], &files[self.template.0 as usize]))
     }
 
     /// The values that the text at `span` is made of.
@@ -71,7 +71,7 @@ impl Attribution {
         let (rendered, template) = (&files[span.file.0 as usize], &files[self.template.0 as usize]);
         let number = rendered.line_of(span.start);
         let (line, Some(values), Some(&written_at)) =
-            (rendered.line_range(number), &self.values, self.lines.get(number - 1))
+            (rendered.line_range(number), &self.values, self.lines(span.file, files).get(number - 1))
         else {
             return Vec::new();
         };
@@ -84,8 +84,8 @@ impl Attribution {
 
     pub fn place(&self, span: Span, files: &[SourceFile]) -> Span {
         let (rendered, template) = (&files[span.file.0 as usize], &files[self.template.0 as usize]);
-        let number =
-            self.lines.get(rendered.line_of(span.start) - 1).or(self.lines.last()).copied().unwrap_or(1);
+        let lines = self.lines(span.file, files);
+        let number = lines.get(rendered.line_of(span.start) - 1).or(lines.last()).copied().unwrap_or(1);
         let line = template.line_range(number);
         let (text, written) = (&template.text[line.clone()], rendered.slice(span));
         // The same text if the template has it, or else the value that holds the template's action.

@@ -32,8 +32,8 @@ pub(crate) struct Files<'a> {
     bearing_paths: Option<Vec<String>>,
     /// Whether each file that was asked about may lead to something that bears.
     leading: FxHashMap<FileId, bool>,
-    /// The texts that are leads in this input, besides those that always are.
-    leads: Option<Vec<&'static str>>,
+    /// Whether any file has each text that was looked for.
+    texts: FxHashMap<&'static str, bool>,
     /// What each file of a chart's values holds, once it has been read.
     values: FxHashMap<FileId, Result<Node, String>>,
 }
@@ -91,7 +91,7 @@ impl<'a> Files<'a> {
             bearing: FxHashMap::default(),
             bearing_paths: None,
             leading: FxHashMap::default(),
-            leads: None,
+            texts: FxHashMap::default(),
             values: FxHashMap::default(),
         }
     }
@@ -136,14 +136,14 @@ impl<'a> Files<'a> {
     /// Whether a unit that is made from `ids` may lead to something that bears on Google Cloud, or is asked for anyway.
     pub fn any_leads<'i>(&mut self, ids: impl IntoIterator<Item = &'i FileId>) -> bool {
         let all = &self.input.files;
-        let more = self.leads.get_or_insert_with(|| {
-            let is_there = |(_, beside): &(&str, &str)| all.iter().any(|file| file.contains(beside));
-            need::LEADS_BESIDE.into_iter().filter(is_there).map(|(lead, _)| lead).collect()
-        });
-        let leads = |file: &SourceFile| {
+        let mut is_there =
+            |text| *self.texts.entry(text).or_insert_with(|| all.iter().any(|file| file.contains(text)));
+        let mut leads = |file: &SourceFile| {
             self.layout.asks_for(&file.path)
                 || need::leads_on(&file.text)
-                || more.iter().any(|it| file.contains(it))
+                || need::LEADS_BESIDE
+                    .into_iter()
+                    .any(|(lead, beside)| file.contains(lead) && is_there(beside))
         };
         ids.into_iter().any(|id| *self.leading.entry(*id).or_insert_with(|| leads(&all[id.0 as usize])))
     }

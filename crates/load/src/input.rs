@@ -166,7 +166,7 @@ impl Input {
     /// What bears on Google Cloud and could not be read.
     pub fn gaps(&self) -> Vec<Unchecked> {
         let unread = |fault: &Fault| Unchecked {
-            file: self.source(self.origin(fault.span)).path.clone(),
+            file: self.path_of(fault.span).into(),
             reason: fault.message.clone(),
         };
         let gaps = self.gaps.iter().filter(|gap| gap.stake == Stake::Bears).map(Gap::unchecked);
@@ -192,6 +192,11 @@ impl Input {
     /// The file that a user would edit: for rendered text, its template.
     pub fn origin_of(&self, file: FileId) -> FileId {
         self.rendered.get(&file).and_then(Option::as_ref).map_or(file, |attribution| attribution.template)
+    }
+
+    /// The path of that file.
+    pub fn path_of(&self, span: Span) -> &str {
+        &self.files[self.origin_of(span.file).0 as usize].path
     }
 
     pub fn is_rendered(&self, file: FileId) -> bool {

@@ -25,11 +25,9 @@ const LEADS: [&str; 14] = [
 ];
 
 /// Text that is a lead only if some file has the text beside it.
-pub(crate) const LEADS_BESIDE: [(&str, &str); 7] = [
-    ("kind: ConfigMap", "substituteFrom"),
-    ("kind: Secret", "substituteFrom"),
-    ("kind: ConfigMap", "valuesFrom"),
-    ("kind: Secret", "valuesFrom"),
+pub(crate) const LEADS_BESIDE: [(&str, &str); 5] = [
+    ("kind: ConfigMap", "toolkit.fluxcd.io/v"),
+    ("kind: Secret", "toolkit.fluxcd.io/v"),
     ("kind: ExternalSecret", "gcpsm"),
     ("cert-manager-controller", "cloudDNS"),
     ("external-secrets/external-secrets", "gcpsm"),

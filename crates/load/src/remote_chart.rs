@@ -69,8 +69,7 @@ impl RemoteChart<'_> {
         let is_unread = |it: &&Node| !addresses.iter().any(|read| read.as_str() == it.as_str());
         if let Some(unread) = addresses_in(self.values).into_iter().find(is_unread) {
             let why = "it is remote, and what it does with this Google account is not known";
-            let gap =
-                Gap::new(Cause::NotFollowed, &input.source(input.origin(unread.span)).path, unread.span, why);
+            let gap = Gap::new(Cause::NotFollowed, input.path_of(unread.span), unread.span, why);
             input.gaps.push(Gap { subject: format!("the chart {}", self.name), ..gap });
         }
         // One that repeats an account's own does no harm.

@@ -84,9 +84,7 @@ fn split(
                 (files.add(SourceFile::decode(&output.path, (padding + text).into())), None)
             }
         };
-        let attribution = template.map(|template| {
-            Attribution::new(files.source(id), template, files.source(template), values.cloned())
-        });
+        let attribution = template.map(|template| Attribution::new(template, values.cloned()));
         files.input.rendered.insert(id, attribution);
         documents.push(id);
     }

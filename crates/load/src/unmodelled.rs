@@ -18,7 +18,7 @@ pub(crate) fn add_gaps(input: &mut Input, followed: &FxHashSet<String>) {
         let kind = node.str_at(&["kind"]).unwrap_or_default();
         let subject = format!("{kind}/{}", name.as_str().unwrap_or_default());
         if !followed.contains(&*subject) {
-            let gap = Gap::new(cause, &input.source(input.origin(name.span)).path, name.span, reason);
+            let gap = Gap::new(cause, input.path_of(name.span), name.span, reason);
             gaps.push(Gap { subject, object: Some(id), ..gap });
         }
     }

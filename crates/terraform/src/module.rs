@@ -6,7 +6,8 @@ use iamgate_syntax::{FileId, Span, panics, path};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Attribute, Block};
-use crate::{Files, Problem, ProblemKind, parse, terragrunt};
+use crate::value::Val;
+use crate::{Files, Problem, ProblemKind, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -136,13 +137,21 @@ impl Shared {
     }
 }
 
+/// A file as `read_terragrunt_config` gives it, and what was read for that.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    pub value: Val,
+    pub files: Vec<FileId>,
+    pub included: Vec<String>,
+}
+
 /// Reads each file once.
 pub struct Library<'f> {
     pub(crate) files: &'f mut dyn Files,
     modules: FxHashMap<(String, Option<Span>), Option<Arc<Module>>>,
     hcl_files: FxHashMap<String, Option<Arc<Shared>>>,
     /// What `read_terragrunt_config` gives for each file that is the same for every unit.
-    pub(crate) configs: FxHashMap<String, terragrunt::Reading>,
+    pub(crate) configs: FxHashMap<String, Reading>,
     pub problems: Vec<Problem>,
 }
 

@@ -23,7 +23,7 @@ const SHOWN: [&str; 8] = [
 
 /// The variables that a configuration declares `sensitive`. If it cannot be read, any of them may be.
 pub fn sensitive_variables(source: &SourceFile) -> Vec<String> {
-    if !source.contains("sensitive") && !source.contains("ephemeral") {
+    if !(source.contains("variable") && (source.contains("sensitive") || source.contains("ephemeral"))) {
         return Vec::new();
     }
     let Ok(file) = parse::file(FileId(0), source, None) else {

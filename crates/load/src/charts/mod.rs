@@ -137,7 +137,7 @@ impl Charts {
         chart.is_named
             || !layout.releases_of(&chart.folder).is_empty()
             || layout.asks_for(&chart.folder)
-            || layout.asks_for(&files.source(files.input.origin(release.span).file).path)
+            || layout.asks_for(files.input.path_of(release.span))
             || !release.helm.set_file.is_empty()
             || release.bears(files)
             || files.any_leads(chart.sources.iter().chain(&release.value_files))
@@ -258,7 +258,7 @@ fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>
 
 /// It counts as lying in the file that asks for it.
 fn remote_unit(files: &mut Files<'_>, release: &Release) -> Option<Group> {
-    let file = files.input.source(files.input.origin(release.span)).path.clone();
+    let file = files.input.path_of(release.span).to_owned();
     let name = path::name(&release.helm.chart);
     if let Some((cause, why)) = (release.refusal.clone().map(|why| (Cause::Fails, why)))
         .or(release.lacks.clone().map(|why| (Cause::MissingValues, why)))

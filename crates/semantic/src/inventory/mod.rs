@@ -130,7 +130,7 @@ impl<'a> Inventory<'a> {
     /// The file that a user would edit.
     pub fn file_of(&self, id: ResourceId) -> &'a str {
         let span = self.as_object(id).map_or_else(|| self.describe(id).kind_span, |object| object.node.span);
-        &self.input.source(self.input.origin(span)).path
+        self.input.path_of(span)
     }
 
     pub fn all<'s>(&'s self, group: &'s str, kind: &'s str) -> impl Iterator<Item = &'a Object<'a>> + 's {

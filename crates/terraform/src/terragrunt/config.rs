@@ -8,7 +8,7 @@ use iamgate_syntax::{FileId, Span, Str, path};
 use super::functions::Functions;
 use crate::ast::Block;
 use crate::eval::{Evaluator, Given, Names, resolve};
-use crate::module::{Library, Shared};
+use crate::module::{Library, Reading, Shared};
 use crate::tree::Tree;
 use crate::value::Val;
 
@@ -45,14 +45,6 @@ pub(crate) struct Reader<'r, 'f> {
     pub is_personal: bool,
     depth: usize,
     reads: usize,
-}
-
-/// A file as `read_terragrunt_config` gives it, and what was read for that.
-#[derive(Clone)]
-pub(crate) struct Reading {
-    value: Val,
-    files: Vec<FileId>,
-    included: Vec<String>,
 }
 
 impl<'r, 'f> Reader<'r, 'f> {

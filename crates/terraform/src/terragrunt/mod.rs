@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use iamgate_syntax::{Span, path};
 
-pub(crate) use self::config::{Config, Reader, Reading};
+pub(crate) use self::config::{Config, Reader};
 use crate::ast::{Attribute, Block, Expr, Form};
 use crate::encoding::Disguised;
 use crate::eval::resolve;

@@ -198,7 +198,7 @@ impl<'a, 'f> Follower<'a, 'f> {
         if trail.ancestors.contains(&identity) || !self.seen.insert((trail.tree, content)) {
             return Vec::new();
         }
-        let file = self.files.input.source(self.files.input.origin(object.span)).path.clone();
+        let file = self.files.input.path_of(object.span).to_owned();
         let gap = |cause, path: &str, span: Span, why: String| Gap {
             subject: name.clone(),
             ..Gap::new(cause, path, span, why)
