@@ -183,7 +183,7 @@ impl<'a> Inventory<'a> {
         let shelf = self.shelf(address.group, address.kind)?;
         let name = Some(address.name.text()).filter(|name| !name.is_empty())?;
         let in_reach = |ids: Option<&'s Ids>| self.places.in_reach(from, ids?);
-        let found = match in_reach(shelf.by_address.get(&(address.namespace.text(), name))) {
+        let found = match in_reach(shelf.at(address.namespace.text(), name, self.objects)) {
             Some(exact) if exact.distance <= Distance::Unit => exact,
             exact => {
                 let vague = if address.namespace.known().is_some() {

@@ -60,13 +60,13 @@ impl<'a> Inventory<'a> {
         let same_name = shelf.by_name.get(name);
         if let Some((all, nearest)) = same_name.and_then(|all| Some((all, nearest(all)?))) {
             // A name that many namespaces use says nothing about where it was meant.
-            let in_its_namespace = shelf.by_address.get(&(nearest.namespace.text(), name)).map(Ids::len);
+            let in_its_namespace = shelf.at(nearest.namespace.text(), name, self.objects).map(Ids::len);
             if in_its_namespace == Some(all.len()) || self.places.same_unit(from, nearest.id) {
                 return Some(Near::Elsewhere(nearest));
             }
         }
         let same_address =
-            [shelf.by_address.get(&(address.namespace.text(), name)), shelf.in_unknown_namespace.get(name)];
+            [shelf.at(address.namespace.text(), name, self.objects), shelf.in_unknown_namespace.get(name)];
         if let Some(&other) =
             same_address.into_iter().flatten().find_map(|all| self.places.apart(from, all).next())
         {

@@ -18,7 +18,8 @@ pub(super) struct Shelf<'a> {
     /// All of them again, in the order that [`Places`] needs, like the lists below.
     pub by_place: Vec<ResourceId>,
     pub by_name: FxHashMap<&'a str, Ids>,
-    pub by_address: FxHashMap<(&'a str, &'a str), Ids>,
+    /// By namespace and name, those whose name another has too. Most names are had once, and need no second index.
+    namesakes: FxHashMap<(&'a str, &'a str), Ids>,
     /// By name, those whose namespace is not known.
     pub in_unknown_namespace: FxHashMap<&'a str, Ids>,
     /// Those that an overlay renamed, by unit and by their name in their own file.
@@ -41,12 +42,11 @@ impl<'a> Shelf<'a> {
     pub fn new(all: Vec<ResourceId>, objects: &'a [Object<'a>], input: &'a Input) -> (Self, Vec<Firsts>) {
         let mut shelf = Self::default();
         shelf.by_name.reserve(all.len());
-        shelf.by_address.reserve(all.len());
-        let firsts = all.iter().map(|id| shelf.add(&objects[id.index()], input)).collect();
+        let firsts = all.iter().map(|id| shelf.add(&objects[id.index()], objects, input)).collect();
         (Self { by_place: all.clone(), all, ..shelf }, firsts)
     }
 
-    fn add(&mut self, object: &'a Object<'a>, input: &'a Input) -> Firsts {
+    fn add(&mut self, object: &'a Object<'a>, objects: &'a [Object<'a>], input: &'a Input) -> Firsts {
         let (id, name) = (object.id, object.name.text());
         // An object with no name is a copy of none.
         let add_to = |list: &mut Ids| {
@@ -60,16 +60,34 @@ impl<'a> Shelf<'a> {
             self.renamed.insert((object.unit, original), id);
         }
         self.has_open_name |= object.name.is_stated() && object.name.known().is_none();
-        Firsts {
-            of_name: add_to(self.by_name.entry(name).or_default()),
-            copy: add_to(self.by_address.entry((object.namespace.text(), name)).or_default()),
+        let named = self.by_name.entry(name).or_default();
+        let of_name = add_to(named);
+        if let [first, _] = named[..] {
+            self.namesakes.insert((objects[first.index()].namespace.text(), name), Ids::from_slice(&[first]));
+        }
+        let has_namesake = named.len() > 1;
+        let copy = if has_namesake {
+            add_to(self.namesakes.entry((object.namespace.text(), name)).or_default())
+        } else {
+            id
+        };
+        Firsts { of_name, copy }
+    }
+
+    /// Those with this namespace and name.
+    pub fn at<'s>(&'s self, namespace: &'s str, name: &'s str, objects: &[Object<'_>]) -> Option<&'s Ids> {
+        let named = self.by_name.get(name)?;
+        let namesakes: &'s FxHashMap<(&'s str, &'s str), Ids> = &self.namesakes;
+        match named[..] {
+            [only] => (objects[only.index()].namespace.text() == namespace).then_some(named),
+            _ => namesakes.get(&(namespace, name)),
         }
     }
 
     /// Sorts the lists by place.
     pub fn sort(&mut self, places: &Places<'_>) {
         places.sort(&mut self.by_place);
-        let lists = self.by_name.values_mut().chain(self.by_address.values_mut());
+        let lists = self.by_name.values_mut().chain(self.namesakes.values_mut());
         lists.chain(self.in_unknown_namespace.values_mut()).for_each(|ids| places.sort(ids));
     }
 }

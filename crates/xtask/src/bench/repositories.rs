@@ -78,7 +78,18 @@ fn copy_with_a_change(from: &Path, to: &Path) -> Result<()> {
     }
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     run(command("cp").arg("-Rp").arg(from).arg(to))?;
-    let search = ["grep", "--files-with-matches", "gserviceaccount.com", "--", "*.yaml", "*.tf", "*.hcl"];
+    let search = [
+        "grep",
+        "--files-with-matches",
+        "-e",
+        "gserviceaccount.com",
+        "-e",
+        "google_service_account",
+        "--",
+        "*.yaml",
+        "*.tf",
+        "*.hcl",
+    ];
     let found = String::from_utf8(command("git").current_dir(to).args(search).output()?.stdout)?;
     let file = found.lines().next().with_context(|| format!("{} names no Google account", from.display()))?;
     Ok(fs::File::options().append(true).open(to.join(file))?.write_all(b"\n# A change.\n")?)
