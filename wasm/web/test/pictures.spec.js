@@ -82,6 +82,7 @@ test("Rendered offers each overlay, base and folder, and names what it leaves ou
     "prod/kustomization.yaml": "resources: [../base]\n",
     "plain/a.yaml": namespace("plain"),
     "plain/notes.yaml": "colour: blue\n",
+    "src/package.json": "{}",
   });
   await app.tab("Rendered");
   await expect(page.getByLabel("What to render").locator("option")).toHaveText(["prod", "plain", "base"]);

@@ -62,7 +62,8 @@ function renderable({ files, units, report }: Context): string[] {
   const defined = new Set(paths.filter((path) => /(^|\/)(kustomization\.ya?ml|Kustomization|Chart\.yaml)$/.test(path)).map(folderOf));
   const holds = (outer: string, inner: string): boolean => outer === "." || inner === outer || inner.startsWith(`${outer}/`);
   const isPlain = (folder: string): boolean => [...defined].every((other) => !holds(folder, other) && !holds(other, folder));
-  const plain = paths.filter((path) => /\.(ya?ml|json)$/i.test(path) && !/(^|\/)\./.test(path)).map(folderOf);
+  const manifests = files.filter(({ onDemand, content }) => !onDemand && (typeof content !== "string" || content.includes("apiVersion")));
+  const plain = manifests.map(({ path }) => path).filter((path) => /\.(ya?ml|json)$/i.test(path) && !/(^|\/)\./.test(path)).map(folderOf);
   const deployed = units.filter(({ kind }) => kind !== "terraform" && kind !== "plan").map(({ path }) => path);
   if (deployed.length + defined.size === 0 && report.findings.every(({ family }) => family !== "syntax")) return [];
   return [...new Set([...deployed.filter((path) => defined.has(path)), ...[".", ...plain].filter(isPlain), ...defined])];
