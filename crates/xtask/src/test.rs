@@ -26,7 +26,7 @@ fn announce() {
         eprintln!("It adds the WebAssembly target with rustup, or failing that a toolchain under .tools/.");
     }
     eprintln!("It installs npm packages under wasm/node_modules, and runs no system package manager.");
-    eprintln!("On two cores a first run takes about 20 minutes, 2 of them to install, and 15 GB of disk.");
+    eprintln!("On two cores a first run takes about 20 minutes, 2 of them to install, and 7 GB of disk.");
     eprintln!("`cargo test` needs only Rust.\n");
 }
 
