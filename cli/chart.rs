@@ -11,6 +11,7 @@ use iamgate_syntax::path;
 use tempfile::TempDir;
 
 use crate::files;
+use crate::machine::locked;
 
 /// The copies that have been made, by the chart and what it lacks. The releases of a chart share one.
 #[derive(Default)]
@@ -25,7 +26,7 @@ impl Copies {
         if local.is_empty() && absent.is_empty() {
             return Ok(None);
         }
-        let mut made = self.0.lock().expect("nothing panics while it is held");
+        let mut made = locked(&self.0);
         Ok(Some(match made.entry((chart.clone(), local.clone(), absent.clone())) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => place.insert(Arc::new(with_dependencies(release)?)).clone(),

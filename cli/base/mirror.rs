@@ -10,7 +10,7 @@ use iamgate_syntax::path;
 use super::Gap;
 use super::dependencies::Dependencies;
 use super::modules::Modules;
-use crate::machine::Machine;
+use crate::machine::{Machine, locked};
 use crate::{chart, files};
 
 pub struct Mirror<'a> {
@@ -75,10 +75,9 @@ impl<'a> Mirror<'a> {
             Some(earlier == later)
         };
         folders.chain(files).all(|place| {
-            let known = || self.unchanged.lock().expect("nothing panics while it is held");
-            let answer = known().get(place).copied();
+            let answer = locked(&self.unchanged).get(place).copied();
             let answer = answer.unwrap_or_else(|| compare(place) == Some(true));
-            known().insert(place.clone(), answer);
+            locked(&self.unchanged).insert(place.clone(), answer);
             answer
         })
     }
