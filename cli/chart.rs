@@ -11,7 +11,7 @@ use iamgate_syntax::path;
 use tempfile::TempDir;
 
 use crate::files;
-use crate::machine::locked;
+use crate::lock::locked;
 
 /// The copies that have been made, by the chart and what it lacks. The releases of a chart share one.
 #[derive(Default)]

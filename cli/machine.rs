@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use iamgate_core::{HelmRelease, Host, Source};
 use iamgate_syntax::path;
 
 use crate::git::Git;
+use crate::lock::locked;
 use crate::process::{self, Failure};
 use crate::progress::Progress;
 use crate::{chart, files};
@@ -78,10 +79,6 @@ impl Machine {
         let is_manifest = || Source::is_readable(&real.file_name().unwrap_or_default().to_string_lossy());
         self.bounds.iter().any(|bound| real.starts_with(bound)) || (!self.in_repository && is_manifest())
     }
-}
-
-pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().expect("nothing panics while it is held")
 }
 
 impl Host for Machine {

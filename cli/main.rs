@@ -12,6 +12,7 @@ mod git;
 mod graph;
 mod init;
 mod keys;
+mod lock;
 mod machine;
 mod mend;
 mod output;

@@ -10,7 +10,8 @@ use iamgate_syntax::path;
 use super::Gap;
 use super::dependencies::Dependencies;
 use super::modules::Modules;
-use crate::machine::{Machine, locked};
+use crate::lock::locked;
+use crate::machine::Machine;
 use crate::{chart, files};
 
 pub struct Mirror<'a> {
