@@ -147,3 +147,60 @@ fn the_entries_of_a_baseline_stay_the_same() {
     }
     insta::assert_snapshot!(entries);
 }
+
+/// The account, its pods and its binding disagree, and the account's namespace is the line to edit.
+const STRAYED: &str = "apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: till
+  namespace: depot
+  annotations: {iam.gke.io/gcp-service-account: till-pods@acme-prod.iam.gserviceaccount.com}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: till, namespace: shop}
+spec:
+  serviceAccountName: till
+  containers: [{name: main, image: till}]
+---
+apiVersion: iam.cnrm.cloud.google.com/v1beta1
+kind: IAMPolicyMember
+metadata: {name: till, namespace: shop}
+spec:
+  member: serviceAccount:acme-prod.svc.id.goog[shop/till]
+  role: roles/iam.workloadIdentityUser
+  resourceRef:
+    kind: IAMServiceAccount
+    external: projects/acme-prod/serviceAccounts/till-pods@acme-prod.iam.gserviceaccount.com
+";
+
+#[test]
+fn what_was_stored_for_a_findings_own_place_holds_when_another_line_is_blamed() {
+    let folder = Folder::with([("all.yaml", STRAYED)]);
+    let blamed =
+        ["all.yaml:5 warning: missing-kubernetes-account", "all.yaml:5 warning: workload-identity-mismatch"];
+    assert_eq!(crate::support::placed_faults(&folder.check(&[])), blamed);
+
+    let known = r#"{"version": 1, "findings": [
+        {"file":"all.yaml","rule":"missing-kubernetes-account","resource":"Pod/till","text":"1e50a0ef2e9bd88e"},
+        {"file":"all.yaml","rule":"workload-identity-mismatch","resource":"IAMPolicyMember/till","text":"46dc5e18e28e2409"}
+    ]}"#;
+    folder.write("known.json", known);
+    assert_eq!(folder.check(&["--baseline", "known.json"])["findings"], serde_json::json!([]));
+
+    let suppressed = STRAYED
+        .replace(
+            "  serviceAccountName",
+            "  # iamgate: ignore[missing-kubernetes-account] by hand\n  serviceAccountName",
+        )
+        .replace("  member", "  # iamgate: ignore[workload-identity-mismatch] by hand\n  member");
+    folder.write("all.yaml", suppressed);
+    assert_eq!(folder.check(&[])["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn the_fix_of_a_blamed_line_mends_both_findings() {
+    let folder = Folder::with([("all.yaml", STRAYED)]);
+    folder.run(&["check", "--fix", "--unsafe-fixes"]);
+    assert_eq!(folder.read("all.yaml"), STRAYED.replace("depot", "shop"));
+}

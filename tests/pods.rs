@@ -506,3 +506,46 @@ fn why_prints_commands_for_what_files_cannot_show() {
     let ran = files.run(&["why", "Pod/wbe"]);
     assert!(ran.status == 2 && ran.stderr.contains("did you mean `Pod/web`"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_remote_charts_pods_run_as_the_account_that_its_values_name() {
+    let yaml = "apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: till
+  namespace: billing
+  annotations: {iam.gke.io/gcp-service-account: till-pods@acme-prod.iam.gserviceaccount.com}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: front, namespace: billing}
+spec:
+  chart: {spec: {chart: cashier, sourceRef: {kind: HelmRepository, name: vendor}}}
+  values: {serviceAccountName: till}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web, namespace: billing}
+spec: {containers: [{name: main, image: web}]}
+";
+    let files = Folder::with([("all.yaml", yaml)]);
+    let steps = |name| {
+        let chain = files.run(&["why", name, "--format", "json"]).json()["chains"][0].clone();
+        let step = |it: &serde_json::Value| {
+            format!("{} {}", it["gate"].as_str().unwrap(), it["state"].as_str().unwrap())
+        };
+        Vec::from_iter(chain["steps"].as_array().unwrap().iter().map(step))
+    };
+    let of_chart = steps("Chart/cashier");
+    assert_eq!(of_chart[..2], ["runs as holds", "annotation holds"]);
+    assert!(
+        of_chart.len() == 8 && of_chart[2..].iter().all(|it| it.ends_with("unconfirmed")),
+        "{of_chart:?}"
+    );
+
+    // The chart may use the account though no value names it, so the other pod is not told to.
+    files.write("all.yaml", yaml.replace("serviceAccountName: till", ""));
+    assert!(!files.run(&["check", "--notes"]).stdout.contains("workload-without-account"));
+    files.write("all.yaml", yaml.replace("serviceAccountName: till", "").replacen("billing", "biling", 1));
+    assert_eq!(steps("till")[0], "namespace broken");
+}

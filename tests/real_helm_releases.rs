@@ -185,3 +185,48 @@ data:
     );
     assert_eq!(placed_faults(&check(&folder, &[])), ["team/Chart.yaml:1 error: not-checked"]);
 }
+
+#[test]
+#[ignore = "needs helm: run `cargo xtask test`"]
+fn a_slip_in_a_rendered_destination_is_one_finding_at_its_template() {
+    let application = "apiVersion: v1
+kind: Namespace
+metadata: {name: billing}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: billing}
+spec:
+  source: {path: till}
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: biling
+";
+    let objects = "apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: till
+  namespace: {{ .Release.Namespace }}
+  annotations: {iam.gke.io/gcp-service-account: till-pods@acme-prod.iam.gserviceaccount.com}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: till
+  namespace: {{ .Release.Namespace }}
+";
+    let folder = Folder::with([
+        ("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}"),
+        ("apps/templates/till.yaml", application),
+        ("apps/values-dev.yaml", "name: dev\n"),
+        ("apps/values-prod.yaml", "name: prod\n"),
+        ("till/Chart.yaml", "{apiVersion: v2, name: till, version: 1.0.0}"),
+        ("till/templates/all.yaml", objects),
+    ]);
+    assert_eq!(
+        placed_faults(&check(&folder, &[])),
+        ["apps/templates/till.yaml:12 warning: misspelt-namespace"]
+    );
+    folder.write("apps/templates/till.yaml", application.replace("biling", "billing"));
+    assert_eq!(placed_faults(&check(&folder, &[])), [""; 0]);
+}

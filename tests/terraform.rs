@@ -95,7 +95,7 @@ fn runaway_configurations_are_cut_short_and_said_to_be() {
         locals(&|before| format!("[local.a{before}, local.a{before}]")),
         "locals { a400 = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]] }"
             .into(),
-        "locals { a400 = \"x\" }\nresource \"google_service_account\" \"a\" { count = 1000000000 }".into(),
+        "locals { a400 = \"roles/logging.viewer\" }\nresource \"google_service_account\" \"a\" { count = 1000000000 }".into(),
     ];
     for text in cases {
         let folder = Folder::with([(

@@ -102,8 +102,8 @@ pub(crate) struct Basis {
     pub unloaded: Option<(String, Option<String>)>,
     /// Its place in the text that was read. For rendered text, the location is in the template instead.
     pub span: Span,
-    /// The template's line, if its location is that of a value which the template prints.
-    pub template: Option<Box<Location>>,
+    /// Its place in its own object, if the line to edit lies elsewhere, as does a value that a template prints.
+    pub anchor: Option<Box<Location>>,
     /// What makes it a fault, besides the value at its place and the names that its message quotes.
     pub values: Vec<String>,
     /// Nothing but `values` does.
@@ -225,7 +225,7 @@ pub struct Replacement {
 impl Finding {
     /// Its place in its own object's file. For a chart that is the template, whichever value its location is at.
     pub(crate) fn anchor(&self) -> &Location {
-        self.basis.template.as_deref().unwrap_or(&self.location)
+        self.basis.anchor.as_deref().unwrap_or(&self.location)
     }
 }
 

@@ -43,6 +43,8 @@ pub(crate) enum Mend {
 pub(crate) struct Draft {
     subject: Subject,
     span: Span,
+    /// The line to edit, if that is not at `span`.
+    blamed: Option<Span>,
     severity: Severity,
     message: String,
     label: Option<String>,
@@ -189,12 +191,13 @@ impl<'f> Findings<'f> {
     }
 
     fn push(&mut self, subject: Subject, span: Span, message: String) -> &mut Draft {
-        let (label, note, help, related, involved, fix) = Default::default();
+        let (label, note, help, related, involved, fix, blamed) = Default::default();
         let (severity, basis) = (self.severity, Basis { span, ..Basis::default() });
         self.flush();
         self.open.insert(Draft {
             subject,
             span,
+            blamed,
             severity,
             message,
             label,
@@ -239,6 +242,7 @@ impl Draft {
             }
             _ => false,
         };
+        let anchor = self.blamed.map(|_| Box::new(self.subject.locate(cx, self.span)));
         Finding {
             rule,
             family,
@@ -249,7 +253,7 @@ impl Draft {
             note: self.note.map(for_people),
             help: self.help.map(for_people),
             object: self.subject.id(),
-            location: self.subject.locate(cx, self.span),
+            location: self.subject.locate(cx, self.blamed.unwrap_or(self.span)),
             resource: self.subject.resource(cx),
             related: self.related.into_iter().map(related).collect(),
             fix,
@@ -258,7 +262,7 @@ impl Draft {
             upgrade: None,
             is_excused,
             fingerprint: String::new(),
-            basis: Basis { unit, ..self.basis },
+            basis: Basis { unit, anchor, ..self.basis },
         }
     }
 
@@ -381,6 +385,19 @@ impl Draft {
         self
     }
 
+    /// Shows the finding at `line`, which is the one to edit. Its own place gets `label`, and still identifies it.
+    pub fn blame(&mut self, line: Span, label: impl Into<String>) -> &mut Self {
+        self.blamed = Some(line);
+        self.related.push((self.subject.clone(), self.span, label.into()));
+        self
+    }
+
+    /// One fact about a place that may be outside any resource.
+    pub fn related_line(&mut self, line: Span, label: impl Into<String>) -> &mut Self {
+        self.related.push((Subject::Named(None), line, label.into()));
+        self
+    }
+
     /// One fact about another place.
     pub fn related(&mut self, resource: ResourceId, span: Span, label: impl Into<String>) -> &mut Self {
         self.related.push((Subject::Resource(resource), span, label.into()));
@@ -432,7 +449,7 @@ impl Draft {
     /// Asks "did you mean", and offers to write `meant` for the `old` at the finding's place.
     pub fn suggest(&mut self, old: &str, meant: Option<impl AsRef<str>>) -> &mut Self {
         let Some(meant) = meant.as_ref().map(AsRef::as_ref) else { return self };
-        let mend = Mend::rewrite(self.span, old, meant);
+        let mend = Mend::rewrite(self.blamed.unwrap_or(self.span), old, meant);
         self.help(format!("did you mean `{meant}`?")).unsafe_fix(Some(mend))
     }
 }

@@ -103,6 +103,10 @@ fn command(template: &str, values: &[(&Value, &str)]) -> Vec<String> {
         .collect()
 }
 
+fn is_about(finding: &Finding, id: ResourceId) -> bool {
+    finding.object == Some(id) || finding.related.iter().any(|related| related.object == Some(id))
+}
+
 impl Walker<'_, '_, '_> {
     fn step(&self, gate: &'static str, state: LinkState, reason: &str, span: Option<Span>) -> Step {
         let location = span.map(|it| self.cx.locate(it));
@@ -142,7 +146,8 @@ impl Walker<'_, '_, '_> {
 
     fn of_account(&self, account: &KubernetesAccount) -> Chain {
         let cluster = self.cx.hosting().cluster_gate(&self.cx.graph, Some(account));
-        let mut steps = self.identity(account);
+        let mut steps = Vec::from_iter(self.namespace(account));
+        steps.extend(self.identity(account));
         steps.push(self.gate(&cluster, &account.namespace));
         steps.extend(self.needs(account, |login| matches!(login, Login::Account { .. })));
         self.chain(account.resource, steps)
@@ -168,10 +173,9 @@ impl Walker<'_, '_, '_> {
             ..self.step(GATE, state, &format!("the ServiceAccount `{name}`{doubt}"), Some(name.span))
         };
         let rules = ["missing-kubernetes-account", "workload-without-account", "add-on-without-identity"];
-        let is_own = |it: &Finding| {
-            it.object == Some(id) || it.related.iter().any(|related| related.object == Some(id))
-        };
-        let mut steps = vec![self.fault(GATE, |it| rules.contains(&it.rule) && is_own(it)).unwrap_or(seen)];
+        let mut steps =
+            vec![self.fault(GATE, |it| rules.contains(&it.rule) && is_about(it, id)).unwrap_or(seen)];
+        steps.extend(account.and_then(|it| self.namespace(it)));
         steps.extend(account.into_iter().flat_map(|it| self.identity(it)));
         steps.extend(self.cx.gates(workload).iter().map(|it| self.gate(it, namespace)));
         steps.extend(
@@ -182,14 +186,16 @@ impl Walker<'_, '_, '_> {
         self.chain(id, steps)
     }
 
+    /// A step only if the namespace of `account`, or that in a grant to it, is misspelt.
+    fn namespace(&self, account: &KubernetesAccount) -> Option<Step> {
+        self.fault("namespace", |it| it.rule == "misspelt-namespace" && is_about(it, account.resource))
+    }
+
     /// The annotation and the binding, or the grant that takes their place.
     fn identity(&self, account: &KubernetesAccount) -> Vec<Step> {
         let (graph, id) = (&self.cx.graph, account.resource);
         let Some(((annotation, email), link)) = account.annotation.as_ref().zip(self.cx.links.of(id)) else {
-            let is_its = |it: &Finding| {
-                it.rule.ends_with("-account-annotation")
-                    && (it.object == Some(id) || it.related.iter().any(|it| it.object == Some(id)))
-            };
+            let is_its = |it: &Finding| it.rule.ends_with("-account-annotation") && is_about(it, id);
             let direct = graph.grants_to(account).find(|it| it.admits(account) == Answer::Yes);
             let step = match direct {
                 Some(grant) => self.step(

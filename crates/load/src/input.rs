@@ -214,6 +214,11 @@ impl Input {
         attribution.sources(span, &self.files).into_iter().map(further).collect()
     }
 
+    /// The value that is all of the text at `span`, or else its [origin](Self::origin).
+    pub fn whole_source(&self, span: Span) -> Span {
+        self.sources(span).first().filter(|it| it.is_whole).map_or_else(|| self.origin(span), |it| it.span)
+    }
+
     /// The place that a user would edit: for rendered text, its template's line.
     pub fn origin(&self, span: Span) -> Span {
         self.rendered

@@ -3,11 +3,12 @@
 use iamgate_catalog::charts::{self, ChartAccount};
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{Entry, Node, Span};
+use rustc_hash::FxHashSet;
 
 use crate::bearing::{self, ACCOUNT_ANNOTATION};
 use crate::gaps::{Cause, Gap};
 use crate::input::{IdleAnnotation, Input};
-use crate::{remote_controller, values};
+use crate::{remote_controller, remote_pods, values};
 
 pub(crate) struct RemoteChart<'c> {
     /// The name in its `Chart.yaml`.
@@ -44,22 +45,27 @@ impl RemoteChart<'_> {
         let mut account = self.name_of(field("name"), &keys, Some(&known), self.span);
         // One that is made elsewhere may have any annotation.
         account.templated |= field("create").and_then(Node::scalar_text).is_some_and(|it| it == "false");
-        let namespace =
-            self.values.get(known.namespace_key).filter(|it| it.as_str().is_some_and(|it| !it.is_empty()));
-        remote_controller::deployment(self.name, self.values, account, namespace, self.span)
+        remote_controller::deployment(
+            self.name,
+            self.values,
+            account,
+            self.namespace(Some(&known)),
+            self.span,
+        )
     }
 
-    /// Its ServiceAccounts, and the objects that its values spell out. An identity in the values that is in
+    /// Its ServiceAccounts, the pods that run as one of another making, and the objects that its values spell out. An identity in the values that is in
     /// neither is an idle annotation or a gap.
     fn shown_objects(&self, input: &mut Input) -> Vec<Node> {
         let (mut objects, mut holders) = (Vec::<Node>::new(), Vec::new());
         self.sort(self.values, &mut Vec::new(), &mut objects, &mut holders);
         let (table, mut idle) = (charts::accounts_of(self.name), Vec::new());
-        for holder in holders {
+        for holder in &holders {
             let known = table.iter().find(|account| account.path == holder.keys.join("."));
-            objects.extend(self.account(input, &holder, known, &mut idle));
+            objects.extend(self.account(input, holder, known, &mut idle));
         }
         objects.extend(self.keda_account());
+        objects.extend(self.pods(&holders, table.first()));
 
         let mut addresses = Vec::new();
         objects
@@ -165,6 +171,22 @@ impl RemoteChart<'_> {
         })
     }
 
+    /// One object for each account that the values tell pods to run as.
+    fn pods(&self, holders: &[Holder<'_>], known: Option<&ChartAccount>) -> Vec<Node> {
+        let named = holders.iter().filter_map(|Holder { keys, map }| {
+            remote_pods::account_named_in(map, is_account_key(keys.last()) && is_off(map, "create"))
+        });
+        let mut seen = FxHashSet::default();
+        let distinct = named.filter(|it| seen.insert(it.as_str()));
+        distinct.map(|it| remote_pods::running_as(self.name, it, self.namespace(known), self.span)).collect()
+    }
+
+    /// The namespace that the values move its objects to.
+    fn namespace(&self, known: Option<&ChartAccount>) -> Option<&Node> {
+        let key = known.unwrap_or(&ChartAccount::CONVENTIONAL).namespace_key;
+        self.values.get(key).filter(|it| it.as_str().is_some_and(|text| !text.is_empty()))
+    }
+
     /// KEDA's chart writes the annotation itself.
     fn keda_account(&self) -> Option<Node> {
         let options = self
@@ -216,8 +238,7 @@ impl RemoteChart<'_> {
 
     fn service_account(&self, name: Node, known: Option<&ChartAccount>, annotations: Node) -> Node {
         let span = name.span;
-        let key = known.unwrap_or(&ChartAccount::CONVENTIONAL).namespace_key;
-        let namespace = self.values.get(key).filter(|it| it.as_str().is_some_and(|text| !text.is_empty()));
+        let namespace = self.namespace(known);
         let fields = [("name", name), ("annotations", annotations)].into_iter();
         let metadata = Node::map(fields.chain(namespace.map(|it| ("namespace", it.clone()))), span);
         let text = |text: &str| Node::derived(text, span);

@@ -78,8 +78,11 @@ impl Revision<'_> {
     }
 
     pub fn gates(&self, workload: &Workload) -> Vec<Gate> {
-        let pod = pod_setup(self, self.object(workload.resource));
-        pod.map_or(Vec::new(), |pod| self.hosting().gates(&self.graph, workload, &pod))
+        let account = workload.account.and_then(|it| self.graph.kubernetes_account(it));
+        match pod_setup(self, self.object(workload.resource)) {
+            Some(pod) => self.hosting().gates(&self.graph, workload, &pod),
+            None => self.hosting().gates_of_unseen_pods(&self.graph, account),
+        }
     }
 
     /// The gates of each workload that is set up for Workload Identity.

@@ -126,6 +126,11 @@ impl<'a> Object<'a> {
             && self.node.style == iamgate_syntax::Style::Derived
     }
 
+    /// Whether it stands for pods of a remote chart, and has only the name of their ServiceAccount.
+    pub fn stands_for_unseen_pods(&self) -> bool {
+        self.kind == iamgate_load::UNSEEN_PODS && self.is_of_remote_chart()
+    }
+
     /// The value of one of its scalars.
     pub fn value(&self, node: &Node) -> Value {
         scalar(node, self.is_written())

@@ -11,6 +11,7 @@ use iamgate_model::{Asset, Grant, Graph, KubernetesAccount, Links, ResourceId};
 use crate::adapters;
 use crate::add_ons::{self, Client};
 use crate::inventory::Inventory;
+use crate::namespaces::Namespaces;
 use crate::order::Order;
 use crate::references::References;
 use crate::verdicts::Verdicts;
@@ -26,6 +27,7 @@ pub struct Revision<'a> {
     assets: OnceLock<Vec<Asset>>,
     hosting: OnceLock<Hosting>,
     clients: OnceLock<Vec<Client>>,
+    namespaces: OnceLock<Namespaces<'a>>,
     pub(crate) gates: OnceLock<Vec<(ResourceId, Vec<Gate>)>>,
 }
 
@@ -39,8 +41,20 @@ impl<'a> Revision<'a> {
         };
         let ((order, references, graph, links), verdicts) =
             parallel::join(connect, || Verdicts::reach(inventory));
-        let (assets, hosting, clients, gates) = Default::default();
-        Self { inventory, references, graph, links, order, verdicts, assets, hosting, clients, gates }
+        let (assets, hosting, clients, namespaces, gates) = Default::default();
+        Self {
+            inventory,
+            references,
+            graph,
+            links,
+            order,
+            verdicts,
+            assets,
+            hosting,
+            clients,
+            namespaces,
+            gates,
+        }
     }
 
     pub fn hosting(&self) -> &Hosting {
@@ -50,6 +64,10 @@ impl<'a> Revision<'a> {
     /// What has an add-on call Google.
     pub fn clients(&self) -> &[Client] {
         self.clients.get_or_init(|| add_ons::clients(self.inventory, &self.graph.workloads))
+    }
+
+    pub fn namespaces(&self) -> &Namespaces<'a> {
+        self.namespaces.get_or_init(|| Namespaces::new(self.inventory, &self.graph, self.clients()))
     }
 
     /// The resources that take IAM. Few checks need them, so they are read when first asked for.

@@ -47,7 +47,9 @@ impl Faults {
         for finding in findings {
             let reason =
                 [Some(finding.message), finding.label].into_iter().flatten().collect::<Vec<_>>().join(": ");
-            let fault = Fault { severity: finding.severity, reason, span: finding.basis.span };
+            let span =
+                if finding.basis.anchor.is_some() { finding.location.span } else { finding.basis.span };
+            let fault = Fault { severity: finding.severity, reason, span };
             for against in finding.basis.against {
                 match against {
                     Against::Missing(link) => faults.missing.push((*link, fault.clone())),

@@ -8,7 +8,9 @@ use iamgate_model::{Asset, Graph, KubernetesAccount, Link, Links, ResourceId};
 use iamgate_semantic::Revision;
 use iamgate_semantic::change::Diff;
 use iamgate_semantic::inventory::Inventory;
+use iamgate_syntax::Span;
 use iamgate_terraform::Resource;
+use rustc_hash::FxHashSet;
 
 use crate::context::Context;
 use crate::guardrails::InForce;
@@ -75,17 +77,37 @@ pub(super) struct Model<'m> {
 /// The parts of the model that are worked out only when a rule asks for them.
 trait Estate {
     fn assets(&self) -> &[Asset];
+    fn refused_by_schemas(&self) -> FxHashSet<Span>;
+    fn line_that_misplaces(&self, account: &KubernetesAccount, meant: &str) -> Option<Span>;
 }
 
 impl Estate for Context<'_, '_> {
     fn assets(&self) -> &[Asset] {
         Revision::assets(self)
     }
+
+    fn refused_by_schemas(&self) -> FxHashSet<Span> {
+        self.verdicts.violations.iter().map(|violation| violation.span).collect()
+    }
+
+    fn line_that_misplaces(&self, account: &KubernetesAccount, meant: &str) -> Option<Span> {
+        Revision::line_that_misplaces(self, account, meant)
+    }
 }
 
 impl<'m> Model<'m> {
     pub fn assets(&self) -> &'m [Asset] {
         self.revision.assets()
+    }
+
+    /// The line that puts `account` in its namespace, if the rest of the input shows that it belongs in `meant`.
+    pub fn line_that_misplaces(&self, account: &KubernetesAccount, meant: &str) -> Option<Span> {
+        self.revision.line_that_misplaces(account, meant)
+    }
+
+    /// Where the values are that a rule about schemas reports.
+    pub fn refused_by_schemas(&self) -> FxHashSet<Span> {
+        self.revision.refused_by_schemas()
     }
 
     pub fn network(&self) -> Network<'m> {

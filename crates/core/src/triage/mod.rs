@@ -117,7 +117,7 @@ pub(crate) fn configure(cx: &Examination<'_, '_>, finding: &mut Finding) -> bool
     let places = overlay
         .map(|unit| &*unit.path)
         .into_iter()
-        .chain(finding.basis.template.is_some().then_some(&*finding.location.file));
+        .chain(finding.basis.anchor.is_some().then_some(&*finding.location.file));
     let overridden =
         places.into_iter().find(|place| cx.request.settings.overrides_for(place).next().is_some());
     let place = overridden.unwrap_or(file_of(cx, finding));

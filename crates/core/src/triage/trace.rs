@@ -12,12 +12,10 @@ const ABOUT_FORM: [&str; 3] = ["invalid-member", "invalid-account-annotation", "
 
 pub(super) fn to_values(cx: &Examination<'_, '_>, finding: &mut Finding) {
     for related in finding.related.iter_mut().filter(|it| !it.location.in_base) {
-        if let Some(source) = cx.input.sources(related.span).first().filter(|it| it.is_whole) {
-            related.location = cx.locate(source.span);
-        }
+        related.location = cx.locate(cx.input.whole_source(related.span));
     }
     let span = finding.basis.span;
-    if finding.location.in_base || !cx.input.is_rendered(span.file) {
+    if finding.location.in_base || finding.basis.anchor.is_some() || !cx.input.is_rendered(span.file) {
         return;
     }
     let object = finding.object.and_then(|id| cx.as_object(id));
@@ -43,7 +41,7 @@ pub(super) fn to_values(cx: &Examination<'_, '_>, finding: &mut Finding) {
     if let Some(source) = sources.next_if(is_to_blame) {
         let template = std::mem::replace(&mut finding.location, cx.locate(source.span));
         finding.related.push(related(template.clone(), "the template puts it here"));
-        finding.basis.template = Some(Box::new(template));
+        finding.basis.anchor = Some(Box::new(template));
     }
     finding
         .related

@@ -86,6 +86,13 @@ impl Hosting {
         gates
     }
 
+    /// The same for pods of which only their account is known.
+    pub fn gates_of_unseen_pods(&self, graph: &Graph<'_>, account: Option<&KubernetesAccount>) -> Vec<Gate> {
+        let own = [GateKind::Node, GateKind::HostNetwork, GateKind::Egress, GateKind::Credentials]
+            .map(|kind| Gate::new(kind, LinkState::Unconfirmed, "the pod's spec is in a remote chart"));
+        [self.cluster_gate(graph, account)].into_iter().chain(own).collect()
+    }
+
     /// The one gate that all the pods of an account share.
     pub fn cluster_gate(&self, graph: &Graph<'_>, account: Option<&KubernetesAccount>) -> Gate {
         workload_pool(&self.clusters_of(graph, account))

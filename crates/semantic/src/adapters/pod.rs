@@ -77,7 +77,7 @@ pub(crate) fn is_sql_proxy(container: &Node) -> bool {
 }
 
 pub(crate) fn pod_setup(inventory: &Inventory<'_>, object: &Object<'_>) -> Option<PodSetup> {
-    let template = pod_template(object)?;
+    let template = pod_template(object).filter(|_| !object.stands_for_unseen_pods())?;
     let pod = template.get("spec")?;
     let required =
         ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];

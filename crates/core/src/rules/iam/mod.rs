@@ -13,6 +13,7 @@ mod invalid_custom_role;
 mod invalid_federation;
 mod invalid_iam_target;
 mod invalid_member;
+mod invalid_role;
 mod invalid_sql_user;
 mod misspelt_account;
 mod policy_too_large;
@@ -33,6 +34,7 @@ pub(super) const RULES: &[Rule] = &[
     invalid_member::RULE,
     wrong_principal_type::RULE,
     misspelt_account::RULE,
+    invalid_role::RULE,
     unknown_role::RULE,
     custom_role_mismatch::RULE,
     unsupported_iam_target::RULE,

@@ -11,6 +11,7 @@ mod misplaced_account_annotation;
 mod missing_account_annotation;
 mod missing_kubernetes_account;
 mod missing_permission;
+mod misspelt_namespace;
 mod namespace_without_context;
 mod workload_identity_mismatch;
 mod workload_identity_unbound;
@@ -28,6 +29,7 @@ pub(super) const RULES: &[Rule] = &[
     misplaced_account_annotation::RULE,
     invalid_account_annotation::RULE,
     missing_kubernetes_account::RULE,
+    misspelt_namespace::RULE,
     workload_without_account::RULE,
     workload_pool_mismatch::RULE,
     cluster_without_workload_pool::RULE,

@@ -49,11 +49,18 @@ fn report_slip<'f>(
     let finding = match slip {
         Slip::Namespace => {
             let (admitted, own) = (&pods?.namespace, &account.namespace);
-            out.report(owner, admitted.span, message)
-                .label(format!("admits namespace `{admitted}`"))
-                .related(id, own.span, format!("but the account lives in `{own}`"))
-                .help(format!("admit `{own}` instead"))
-                .unsafe_fix(Some(Mend::replace(admitted, own.text())))
+            let finding = out.report(owner, admitted.span, message);
+            match model.line_that_misplaces(account, admitted.text()) {
+                Some(line) => finding
+                    .blame(line, format!("but its binding admits `{admitted}`"))
+                    .label(format!("puts the account in `{own}`"))
+                    .suggest(own.text(), Some(admitted.text())),
+                None => finding
+                    .label(format!("admits namespace `{admitted}`"))
+                    .related(id, own.span, format!("but the account lives in `{own}`"))
+                    .help(format!("admit `{own}` instead"))
+                    .unsafe_fix(Some(Mend::replace(admitted, own.text()))),
+            }
         }
         Slip::Name => {
             let (admitted, own) = (pods?.name.as_ref()?, &account.name);

@@ -1,6 +1,7 @@
 use iamgate_model::{Answer, KubernetesAccount, ResourceId};
 use iamgate_semantic::add_ons::Login;
 use iamgate_semantic::pod_template;
+use iamgate_syntax::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::rules::prelude::*;
@@ -65,12 +66,16 @@ fn idle_accounts<'c>(cx: &'c Manifests<'_>) -> FxHashMap<(&'c str, Option<&'c st
     // An add-on can log in as an account that no pod runs as.
     let logins = cx.clients().iter().filter(|it| matches!(it.login, Login::Account { .. }));
     maybe_used.extend(logins.filter_map(|it| Some(first_copy(cx.account_of(it)?.0?.resource))));
+    // A remote chart's pods may run as an account that lies beside its release, though no value names it.
+    let remote = cx.input.units.iter().filter(|unit| unit.remote_chart.is_some());
+    let beside_charts = FxHashSet::from_iter(remote.map(|unit| path::parent(&unit.path)));
     let is_idle = |account: &&KubernetesAccount| {
         let is_granted = || cx.graph.grants_to(account).any(|grant| grant.admits(account) == Answer::Yes);
         !account.of_operator
             && account.name.text() != "default"
             // Most of a remote chart's workloads are not known.
             && !cx.object(account.resource).is_of_remote_chart()
+            && !beside_charts.contains(path::parent(cx.file_of(account.resource)))
             && !used.contains(&account.resource)
             && !maybe_used.contains(&first_copy(account.resource))
             && (account.annotation.is_some() || is_granted())
