@@ -227,3 +227,35 @@ fn a_plan_tells_a_loosened_federation_from_a_tightened_one() {
     );
     assert_eq!((lost, &consequences(&wide, &narrow)[0]), (vec![], &vec![]));
 }
+
+#[test]
+fn a_plan_for_one_cluster_leaves_out_what_follows_only_in_another() {
+    let grant = |env: &str, member: &str, role: &str, target: &str| {
+        format!(
+            "---\napiVersion: iam.cnrm.cloud.google.com/v1beta1\nkind: IAMPolicyMember\n\
+             metadata: {{name: {}, namespace: {env}}}\nspec: {{member: '{member}', role: roles/{role}, resourceRef: {target}}}\n",
+            role.to_lowercase()
+        )
+    };
+    let settings = "clusters: [{name: dev, paths: [dev/]}, {name: prod, paths: [prod/]}]";
+    let files = Folder::with([("old/.iamgate.yaml", settings), ("new/.iamgate.yaml", settings)]);
+    for env in ["dev", "prod"] {
+        let email = format!("ledger@acme-{env}.iam.gserviceaccount.com");
+        let project = format!("{{kind: Project, external: projects/acme-{env}}}");
+        let account =
+            format!("{{kind: IAMServiceAccount, external: projects/acme-{env}/serviceAccounts/{email}}}");
+        let reads = grant(env, &format!("serviceAccount:{email}"), "secretmanager.secretAccessor", &project);
+        let hop =
+            grant(env, &format!("group:{env}@acme.example"), "iam.serviceAccountTokenCreator", &account);
+        files.write(&format!("old/{env}/all.yaml"), &reads);
+        files.write(&format!("new/{env}/all.yaml"), reads + &hop);
+    }
+    let gaining = |flags: &[&str]| {
+        let plan = files.run(&[&["plan", "--base", "old", "new", "--format", "json"], flags].concat()).json();
+        Vec::from_iter(
+            plan["consequencesGained"].as_array().unwrap().iter().map(|it| it["principal"].clone()),
+        )
+    };
+    assert_eq!(gaining(&[]), ["group:dev@acme.example", "group:prod@acme.example"]);
+    assert_eq!(gaining(&["--cluster", "prod"]), ["group:prod@acme.example"]);
+}

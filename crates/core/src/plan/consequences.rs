@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use iamgate_catalog::permissions::Permission;
-use iamgate_model::Answer;
 use iamgate_model::access::{ActorId, ActorKind, Binding, Network, Search};
 use iamgate_model::placeholder::readable;
+use iamgate_model::{Answer, ResourceId};
 use iamgate_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::finding::Location;
 use crate::questions::Certainty;
+use crate::request::Request;
 
 /// Past this much work, the rest is reported as not compared.
 const MOST_STEPS: usize = 2_000_000;
@@ -61,6 +62,7 @@ type Held<'n> = (Terms<'n>, Option<&'n [Permission]>);
 pub(super) struct Side<'n, 'g> {
     network: &'n Network<'g>,
     locate: &'n dyn Fn(Span) -> Location,
+    request: &'n Request,
     by_label: FxHashMap<&'n str, Vec<ActorId>>,
 }
 
@@ -70,18 +72,23 @@ pub(super) fn rank(has: impl Fn(Permission) -> bool) -> usize {
 }
 
 impl<'n, 'g> Side<'n, 'g> {
-    pub fn new(network: &'n Network<'g>, locate: &'n dyn Fn(Span) -> Location) -> Self {
+    pub fn new(network: &'n Network<'g>, locate: &'n dyn Fn(Span) -> Location, request: &'n Request) -> Self {
         let mut by_label = FxHashMap::<_, Vec<_>>::default();
         network
             .actors()
             .for_each(|id| by_label.entry(network.actor(id).label.as_str()).or_default().push(id));
-        Self { network, locate, by_label }
+        Self { network, locate, request, by_label }
     }
 
     fn terms(&self, binding: &Binding<'g>) -> Terms<'n> {
         let condition =
             binding.grant.and_then(|it| it.condition.as_ref()).map_or("", |it| it.expression.text());
         (binding.role, &self.network.scope(binding.scope).path, condition)
+    }
+
+    /// Whether `resource` may be in the cluster that was chosen, if one was.
+    fn is_covered(&self, resource: ResourceId) -> bool {
+        self.request.covers(self.network.graph.places.cluster_name(resource))
     }
 
     fn called(&self, label: &str) -> impl Iterator<Item = ActorId> + use<'_, 'n, 'g> {
@@ -215,11 +222,12 @@ impl<'n, 'g> Side<'n, 'g> {
                         .map(|it| name(network.actor(search.actor(it)))),
                 );
                 way.get_mut(NAMED).into_iter().for_each(|last| *last = name(network.actor(holder)));
-                let span = search
-                    .hops(reached)
-                    .first()
-                    .and_then(|it| it.span)
-                    .or(binding.grant.map(|it| it.role.span));
+                let hops = search.hops(reached);
+                let granted_by = binding.grant.map(|it| network.graph.owner(it));
+                if !hops.iter().filter_map(|it| it.resource).chain(granted_by).any(|it| self.is_covered(it)) {
+                    continue;
+                }
+                let span = hops.first().and_then(|it| it.span).or(binding.grant.map(|it| it.role.span));
                 steps += 4 * news.len();
                 for permission in news {
                     let rank = rank(|it| {

@@ -94,8 +94,10 @@ pub fn plan(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Option<
         unchecked.extend(base.gaps_beside(cx.input));
         let (after, before) = (cx.network(), diff.before.network());
         let (in_present, in_base) = (|span| cx.locate(span), |span| base.locate(span));
-        let sides =
-            (consequences::Side::new(&after, &in_present), consequences::Side::new(&before, &in_base));
+        let sides = (
+            consequences::Side::new(&after, &in_present, request),
+            consequences::Side::new(&before, &in_base, request),
+        );
         let [(consequences_gained, has_gains), (consequences_lost, has_losses)] =
             [sides.0.beyond(&sides.1), sides.1.beyond(&sides.0)];
         let is_whole = has_gains && has_losses;
