@@ -1,11 +1,51 @@
 //! Whether network policies let a pod reach the GKE metadata server.
 
+use iamgate_syntax::Str;
+use rustc_hash::FxHashMap;
+
 use super::{ClusterSetup, Dataplane, EgressPolicy, Gate, GateKind, Hosting, PodSetup, Requirement, Spot};
 use crate::graph::Graph;
 use crate::link::LinkState;
 use crate::parts::Workload;
-use crate::places::Distance;
+use crate::places::{Distance, Places, ResourceId};
 use crate::value::Answer;
+
+/// The network policies that limit egress.
+#[derive(Debug, Default)]
+pub struct EgressPolicies {
+    /// In the order of their resources.
+    all: Vec<EgressPolicy>,
+    /// The copies of each policy, by its namespace if that is known.
+    copies: FxHashMap<Option<Str>, Vec<Vec<ResourceId>>>,
+}
+
+impl EgressPolicies {
+    pub fn new(all: Vec<EgressPolicy>, places: &Places<'_>) -> Self {
+        let mut of_each = FxHashMap::<_, Vec<_>>::default();
+        for policy in &all {
+            let key = (policy.namespace.known(), places.site(policy.resource).first_copy);
+            of_each.entry(key).or_default().push(policy.resource);
+        }
+        let mut copies = FxHashMap::<_, Vec<_>>::default();
+        for ((namespace, _), mut ids) in of_each {
+            places.sort(&mut ids);
+            copies.entry(namespace.map(Str::from)).or_default().push(ids);
+        }
+        Self { all, copies }
+    }
+
+    /// Those that may be in the namespace and the cluster of `workload`, in the order of their resources.
+    fn around(&self, workload: &Workload, places: &Places<'_>) -> impl Iterator<Item = &EgressPolicy> {
+        let lists = match workload.namespace.known() {
+            Some(own) => Vec::from_iter([Some(own.into()), None].iter().filter_map(|it| self.copies.get(it))),
+            None => Vec::from_iter(self.copies.values()),
+        };
+        let readings = lists.into_iter().flatten().filter_map(|ids| places.in_reach(workload.resource, ids));
+        let mut ids = Vec::from_iter(readings.flat_map(|it| it.iter().copied()));
+        ids.sort_unstable();
+        ids.into_iter().map(|id| &self.all[self.all.partition_point(|it| it.resource < id)])
+    }
+}
 
 impl Hosting {
     pub(super) fn egress(
@@ -16,7 +56,8 @@ impl Hosting {
         pod: &PodSetup,
     ) -> Gate {
         let gate = |state, reason: &str| Gate::new(GateKind::Egress, state, reason);
-        let selecting = self.policies.iter().map(|it| (it, selects(graph, it, workload, pod)));
+        let selecting =
+            self.policies.around(workload, graph.places).map(|it| (it, selects(graph, it, workload, pod)));
         let selecting = Vec::from_iter(selecting.filter(|(_, answer)| answer.is_possible()));
         let dataplane = clusters
             .first()

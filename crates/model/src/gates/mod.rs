@@ -6,6 +6,7 @@ mod egress;
 mod facts;
 mod nodes;
 
+pub use egress::EgressPolicies;
 pub use facts::{
     ClusterSetup, Credentials, Dataplane, EgressPolicy, Labels, NodePool, PodSetup, Requirement, Spot,
 };
@@ -63,7 +64,7 @@ impl Gate {
 pub struct Hosting {
     pub clusters: Vec<ClusterSetup>,
     pub node_pools: Vec<NodePool>,
-    pub policies: Vec<EgressPolicy>,
+    pub policies: EgressPolicies,
 }
 
 impl Hosting {

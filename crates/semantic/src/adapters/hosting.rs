@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use iamgate_model::gates::{ClusterSetup, Dataplane, EgressPolicy, Hosting, NodePool, Spot};
+use iamgate_model::gates::{ClusterSetup, Dataplane, EgressPolicies, EgressPolicy, Hosting, NodePool, Spot};
 use iamgate_model::{Answer, Value};
 use iamgate_syntax::Node;
 
@@ -25,12 +25,11 @@ struct Declared<'n> {
 }
 
 pub(crate) fn hosting(inventory: &Inventory<'_>) -> Hosting {
-    let mut hosting = Hosting::default();
-    for object in inventory.objects.iter().filter(|it| !it.is_fragment) {
-        if object.kind.ends_with("NetworkPolicy") {
-            hosting.policies.extend(policy(object));
-            continue;
-        }
+    let objects = || inventory.objects.iter().filter(|it| !it.is_fragment);
+    let policies = objects().filter(|it| it.kind.ends_with("NetworkPolicy")).filter_map(policy).collect();
+    let mut hosting =
+        Hosting { policies: EgressPolicies::new(policies, &inventory.places), ..Hosting::default() };
+    for object in objects() {
         let is_crossplanes = || crossplane::service_of(object) == Some("container");
         let (is_cluster, path): (_, &[&str]) = match object.kind {
             "ContainerCluster" | "ContainerNodePool" if object.is_config_connector() => {

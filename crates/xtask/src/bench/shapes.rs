@@ -27,7 +27,7 @@ const ORDER: &[&str] = &[
     "graph --order --orderer argocd",
 ];
 
-pub const SHAPES: [Shape; 11] = [
+pub const SHAPES: [Shape; 12] = [
     Shape {
         title: "2,500 environments with the same names",
         name: "environments",
@@ -83,6 +83,13 @@ pub const SHAPES: [Shape; 11] = [
         size: 4000,
         commands: CHECK,
         files: |size| one_file(size, suppressed),
+    },
+    Shape {
+        title: "10,000 namespaces, each with a network policy and an unbound account",
+        name: "namespaces",
+        size: 1000,
+        commands: CHECK,
+        files: |size| one_file(size, namespace),
     },
     Shape {
         title: "10,000 objects to order, with 2,500 APIs and agents",
@@ -145,6 +152,17 @@ fn binding(name: &str, account: &str) -> String {
          resourceRef: {{kind: IAMServiceAccount, name: {account}}}"
     );
     object("iam", "IAMPolicyMember", name, &spec)
+}
+
+/// A pod, its account and its policy, in a namespace of their own.
+fn namespace(number: usize) -> String {
+    let own = format!("{{name: app, namespace: team-{number}}}");
+    pods("app", &format!("team-{number}"))
+        .replace("namespace: acme-apps", &format!("namespace: team-{number}"))
+        + &format!(
+            "---\napiVersion: v1\nkind: Pod\nmetadata: {own}\nspec: {{serviceAccountName: app, containers: [{{name: app}}]}}\n\
+             ---\napiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {own}\nspec: {{podSelector: {{}}, egress: [{{}}]}}\n"
+        )
 }
 
 /// An account, and a role that it has on `target`.

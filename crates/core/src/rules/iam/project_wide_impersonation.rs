@@ -1,5 +1,6 @@
 use iamgate_catalog::permissions::{Permission, Role};
 use iamgate_model::{Principal, RoleName};
+use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
 
@@ -17,17 +18,19 @@ const TO_BECOME: [&str; 3] =
 
 fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     let to_become = std::cell::LazyCell::new(|| TO_BECOME.map(Permission::named));
+    let mut custom = FxHashMap::<_, Vec<&RoleName>>::default();
+    for role in
+        model.custom_roles.iter().filter(|it| it.permissions.iter().any(|it| TO_BECOME.contains(&it.text())))
+    {
+        custom.entry(role.name.id.text()).or_default().push(&role.name);
+    }
     for grant in model.grants.iter().filter(|it| model.policy(it).target.name.is_in_hierarchy()) {
         let can_become = match (Role::named(grant.role.text()), RoleName::parse(&grant.role)) {
             (Some(role), _) => {
                 !role.is_for_service_agent() && to_become.iter().flatten().any(|&it| role.has(it))
             }
             (_, Some(name)) => {
-                let mut declared = model
-                    .custom_roles
-                    .iter()
-                    .filter(|it| it.name.id.text() == name.id.text() && it.name.may_share_parent(&name));
-                declared.any(|role| role.permissions.iter().any(|it| TO_BECOME.contains(&it.text())))
+                custom.get(name.id.text()).is_some_and(|all| all.iter().any(|it| it.may_share_parent(&name)))
             }
             _ => false,
         };
