@@ -33,13 +33,21 @@ pub fn containers(pod: &Node) -> impl Iterator<Item = &Node> {
     pod.items_at(&["containers"]).iter().chain(pod.items_at(&["initContainers"]))
 }
 
-/// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not.
+/// The entry of a ServiceAccount that was meant to be its Workload Identity annotation, and is not. Beside the real
+/// one it counts only if it names another account, as when a patch was meant to replace a base's.
 pub fn stray_annotation<'a>(account: &Object<'a>) -> Option<&'a Entry> {
-    if account.annotation(ACCOUNT_ANNOTATION).is_some() {
-        return None;
-    }
-    let as_label = || account.labels().iter().find(|label| label.key == ACCOUNT_ANNOTATION);
-    account.annotations.iter().find(|entry| bearing::is_meant_as_annotation(entry)).or_else(as_label)
+    let own = account.annotation(ACCOUNT_ANNOTATION).map(|entry| entry.value.as_str());
+    let is_other_account = |entry: &&Entry| {
+        let address = entry.value.as_str().filter(|text| text.ends_with(".gserviceaccount.com"));
+        own.is_none_or(|own| address.is_some() && address != own)
+    };
+    let misspelt = account
+        .annotations
+        .iter()
+        .filter(|it| it.key != ACCOUNT_ANNOTATION && bearing::is_meant_as_annotation(it));
+    misspelt
+        .chain(account.labels().iter().filter(|label| label.key == ACCOUNT_ANNOTATION))
+        .find(is_other_account)
 }
 
 pub(super) fn read(inventory: &Inventory<'_>, object: &Object<'_>, parts: &mut Parts) {

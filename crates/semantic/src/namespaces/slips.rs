@@ -34,7 +34,14 @@ fn letters(name: &str) -> BTreeSet<char> {
 /// `argo-cd` and `worker`.
 pub(crate) fn is_slip_for_name(namespace: &str, name: &str) -> bool {
     let [a, b] = [namespace, name].map(|it| it.replace('-', ""));
-    is_slip(namespace, name) && !a.contains(&b) && !b.contains(&a)
+    let is_other_form = a == b || ((a.contains(&b) || b.contains(&a)) && undoubled(&a) != undoubled(&b));
+    is_slip(namespace, name) && !is_other_form
+}
+
+fn undoubled(name: &str) -> Vec<u8> {
+    let mut letters = name.as_bytes().to_vec();
+    letters.dedup();
+    letters
 }
 
 /// Finds the slips of a namespace among many, without comparing it with each.
@@ -85,7 +92,7 @@ mod tests {
 
     #[test]
     fn another_form_of_a_name_is_no_slip() {
-        assert!(is_slip_for_name("backedn", "backend"));
+        assert!(is_slip_for_name("backedn", "backend") && is_slip_for_name("dll", "dl"));
         assert!(!is_slip_for_name("argocd", "argo-cd") && !is_slip_for_name("workers", "worker"));
     }
 }

@@ -24,6 +24,12 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             .report(object.id, entry.key_span, format!("`{}` has no effect here", entry.key))
             .missing_link(object.id, "acts as", asked_for(object, entry))
             .note(IGNORED);
+        if let Some(own) = object.annotation(ACCOUNT_ANNOTATION) {
+            finding
+                .related(object.id, own.value.span, "the pods ask for this instead")
+                .help(format!("write it as the annotation `{ACCOUNT_ANNOTATION}`, in place of the other"));
+            continue;
+        }
         let grants = cx.graph.kubernetes_account(object.id).into_iter().flat_map(|it| cx.graph.grants_to(it));
         for binding in grants
             .filter(|grant| grant.is_workload_identity() && cx.places.sees(cx.graph.owner(grant), object.id))
