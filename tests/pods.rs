@@ -543,6 +543,14 @@ spec: {containers: [{name: main, image: web}]}
         "{of_chart:?}"
     );
 
+    let both = Folder::with([
+        ("old/all.yaml", &*yaml.replace("serviceAccountName: till", "")),
+        ("new/all.yaml", yaml),
+    ]);
+    let plan = both.run(&["plan", "--base", "old", "new", "--format", "json"]).json();
+    let changed = Vec::from_iter(plan["changes"].as_array().unwrap().iter().map(|it| &it["resource"]["id"]));
+    assert_eq!(changed, ["HelmRelease/front"]);
+
     // The chart may use the account though no value names it, so the other pod is not told to.
     files.write("all.yaml", yaml.replace("serviceAccountName: till", ""));
     assert!(!files.run(&["check", "--notes"]).stdout.contains("workload-without-account"));

@@ -72,7 +72,9 @@ pub fn plan(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Option<
     examine(&iamgate_load::load(sources, request, host), request, |cx| {
         let comparison @ Comparison { diff, base, .. } = cx.change?;
         let is_listed = |revision: &Revision<'_>, object: &Object<'_>| {
-            object.is_written() && request.covers(revision.places.cluster_name(object.id))
+            object.is_written()
+                && !object.stands_for_unseen_pods()
+                && request.covers(revision.places.cluster_name(object.id))
         };
         let created = cx.objects.iter().filter(|new| diff.is_created(new.id) && is_listed(cx, new));
         let updates = diff.updates.iter().filter(|update| is_listed(cx, update.new));
@@ -86,6 +88,7 @@ pub fn plan(sources: Vec<Source>, request: &Request, host: &dyn Host) -> Option<
 
         let is_unchanged = |&old: &_| {
             request.covers(diff.before.places.cluster_name(old))
+                && !diff.before.as_object(old).is_some_and(Object::stands_for_unseen_pods)
                 && diff.new_of(old).is_some_and(|new| diff.update(new).is_none())
         };
         let [access_gained, access_lost] = access::roles(cx, comparison);

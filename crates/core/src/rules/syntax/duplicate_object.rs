@@ -16,8 +16,10 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
     let installers: rustc_hash::FxHashSet<_> =
         definitions.map(|definition| definition.node.span.file).collect();
     for copies in cx.places.copies().flat_map(|copies| copies.chunk_by(together)) {
-        let mut copies =
-            copies.iter().filter_map(|&id| cx.as_object(id)).filter(|it| it.is_written() && !is_selected(it));
+        let mut copies = copies
+            .iter()
+            .filter_map(|&id| cx.as_object(id))
+            .filter(|it| it.is_written() && !is_selected(it) && !has_guessed_name(it));
         let Some(first) = copies.next() else { continue };
         for again in copies {
             let finding = out
@@ -51,6 +53,11 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             }
         }
     }
+}
+
+/// Whether it is inferred from a remote chart's values, which do not say what it is called.
+fn has_guessed_name(object: &Object<'_>) -> bool {
+    object.is_of_remote_chart() && object.name.known().is_none()
 }
 
 /// Whether Config Sync applies the object only to some clusters or namespaces.
