@@ -54,8 +54,8 @@ impl RemoteChart<'_> {
         )
     }
 
-    /// Its ServiceAccounts, the pods that run as one of another making, and the objects that its values spell out. An identity in the values that is in
-    /// neither is an idle annotation or a gap.
+    /// Its ServiceAccounts, the pods that run as one of another making, and the objects that its values spell out.
+    /// An identity in the values that is in none of them is an idle annotation or a gap.
     fn shown_objects(&self, input: &mut Input) -> Vec<Node> {
         let (mut objects, mut holders) = (Vec::<Node>::new(), Vec::new());
         self.sort(self.values, &mut Vec::new(), &mut objects, &mut holders);

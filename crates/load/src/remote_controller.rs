@@ -2,6 +2,8 @@
 
 use iamgate_syntax::{Node, Span};
 
+use crate::remote_pods;
+
 /// A chart, the image of its controller, and the value that lists that container's variables.
 const CONTROLLERS: [(&str, &str, &str); 4] = [
     ("cert-manager", "cert-manager-controller", "extraEnv"),
@@ -54,12 +56,6 @@ pub(crate) fn deployment(
     let labels = Node { templated: true, ..Node::empty_map(span) };
     let template =
         [("metadata", Node::map([("labels", labels)], span)), ("spec", Node::map(given.chain(own), span))];
-    let name = [("name", Node { templated: true, ..text(chart) })].into_iter();
-    let object = [
-        ("apiVersion", text("apps/v1")),
-        ("kind", text("Deployment")),
-        ("metadata", Node::map(name.chain(namespace.map(|it| ("namespace", it.clone()))), span)),
-        ("spec", Node::map([("template", Node::map(template, span))], span)),
-    ];
-    Some(Node::map(object, span))
+    let spec = Node::map([("template", Node::map(template, span))], span);
+    Some(remote_pods::workload(["apps/v1", "Deployment"], chart, namespace, spec))
 }

@@ -26,13 +26,23 @@ pub(crate) fn account_named_in(map: &Node, is_made_elsewhere: bool) -> Option<&N
 
 /// An object that runs as `account`, and of which nothing else is known.
 pub(crate) fn running_as(chart: &str, account: &Node, namespace: Option<&Node>, span: Span) -> Node {
+    let spec = Node::map([("serviceAccountName", account.clone())], span);
+    workload(["helm.sh/v2", UNSEEN_PODS], chart, namespace, spec)
+}
+
+/// An object of `chart` that runs pods. It goes by the chart's name, since its own is not known.
+pub(crate) fn workload(
+    [api_version, kind]: [&str; 2],
+    chart: &str,
+    namespace: Option<&Node>,
+    spec: Node,
+) -> Node {
+    let span = spec.span;
     let text = |text: &str| Node::derived(text, span);
     let name = [("name", Node { templated: true, ..text(chart) })].into_iter();
-    let object = [
-        ("apiVersion", text("helm.sh/v2")),
-        ("kind", text(UNSEEN_PODS)),
-        ("metadata", Node::map(name.chain(namespace.map(|it| ("namespace", it.clone()))), span)),
-        ("spec", Node::map([("serviceAccountName", account.clone())], span)),
-    ];
-    Node::map(object, span)
+    let metadata = Node::map(name.chain(namespace.map(|it| ("namespace", it.clone()))), span);
+    Node::map(
+        [("apiVersion", text(api_version)), ("kind", text(kind)), ("metadata", metadata), ("spec", spec)],
+        span,
+    )
 }

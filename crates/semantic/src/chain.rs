@@ -61,7 +61,7 @@ impl Revision<'_> {
             }
             _ => return None,
         };
-        let address = Address { group: "", kind: "ServiceAccount", namespace, name: &name };
+        let address = Address::of_account(namespace, &name);
         let readings = self.readings(from, address);
         let found = readings.as_ref().and_then(|it| self.graph.kubernetes_account(*it.shown));
         let absent = KubernetesAccount {

@@ -84,7 +84,7 @@ fn workload(inventory: &Inventory<'_>, object: &Object<'_>) -> Option<Workload> 
     let account_name = named.find(is_given).map(|name| object.value(name));
     let default = Value::derived("default", object.name.span);
     let name = account_name.as_ref().unwrap_or(&default);
-    let address = Address { group: "", kind: "ServiceAccount", namespace: &object.namespace, name };
+    let address = Address::of_account(&object.namespace, name);
     let (account, is_ambiguous) =
         inventory.readings(object.id, address).map(|all| (*all.shown, all.count() > 1)).unzip();
     Some(Workload {

@@ -51,6 +51,13 @@ pub struct Address<'v> {
     pub name: &'v Value,
 }
 
+impl<'v> Address<'v> {
+    /// That of a Kubernetes ServiceAccount.
+    pub fn of_account(namespace: &'v Value, name: &'v Value) -> Self {
+        Self { group: "", kind: "ServiceAccount", namespace, name }
+    }
+}
+
 impl<'a> Inventory<'a> {
     pub(crate) fn new(
         input: &'a Input,

@@ -65,7 +65,7 @@ impl<'a> Namespaces<'a> {
         }
         for client in clients {
             if let Login::Account { namespace, name } = &client.login {
-                let address = Address { group: "", kind: "ServiceAccount", namespace, name };
+                let address = Address::of_account(namespace, name);
                 all.mention(namespace);
                 all.ask(inventory.find(client.resource, address).map(|it| it.id), namespace, name);
             }

@@ -42,9 +42,9 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             namespace,
             name,
         });
-        // An ExternalSecret repeats its store's login, unless that depends on the ExternalSecret's namespace.
-        let is_repeat = object.kind == "ExternalSecret" && namespace.span != object.namespace.span;
-        if is_repeat || addresses.iter().any(|&it| cx.find(object.id, it).is_some()) {
+        if super::repeats_its_store(object, namespace)
+            || addresses.iter().any(|&it| cx.find(object.id, it).is_some())
+        {
             continue;
         }
         let elsewhere = addresses.iter().find_map(|&it| match cx.near_miss(object.id, it)? {

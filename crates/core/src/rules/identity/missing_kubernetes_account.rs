@@ -34,7 +34,7 @@ enum Asker {
 
 impl<'c> Request<'c> {
     fn address(&self) -> Address<'c> {
-        Address { group: "", kind: "ServiceAccount", namespace: self.namespace, name: self.name }
+        Address::of_account(self.namespace, self.name)
     }
 
     /// Whether nothing outside the input can make the account.
@@ -72,9 +72,8 @@ fn requests<'c>(cx: &'c Manifests<'_>) -> impl Iterator<Item = Request<'c>> {
             return None;
         };
         let request = Request { user, namespace, name, asker: Asker::AddOn };
-        // An ExternalSecret repeats its store's login, unless that depends on the ExternalSecret's namespace.
-        let is_repeat = user.kind == "ExternalSecret" && namespace.span != user.namespace.span;
-        (!is_repeat && cx.find(user.id, request.address()).is_none()).then_some(request)
+        (!super::repeats_its_store(user, namespace) && cx.find(user.id, request.address()).is_none())
+            .then_some(request)
     });
     of_pods.chain(of_add_ons).filter(|it| it.name.known().is_some_and(|name| name != "default"))
 }

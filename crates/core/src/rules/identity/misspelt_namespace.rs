@@ -38,7 +38,9 @@ fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
             Some(link) => link.state != LinkState::Holds && cx.asks_for_account(account),
             None => names.contains(account.name.text()),
         };
-        if is_unproven && !mismatched.contains(own) && !missed.contains(own) {
+        let is_spelt_once =
+            || account.namespace.known().and_then(|it| cx.namespaces().only_line_with(it)).is_some();
+        if is_unproven && is_spelt_once() && !mismatched.contains(own) && !missed.contains(own) {
             check_account(cx, out, account, &slips);
         }
     }
@@ -70,10 +72,7 @@ fn check_account(
     account: &KubernetesAccount,
     slips: &NamespaceSlips<'_>,
 ) {
-    let Some(own) = account.namespace.known().filter(|it| cx.namespaces().only_line_with(it).is_some())
-    else {
-        return;
-    };
+    let own = account.namespace.text();
     // A namespace with a copy of its own in this cluster is a sibling.
     let has_copy = |namespace: &str| {
         let copy = account_in(cx, account.resource, namespace, &account.name);
@@ -137,6 +136,6 @@ fn account_in<'c>(
     name: &Value,
 ) -> Option<&'c KubernetesAccount> {
     let namespace = &Value::derived(namespace, name.span);
-    let found = cx.find(from, Address { group: "", kind: "ServiceAccount", namespace, name })?;
+    let found = cx.find(from, Address::of_account(namespace, name))?;
     cx.graph.kubernetes_account(found.id).filter(|it| it.namespace.text() == namespace.text())
 }

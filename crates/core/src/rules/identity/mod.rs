@@ -18,7 +18,7 @@ mod workload_identity_unbound;
 mod workload_pool_mismatch;
 mod workload_without_account;
 
-use iamgate_model::{Answer, Email, Grant, KubernetesAccount};
+use iamgate_model::{Answer, Email, Grant, KubernetesAccount, Value};
 
 use super::prelude::*;
 
@@ -53,6 +53,12 @@ fn asks(account: &KubernetesAccount) -> &'static str {
         true => "Config Connector's controller is to act as this",
         false => "the ServiceAccount asks for this",
     }
+}
+
+/// Whether the login of `client` in `namespace` is only its store's again. An ExternalSecret's is, unless it depends
+/// on the ExternalSecret's own namespace.
+fn repeats_its_store(client: &Object<'_>, namespace: &Value) -> bool {
+    client.kind == "ExternalSecret" && namespace.span != client.namespace.span
 }
 
 /// The severity of a fault in `grant`, which was meant to bind `account`. Another binding may be made elsewhere, so
