@@ -259,3 +259,26 @@ fn a_plan_for_one_cluster_leaves_out_what_follows_only_in_another() {
     assert_eq!(gaining(&[]), ["group:dev@acme.example", "group:prod@acme.example"]);
     assert_eq!(gaining(&["--cluster", "prod"]), ["group:prod@acme.example"]);
 }
+
+#[test]
+fn an_answer_about_a_project_names_the_resources_in_it_that_give_more() {
+    let files = Folder::with([("a.tf", ledger_reads())]);
+    let notices = |question: &[&str], on| {
+        files.run(&[question, &[READ, "--on", on, "--format", "json"]].concat()).json()["notices"].to_string()
+    };
+    for question in [&["who-can"][..], &["can", LEDGER]] {
+        assert!(notices(question, "projects/acme-prod").contains(&format!("ask about `{SECRET}`")));
+        assert_eq!(notices(question, SECRET), "[]");
+    }
+}
+
+#[test]
+fn a_member_that_cannot_be_worked_out_is_called_unknown() {
+    let arguments =
+        "project = 'acme'; role = 'roles/iam.serviceAccountTokenCreator'; member = 'user:${var.who}'";
+    let text =
+        "variable \"who\" { default = null }\n".to_owned() + &resource("project_iam_member", "a", arguments);
+    let report = Folder::with([("a.tf", text)]).check(&[]);
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(message.starts_with("an unknown member can act as"), "{message}");
+}

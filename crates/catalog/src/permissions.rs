@@ -81,14 +81,18 @@ impl Permission {
         holders
     }
 
-    /// The smallest role that holds it and is meant for people and workloads. One of its own service is preferred.
+    /// The smallest role that holds it and is meant for people and workloads. One of its own service is
+    /// preferred, and so is one that cannot also delete or overwrite, however few permissions another has.
     pub fn smallest_role(self) -> Option<&'static Role> {
         let name = self.name();
         let is_foreign = |role: &Role| role.name.split('.').next() != name.split('.').next();
+        let destroys = |name: &str| name.ends_with(".delete") || name.ends_with(".update");
+        let destroys_too =
+            |role: &Role| !destroys(&name) && role.permissions().any(|it| destroys(&it.name()));
         self.holders()
             .into_iter()
             .filter(|role| !role.is_for_service_agent())
-            .min_by_key(|role| (is_foreign(role), role.name.contains("legacy")))
+            .min_by_key(|role| (is_foreign(role), role.name.contains("legacy"), destroys_too(role)))
     }
 }
 
@@ -185,6 +189,9 @@ mod tests {
         assert!(Role::named("roles/storage.newcomer").is_none());
         let access = Permission::named("secretmanager.versions.access").unwrap();
         assert_eq!(access.smallest_role().unwrap().name, "secretmanager.secretAccessor");
+        let smallest = |name| Permission::named(name).unwrap().smallest_role().unwrap().name;
+        assert_eq!(smallest("storage.objects.get"), "storage.objectViewer");
+        assert_eq!(smallest("storage.objects.create"), "storage.objectCreator");
     }
 
     #[test]

@@ -180,8 +180,7 @@ impl Need {
     /// What to do about it if it is not met.
     pub fn remedy(&self) -> String {
         let role = match self.permission {
-            // Smaller roles have these too, but lack what the add-on does next.
-            "storage.objects.get" => Some("storage.objectViewer"),
+            // A smaller role has it too, but lacks what the add-on does next.
             "cloudsql.instances.connect" => Some("cloudsql.client"),
             other => Permission::named(other).and_then(|it| it.smallest_role()).map(|it| it.name),
         };

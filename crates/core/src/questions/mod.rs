@@ -4,9 +4,13 @@ mod asker;
 mod names;
 mod permissions;
 
+use std::collections::BTreeSet;
+
+use iamgate_catalog::permissions::Permission;
 use iamgate_load::{Host, Source, Unchecked};
-use iamgate_model::access::{self, Goal, Hop, Reached, Search, fits};
+use iamgate_model::access::{self, Binding, Goal, Hop, Network, Reached, ScopeId, Search, fits};
 use iamgate_model::placeholder::readable;
+use iamgate_syntax::words;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -120,10 +124,7 @@ pub fn ask(
         let scopes = typed_names::resource(&mut network, &question.on, &name)?;
         let (scope, on) = (network.scope(scopes[0]), readable(&network.scope(scopes[0]).path).into_owned());
         if !fits(&name, &scope.kind) {
-            return Err(format!(
-                "`{name}` does not act on {on}, which is {}",
-                iamgate_syntax::words::article(&scope.kind)
-            ));
+            return Err(format!("`{name}` does not act on {on}, which is {}", words::article(&scope.kind)));
         }
         let goal = Goal {
             permissions: vec![permission],
@@ -147,6 +148,8 @@ pub fn ask(
             .span
             .is_none()
             .then(|| format!("the input does not name {on}, so its own policy is not known"));
+        let is_yes = question.who.is_some() && !paths.is_empty();
+        let further_in = (!is_yes).then(|| grants_further_in(&network, permission, &scopes)).flatten();
         Ok(Answer {
             who: question.who.clone(),
             smallest_role: permission
@@ -157,10 +160,26 @@ pub fn ask(
             on,
             paths,
             nearest_miss: miss.map(|it| hop(cx, &it)),
-            notices: Vec::from_iter(notice),
+            notices: notice.into_iter().chain(further_in).collect(),
             gaps: cx.input.gaps(),
         })
     })
+}
+
+/// A notice of the resources inside `scopes` whose own policies give `permission`. The answer leaves those out.
+fn grants_further_in(network: &Network<'_>, permission: Permission, scopes: &[ScopeId]) -> Option<String> {
+    const SHOWN: usize = 5;
+    let is_further_in = |it: &&Binding<'_>| {
+        it.grant.is_some()
+            && network.upward(it.scope).skip(1).any(|above| scopes.contains(&above))
+            && network.gives(it, permission).is_possible()
+    };
+    let inner = network.bindings.iter().filter(is_further_in);
+    let paths = BTreeSet::from_iter(inner.map(|it| readable(&network.scope(it.scope).path).into_owned()));
+    let rest = (paths.len() > SHOWN).then(|| format!("{} more", paths.len() - SHOWN));
+    let shown =
+        Some(Vec::from_iter(paths.into_iter().take(SHOWN).chain(rest))).filter(|it| !it.is_empty())?;
+    Some(format!("grants on single resources in it are left out: ask about {}", words::list(shown, "and")))
 }
 
 fn hop(cx: &Examination<'_, '_>, hop: &Hop<'_>) -> AccessHop {
