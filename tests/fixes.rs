@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::changes::object;
 use crate::support::examples::Example;
-use crate::support::{Folder, documents, faults};
+use crate::support::{Folder, documents, faults, first_fault};
 
 const BUCKET: &str = "# Previews\napiVersion: storage.cnrm.cloud.google.com/v1beta1\nkind: StorageBucket\nmetadata:\n  name: 'acme-previews'\n  annotations:\n    cnrm.cloud.google.com/force-destroy: true   # né\n    cnrm.cloud.google.com/deletion-policy: 'Retain'\n";
 
@@ -201,4 +201,33 @@ fn a_value_that_is_copied_is_not_edited() {
     }
     assert_eq!((folder.read("base/a.yaml"), folder.read("twice/main.tf")), (objects, terraform.into()));
     assert!(folder.read("once/main.tf").contains("objectViewer"));
+}
+
+#[test]
+fn a_value_that_a_setter_writes_is_not_edited() {
+    let topic = |name: &str, annotations: &str| {
+        format!(
+            "---\napiVersion: pubsub.cnrm.cloud.google.com/v1beta1\nkind: PubSubTopic\nmetadata:\n  name: {name}\n  namespace: shop\n{annotations}"
+        )
+    };
+    let after = |name: &str, comment: &str| {
+        let item = format!("pubsub.cnrm.cloud.google.com/namespaces/shop/PubSubTopic/{name}");
+        format!("  annotations:\n    config.kubernetes.io/depends-on: {item}{comment}\n")
+    };
+    let fix = |comment: &str| {
+        let subscription =
+            topic("billing", &after("first", comment)).replacen("PubSubTopic", "PubSubSubscription", 1);
+        let all = [
+            topic("first", ""),
+            topic("second", &after("first", "")),
+            topic("orders", &after("second", "")),
+            subscription,
+        ];
+        let report =
+            Folder::with([("a.yaml", all.concat() + "spec: {topicRef: {name: orders}}\n")]).check(&[]);
+        assert_eq!(faults(&report), ["warning: depends-on-inversion"]);
+        first_fault(&report)["fix"].clone()
+    };
+    assert!(fix("").is_object());
+    assert!(fix(" # kpt-set: ${needs}").is_null());
 }

@@ -25,7 +25,11 @@ impl Inventory<'_> {
 
     /// An edit that sets the string at `path` in `node`, which is a part of `object`.
     pub fn set_in(&self, object: &Object<'_>, node: &Node, path: &[&str], value: &str) -> Option<Edit> {
-        object.is_written().then(|| edit::set(self.input.source(node.span), node, path, value)).flatten()
+        // The next run of a setter would undo it.
+        let is_handed_over = node.at(path).is_some_and(|it| it.templated);
+        (object.is_written() && !is_handed_over)
+            .then(|| edit::set(self.input.source(node.span), node, path, value))
+            .flatten()
     }
 
     pub fn annotate(&self, object: &Object<'_>, key: &str, value: &str) -> Option<Edit> {
