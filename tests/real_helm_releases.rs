@@ -230,3 +230,57 @@ metadata:
     folder.write("apps/templates/till.yaml", application.replace("biling", "billing"));
     assert_eq!(placed_faults(&check(&folder, &[])), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs helm: run `cargo xtask test`"]
+fn what_a_charts_defaults_leave_empty_is_unknown_in_the_charts_that_it_deploys() {
+    let application = "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: till}
+spec:
+  destination: {server: 'https://kubernetes.default.svc', namespace: shop}
+  source:
+    path: team
+    helm:
+      values: |
+        project: {{ .Values.project }}
+";
+    let definition = ("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}");
+    let folder = repository(&[definition, ("apps/templates/till.yaml", application)]);
+    assert_eq!(placed_faults(&check(&folder, &[])), [""; 0]);
+
+    let written = application.replace("{{ .Values.project }}", "''");
+    let faults = placed_faults(&check(&repository(&[("till.yaml", &written)]), &[]));
+    assert!(faults.iter().any(|it| it.ends_with("error: invalid-member")), "{faults:?}");
+}
+
+#[test]
+#[ignore = "needs helm: run `cargo xtask test`"]
+fn an_annotation_that_a_charts_defaults_leave_out_is_not_missing() {
+    let account = "apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: till
+  namespace: shop
+  {{- with .Values.account }}
+  annotations: {iam.gke.io/gcp-service-account: {{ . }} }
+  {{- end }}
+";
+    let binding = r#"resource "google_service_account_iam_member" "pods" {
+        service_account_id = "projects/acme/serviceAccounts/checkout@acme.iam.gserviceaccount.com"
+        role               = "roles/iam.workloadIdentityUser"
+        member             = "serviceAccount:acme.svc.id.goog[shop/till]"
+    }"#;
+    let folder = Folder::with([
+        ("till/Chart.yaml", "{apiVersion: v2, name: till, version: 1.0.0}"),
+        ("till/templates/account.yaml", account),
+        ("main.tf", binding),
+    ]);
+    assert_eq!(placed_faults(&check(&folder, &[])), ["till/Chart.yaml:1 warning: not-checked"]);
+    folder.write("till/values-prod.yaml", "replicas: 2");
+    let faults = placed_faults(&check(&folder, &[]));
+    assert!(
+        faults.contains(&"till/templates/account.yaml:4 warning: missing-account-annotation".into()),
+        "{faults:?}"
+    );
+}

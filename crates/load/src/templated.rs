@@ -3,6 +3,10 @@
 use iamgate_syntax::{Node, SourceFile, Span, Style};
 use rustc_hash::FxHashSet;
 
+/// What a template leaves in a name or an address where a value is missing.
+const GAPS: [&str; 14] =
+    ["@.", ":@", ":.", "[/", "/]", "-]", "-@", "[-", "/-", ":-", "/@", "<no value>", "%!s(", "<nil>"];
+
 /// With `complete`, a setter's present value is final. A ytt expression has none.
 pub(crate) fn mark(root: &mut Node, comments: &[Span], file: &SourceFile, complete: bool) {
     let hands_over = |comment: &&Span| {
@@ -33,8 +37,6 @@ fn visit(node: &mut Node, inherited: bool, commented: &dyn Fn(u32) -> bool) {
 
 /// Marks the values into which a chart's defaults put nothing, as they do where a user must fill in.
 pub(crate) fn mark_blanks(node: &mut Node) {
-    const GAPS: [&str; 14] =
-        ["@.", ":@", ":.", "[/", "/]", "-]", "-@", "[-", "/-", ":-", "/@", "<no value>", "%!s(", "<nil>"];
     let gapped = |text: &str| {
         let edges = ['-', '/', '@', ':', '.'];
         text.is_empty()
@@ -46,4 +48,12 @@ pub(crate) fn mark_blanks(node: &mut Node) {
     node.templated |= node.is_null() || node.as_str().is_some_and(gapped);
     node.items_mut().iter_mut().for_each(mark_blanks);
     node.entries_mut().iter_mut().for_each(|entry| mark_blanks(&mut entry.value));
+}
+
+/// Whether any value in `node` is empty, or has a gap inside it.
+pub(crate) fn has_blank(node: &Node) -> bool {
+    node.is_null()
+        || node.as_str().is_some_and(|text| text.is_empty() || GAPS.iter().any(|gap| text.contains(gap)))
+        || node.items().iter().any(has_blank)
+        || node.entries().iter().any(|entry| has_blank(&entry.value))
 }

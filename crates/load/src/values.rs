@@ -12,7 +12,7 @@ pub(crate) fn from_text(input: &Input, text: &Node) -> Result<Node, String> {
     }
     let documents =
         embedded::documents(text, input.source(text.span), Dialect::Kubectl).map_err(|(_, why)| why)?;
-    Ok(merged(&documents, text.span))
+    Ok(of_documents(documents, text.span))
 }
 
 /// The values of a file. Helm takes the last of two equal keys.
@@ -27,10 +27,12 @@ pub(crate) fn from_file(id: FileId, file: &SourceFile) -> Result<Node, String> {
             problem.message
         ));
     }
-    match &Vec::from_iter(documents.into_iter().filter_map(|it| it.root))[..] {
-        [only] => Ok(only.clone()),
-        all => Ok(merged(all, Span::new(id, 0..0))),
-    }
+    Ok(of_documents(documents.into_iter().filter_map(|it| it.root).collect(), Span::new(id, 0..0)))
+}
+
+/// A single document keeps its nulls, which take away the values of the layers below it.
+fn of_documents(documents: Vec<Node>, span: Span) -> Node {
+    <[Node; 1]>::try_from(documents).map_or_else(|all| merged(&all, span), |[only]| only)
 }
 
 /// The text under `key` in a ConfigMap or a Secret, unless it is encrypted.

@@ -133,7 +133,6 @@ impl Charts {
         };
         let layout = files.layout;
         let own_leads = |layer: &Node| need::leads_on(&emit::yaml(layer));
-        let mut inline = release.layers.iter().filter(|it| !release.value_files.contains(&it.span.file));
         chart.is_named
             || !layout.releases_of(&chart.folder).is_empty()
             || layout.asks_for(&chart.folder)
@@ -141,7 +140,7 @@ impl Charts {
             || !release.helm.set_file.is_empty()
             || release.bears(files)
             || files.any_leads(chart.sources.iter().chain(&release.value_files))
-            || inline.any(own_leads)
+            || release.inline_values().any(own_leads)
             || chart.bears(files)
     }
 
@@ -235,6 +234,9 @@ fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>
     let mut objects = rendered::read(files, &documents);
     if !release.has_all_values && !files.layout.is_complete() {
         objects.iter_mut().for_each(templated::mark_blanks);
+        if release.has_only_defaults() {
+            objects.iter_mut().for_each(|object| add_annotation_left_out(files, object));
+        }
     }
     let merged =
         std::cell::LazyCell::new(|| values::merged(defaults.iter().chain(&release.layers), chart.span));
@@ -254,6 +256,18 @@ fn unit(files: &mut Files<'_>, chart: &Chart, release: &Release, output: Vec<u8>
     }
     documents.insert(0, chart.span.file);
     Group { is_strict: chart.is_named, ..group(files, release, &chart.folder, objects, documents) }
+}
+
+/// Gives a ServiceAccount an unknown annotation if its template has one that the chart's defaults leave out.
+fn add_annotation_left_out(files: &Files<'_>, object: &mut Node) {
+    let (span, key) = (object.span, bearing::ACCOUNT_ANNOTATION);
+    let is_left_out = object.str_at(&["kind"]) == Some("ServiceAccount")
+        && !files.input.source(span).contains(key)
+        && files.source(files.input.origin_of(span.file)).contains(key);
+    if is_left_out {
+        let annotations = Node::map([(key, Node { templated: true, ..Node::derived("", span) })], span);
+        object.merge(&Node::map([("metadata", Node::map([("annotations", annotations)], span))], span));
+    }
 }
 
 /// It counts as lying in the file that asks for it.

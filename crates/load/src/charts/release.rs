@@ -4,9 +4,9 @@ use iamgate_kustomize::Loader;
 use iamgate_model::placeholder::{self, Forms};
 use iamgate_syntax::{FileId, Node, Span};
 
-use crate::bearing;
 use crate::files::Files;
 use crate::host::HelmRelease;
+use crate::{bearing, templated};
 
 /// The name that Helm is given for a release whose own is not known.
 pub(super) const UNKNOWN_NAME: &str = "release-name";
@@ -109,6 +109,16 @@ impl Release {
         let facts =
             facts.filter_map(|(key, value)| Some((key, value.clone().filter(|it| it.span != self.span)?)));
         [Node::map(facts, self.span)].into_iter().chain(self.layers.iter().cloned())
+    }
+
+    /// The values that its deployer writes out, and that come from no file of their own.
+    pub fn inline_values(&self) -> impl Iterator<Item = &Node> {
+        self.layers.iter().filter(|it| !self.value_files.contains(&it.span.file))
+    }
+
+    /// Whether its deployer writes out a value that is empty.
+    pub fn is_given_a_blank(&self) -> bool {
+        self.inline_values().any(templated::has_blank)
     }
 
     pub fn has_only_defaults(&self) -> bool {

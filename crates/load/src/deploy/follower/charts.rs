@@ -47,6 +47,7 @@ impl Follower<'_, '_> {
                 root: root.clone(),
                 holder: group.path.clone(),
                 ancestors: Vec::new(),
+                may_have_blanks: !release.has_all_values,
             };
             self.absorb(Group { cluster: home, ..group.clone() }, &trail, None);
         }

@@ -51,6 +51,8 @@ struct Trail {
     holder: String,
     /// A digest of the name and the cluster of each deployer on the way.
     ancestors: Vec<u64>,
+    /// The objects here come from a chart that was rendered without all its values.
+    may_have_blanks: bool,
 }
 
 pub(super) struct Follower<'a, 'f> {
@@ -126,6 +128,7 @@ impl<'a, 'f> Follower<'a, 'f> {
                 root,
                 holder: holder.place().into(),
                 ancestors: Vec::new(),
+                may_have_blanks: false,
             };
             let pending = |it: &Node| Pending {
                 object: it.clone(),
@@ -239,7 +242,10 @@ impl<'a, 'f> Follower<'a, 'f> {
         self.outcome.account_for(&name);
         for (source, read) in sources {
             match read {
-                Ok(deployment) => {
+                Ok(mut deployment) => {
+                    if let Content::Chart(release) = &mut deployment.content {
+                        release.has_all_values &= !(trail.may_have_blanks && release.is_given_a_blank());
+                    }
                     let claim = Claim {
                         id,
                         name: name.clone(),
@@ -385,7 +391,9 @@ impl<'a, 'f> Follower<'a, 'f> {
             let mut targets = targets.into_iter();
             for group in copies {
                 let cluster = targets.next();
-                let trail = Trail { home: cluster, holder: group.path.clone(), ..trail.clone() };
+                let may_have_blanks = deployment.release().is_some_and(|it| !it.has_all_values);
+                let trail =
+                    Trail { home: cluster, holder: group.path.clone(), may_have_blanks, ..trail.clone() };
                 self.absorb(
                     Group { deployer: Some(claim.clone()), cluster, ..group },
                     &trail,
