@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod access;
+mod acls;
 mod action;
 mod admission;
 mod argocd;
@@ -28,6 +29,7 @@ mod occurrences;
 mod ordering;
 mod outputs;
 mod parity;
+mod partly_known;
 mod pipelines;
 mod pods;
 mod programs;

@@ -49,3 +49,28 @@ fn a_downloaded_module_wins_over_its_model() {
     ]);
     assert_eq!(grants(&folder, &[]), ["group:a@acme.example roles/browser Project acme"]);
 }
+
+#[test]
+fn the_name_of_fabrics_account_is_what_its_release_gives() {
+    let with_revision = |revision: &str| {
+        let source = "github.com/GoogleCloudPlatform/cloud-foundation-fabric//modules/iam-service-account";
+        let text = format!(
+            r#"module "ledger" {{
+                 source     = "{source}?ref={revision}"
+                 project_id = "acme"
+                 name       = "ledger"
+               }}
+               resource "google_service_account_iam_member" "staff" {{
+                 service_account_id = module.ledger.name
+                 role               = "roles/iam.serviceAccountUser"
+                 member             = "group:staff@acme.example"
+               }}"#
+        );
+        Folder::with([("main.tf", text)])
+    };
+    let older = with_revision("v30.0.0");
+    assert_eq!(grants(&older, &[]), ["group:staff@acme.example roles/iam.serviceAccountUser ledger@acme"]);
+    assert_eq!(faults(&older.check(&[])), [""; 0]);
+    assert_eq!(faults(&with_revision("master").check(&[])), [""; 0]);
+    assert_eq!(faults(&with_revision("v58.0.0").check(&[])), ["error: invalid-iam-target"]);
+}

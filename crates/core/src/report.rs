@@ -392,6 +392,14 @@ impl Draft {
         self
     }
 
+    /// [Blames](Self::blame) a piece of the faulty value, if that is written elsewhere.
+    pub fn blame_piece(&mut self, piece: Option<Span>) -> &mut Self {
+        match piece {
+            Some(piece) => self.blame(piece, "it is used here"),
+            None => self,
+        }
+    }
+
     /// One fact about a place that may be outside any resource.
     pub fn related_line(&mut self, line: Span, label: impl Into<String>) -> &mut Self {
         self.related.push((Subject::Named(None), line, label.into()));

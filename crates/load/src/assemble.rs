@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use iamgate_model::UnitId;
+use iamgate_model::{Cluster, ClusterId, UnitId};
 use iamgate_syntax::{FileId, limits, path};
 use rustc_hash::FxHashSet;
 
@@ -29,8 +29,8 @@ pub(crate) fn assemble(mut files: Files<'_>, mut groups: Vec<Group>, clusters: C
     }
     let (clusters, new_ids) = clusters.finish();
     input.clusters = clusters;
-    for group in &mut groups {
-        group.cluster = group.cluster.map(|old| new_ids[old.0 as usize]);
+    for id in groups.iter_mut().flat_map(|it| it.cluster.iter_mut().chain(it.destinations.values_mut())) {
+        *id = new_ids[id.0 as usize];
     }
     groups.sort_by(|a, b| a.path.split('/').cmp(b.path.split('/')).then(a.kind.cmp(&b.kind)));
     input.manifests.reserve(groups.iter().map(|group| group.resources.len()).sum());
@@ -61,11 +61,11 @@ fn settle_stakes(files: &mut Files<'_>, groups: &[Group]) {
 }
 
 fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
-    let (mut made_by, mut others) = (Vec::new().into_iter(), 0);
+    let (mut makers, mut others) = (Vec::new().into_iter(), 0);
     match group.terraform.take() {
-        Some(Terraform::Root(root, makers)) => {
+        Some(Terraform::Root(root, all)) => {
             others = root.others + root.resources.iter().filter(|it| !it.kind.is_in_cluster()).count();
-            made_by = makers.into_iter();
+            makers = all.into_iter();
             input.roots.push((unit, root));
         }
         Some(Terraform::Plan(plan, root)) => {
@@ -78,12 +78,14 @@ fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
     let start = input.manifests.len();
     // Plain files lie in their own folders. What was built lies where it was built.
     let is_built = !group.kind.is_plain();
-    let cluster = group.cluster.and_then(|id| input.clusters[id.0 as usize].name.as_deref());
     let mut last: Option<(FileId, Arc<Surroundings>)> = None;
     for resource in std::mem::take(&mut group.resources) {
-        let file = resource.node.span.file;
+        let (file, made_by) = (resource.node.span.file, makers.next());
+        let destination = made_by.as_ref().and_then(|it| group.destinations.get(it.destination.as_ref()?));
+        let id = destination.copied().or(group.cluster);
+        let cluster = id.map(|id| (id, &input.clusters[id.0 as usize]));
         let context = match last.take() {
-            Some((other, context)) if is_built || other == file => context,
+            Some((other, context)) if context.cluster == id && (is_built || other == file) => context,
             _ if is_built => surroundings(&group, &group.path, &group.path, cluster, layout),
             _ => {
                 let file = &input.files[file.0 as usize].path;
@@ -98,7 +100,7 @@ fn add(input: &mut Input, mut group: Group, unit: UnitId, layout: &dyn Layout) {
             unit,
             context,
             original_name,
-            made_by: made_by.next(),
+            made_by,
             is_fragment: resource.is_fragment,
         });
     }
@@ -130,11 +132,13 @@ fn surroundings(
     group: &Group,
     place: &str,
     folder: &str,
-    cluster: Option<&str>,
+    cluster: Option<(ClusterId, &Cluster)>,
     layout: &dyn Layout,
 ) -> Arc<Surroundings> {
-    let Defaults { namespace, project } = layout.defaults(place, cluster);
+    let Defaults { namespace, project } =
+        layout.defaults(place, cluster.and_then(|(_, it)| it.name.as_deref()));
     let deployed = group.deployer.as_ref().and_then(|deployer| deployer.namespace.clone());
     let namespace = deployed.or(group.namespace.as_deref().or(namespace).map(|name| (name.into(), None)));
-    Arc::new(Surroundings { folder: folder.into(), namespace, project: project.map(Into::into) })
+    let (cluster, project) = (cluster.map(|(id, _)| id), project.map(Into::into));
+    Arc::new(Surroundings { cluster, folder: folder.into(), namespace, project })
 }

@@ -1,12 +1,13 @@
 //! A unit with its objects, while it is being loaded.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use iamgate_kustomize::Resource;
 use iamgate_model::ClusterId;
 use iamgate_syntax::{FileId, Node, Span, Str};
-use iamgate_terraform::Root;
 use iamgate_terraform::plan::Plan;
+use iamgate_terraform::{Destination, Root};
 
 use crate::deployer::DeployerId;
 use crate::unit::{Orderer, UnitKind};
@@ -16,6 +17,8 @@ pub(crate) struct Group {
     pub kind: UnitKind,
     pub path: String,
     pub cluster: Option<ClusterId>,
+    /// For a Terraform root whose providers are pointed at several clusters, each of those.
+    pub destinations: BTreeMap<Destination, ClusterId>,
     pub deployer: Option<Claim>,
     /// The namespace that a chart was rendered for.
     pub namespace: Option<String>,
@@ -57,6 +60,7 @@ impl Group {
             kind,
             path: path.into(),
             cluster: None,
+            destinations: BTreeMap::new(),
             deployer: None,
             namespace: None,
             resources: objects.into_iter().map(Resource::new).collect(),

@@ -43,6 +43,8 @@ pub struct IdleAnnotation {
 /// What the manifests of one file or build have in common.
 #[derive(Debug)]
 pub struct Surroundings {
+    /// That of their unit, unless it is a Terraform root with providers for several.
+    pub cluster: Option<ClusterId>,
     /// The folder that they count as lying in.
     pub folder: Arc<str>,
     /// The namespace of those that state none, and where that is said if it is in a file.
@@ -90,7 +92,9 @@ impl Input {
         let is_chosen = |cluster: &Cluster| cluster.name.as_deref() == layout.chosen_cluster();
         let clusters = Vec::from_iter(layout.clusters().into_iter().find(is_chosen));
         let defaults = layout.defaults("", layout.chosen_cluster());
+        let cluster = (!clusters.is_empty()).then_some(ClusterId(0));
         let context = Arc::new(Surroundings {
+            cluster,
             folder: "".into(),
             namespace: defaults.namespace.map(|name| (name.into(), None)),
             project: defaults.project.map(Into::into),
@@ -108,7 +112,7 @@ impl Input {
         let unit = Unit {
             kind: UnitKind::Stream,
             path: String::new(),
-            cluster: (!clusters.is_empty()).then_some(ClusterId(0)),
+            cluster,
             deployed_by: None,
             deployer_id: None,
             value_files: Vec::new(),

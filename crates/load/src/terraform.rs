@@ -1,11 +1,12 @@
 //! Terraform's roots and plans.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use iamgate_model::ClusterId;
 use iamgate_syntax::{Dialect, FileId, SourceFile, Span};
 use iamgate_terraform::plan::{self, Plan};
-use iamgate_terraform::{FileKind, Kind, Library, Place, ProblemKind, Root, Unread};
+use iamgate_terraform::{Destination, FileKind, Kind, Library, Place, ProblemKind, Root, Unread};
 use rustc_hash::FxHashSet;
 
 use crate::charts::Charts;
@@ -14,6 +15,7 @@ use crate::faults::{Fault, FaultKind};
 use crate::files::Files;
 use crate::gaps::{Cause, Gap, Stake};
 use crate::group::{Group, Terraform};
+use crate::layout::Layout;
 use crate::origin::{Given, Origin};
 use crate::scope::Reason;
 use crate::unit::UnitKind;
@@ -90,12 +92,31 @@ pub(crate) fn claim(
         own.iter().filter(|file| file.origin == Origin::Named).map(|file| file.id).collect();
     for root in roots {
         let is_strict = root.files.iter().any(|id| named.contains(id));
-        let cluster = root.cluster.as_ref().and_then(|name| clusters.of_providers(files.layout, name));
-        let group = unit(files, charts, root);
+        let (cluster, destinations) = clusters_of(&root, files.layout, clusters);
+        let group = Group { is_strict, ..unit(files, charts, root) };
         let is_listed = !clusters.of_group(files.layout, &group).is_empty();
-        groups.push(Group { is_strict, cluster: cluster.filter(|_| !is_listed), ..group });
+        groups.push(if is_listed { group } else { Group { cluster, destinations, ..group } });
     }
     groups
+}
+
+/// The cluster that the providers of `root` are pointed at, or else each of several.
+fn clusters_of(
+    root: &Root,
+    layout: &dyn Layout,
+    clusters: &mut Clusters,
+) -> (Option<ClusterId>, BTreeMap<Destination, ClusterId>) {
+    let several = root.several_destinations();
+    let only = root.cluster.as_ref().filter(|_| several.is_empty());
+    let only = only.and_then(|name| clusters.of_providers(layout, name));
+    let place = |destination: &Destination| {
+        let named = match destination {
+            Destination::Named(name) => clusters.of_providers(layout, name),
+            Destination::Unnamed(_) => None,
+        };
+        (destination.clone(), named.unwrap_or_else(|| clusters.unnamed()))
+    };
+    (only, several.into_iter().map(place).collect())
 }
 
 fn program_of(file: &SourceFile) -> &'static str {

@@ -192,7 +192,9 @@ fn annotations(stated: Option<&Val>, span: Span) -> Node {
             span,
         ),
         // They may hold the one that matters.
-        Some((unknown, None)) => map([(ACCOUNT_ANNOTATION, node(unknown))], span),
+        Some((unknown, None)) => {
+            map([(ACCOUNT_ANNOTATION, node(unknown.sure_entry(ACCOUNT_ANNOTATION).unwrap_or(unknown)))], span)
+        }
     }
 }
 

@@ -51,21 +51,19 @@ pub(crate) fn render(
 
 /// Each of `values`, then each `set`, and whether all of them could be read. Sensitive ones are left out.
 fn layers(arguments: &Val) -> (Vec<Node>, bool) {
-    let items = |name| arguments.get(name).map_or(Some(&[][..]), Val::items);
-    let documents = items("values").map(|all| Vec::from_iter(all.iter().map(Val::documents)));
-    let mut layers = Vec::from_iter(
-        documents.iter().flatten().flatten().flatten().map(|it| it.entries().map(|_| it.to_node())),
-    );
-    let mut is_whole = documents.is_some_and(|all| all.iter().all(Option::is_some));
-    for name in ["set", "set_list"] {
-        is_whole &= items(name).is_some();
-        layers.extend(items(name).unwrap_or_default().iter().map(|set| {
-            Some(values::at_path(
-                &set.get("name").filter(|it| it.text().is_some())?.to_node(),
-                &set.get("value")?.to_node(),
-            ))
-        }));
+    let items = |name| arguments.get(name).map(Val::sure_items).unwrap_or_default();
+    let mut layers = Vec::new();
+    for text in items("values") {
+        match text.documents() {
+            Some(documents) => layers.extend(documents.iter().map(|it| it.entries().map(|_| it.to_node()))),
+            None => layers.push(None),
+        }
     }
-    is_whole &= layers.iter().all(Option::is_some);
+    let layer = |set: Val| {
+        let name = set.get("name").filter(|it| it.text().is_some())?;
+        Some(values::at_path(&name.to_node(), &set.get("value")?.to_node()))
+    };
+    layers.extend(["set", "set_list"].into_iter().flat_map(items).map(layer));
+    let is_whole = layers.iter().all(Option::is_some);
     (layers.into_iter().flatten().collect(), is_whole)
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use iamgate_syntax::edit::Edit;
-use iamgate_syntax::words;
+use iamgate_syntax::{Span, words};
 
 use crate::email::Email;
 use crate::places::ResourceId;
@@ -66,17 +66,33 @@ pub struct Flaw {
     pub meant: Option<String>,
     /// A remedy in its source's own syntax, and the edit that makes it.
     pub remedy: Option<Box<(&'static str, Option<Edit>)>>,
+    /// Where the faulty piece is written, if it comes from elsewhere, as the value of a variable does.
+    pub piece: Option<Span>,
 }
 
 impl Flaw {
     pub fn new(reason: impl Into<String>, meant: Option<String>) -> Self {
-        Self { reason: reason.into(), meant, remedy: None }
+        Self { reason: reason.into(), meant, remedy: None, piece: None }
+    }
+
+    /// For the character at `offset` of `value`, which cannot stand there.
+    fn at(self, value: &Value, offset: Option<usize>) -> Self {
+        match offset.and_then(|offset| value.piece_elsewhere(offset)) {
+            // What was meant is a whole member, and would be wrong in the piece's place.
+            Some(piece) => Self { piece: Some(piece), meant: None, ..self },
+            None => self,
+        }
     }
 }
 
 impl Member {
     pub fn parse(value: Value) -> Self {
         Self::new(principal(&value), value)
+    }
+
+    /// Reads `address` as that of a member whose type is `kind`, such as `group`.
+    pub fn of_type(kind: &str, address: &Value) -> Self {
+        Self::parse(address.prefixed(&format!("{kind}:")))
     }
 
     /// Reads a member of a BigQuery dataset, which has groups of its own and takes any other member
@@ -126,8 +142,11 @@ impl Member {
 impl fmt::Display for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.principal {
-            Principal::Account(email) => email.fmt(f),
+            Principal::Account(email) if email.id.is_stated() => email.fmt(f),
             Principal::Pods(pods) => pods.fmt(f),
+            _ if self.value.written().is_none() && !self.value.is_stated() => {
+                f.write_str("an unknown member")
+            }
             _ => self.value.fmt(f),
         }
     }
@@ -156,7 +175,8 @@ fn principal(value: &Value) -> Result<Principal, Flaw> {
     }
     if text[..free_text].contains(char::is_whitespace) || text.ends_with(char::is_whitespace) {
         let joined: String = written.split_whitespace().collect();
-        return flaw("it holds white space", Some(joined).filter(|joined| joined.matches(':').count() == 1));
+        let meant = Some(joined).filter(|joined| joined.matches(':').count() == 1);
+        return Err(Flaw::new("it holds white space", meant).at(value, text.find(char::is_whitespace)));
     }
     let Some(colon) = text.find(':') else { return untyped(value, &text) };
     let (kind, rest) = (&written[..colon], value.part(colon + 1..text.len()));
@@ -226,13 +246,14 @@ fn untyped(value: &Value, text: &str) -> Result<Principal, Flaw> {
 fn address(value: &Value) -> Result<Email, Flaw> {
     let text = value.masked();
     let open_end = |part: &Value| part.known().is_none();
+    let after_at = text.find('@').map_or(text.len(), |at| at + 1);
+    let stray = text[after_at..].find(|c: char| !(c.is_alphanumeric() || c == '.' || c == '-'));
     let valid = match text.split_once('@') {
         Some((local, domain)) => {
             let dotted = domain.split('.').count() > 1 || open_end(&value.part(local.len() + 1..text.len()));
-            let clean = !domain.contains(|c: char| !(c.is_alphanumeric() || c == '.' || c == '-'));
             !local.is_empty()
                 && !local.contains([':', '/', ',', '"'])
-                && clean
+                && stray.is_none()
                 && dotted
                 && !domain.split('.').any(str::is_empty)
         }
@@ -243,10 +264,9 @@ fn address(value: &Value) -> Result<Email, Flaw> {
     }
     let bare = text.rfind([':', '/']).filter(|&at| text[at..].contains('@') && !text.contains(','));
     let meant = bare.filter(|_| text.ends_with(".gserviceaccount.com"));
-    flaw(
-        format!("`{value}` is not an email address"),
-        meant.map(|at| format!("serviceAccount:{}", &value.text()[at + 1..])),
-    )
+    let meant = meant.map(|at| format!("serviceAccount:{}", &value.text()[at + 1..]));
+    Err(Flaw::new(format!("`{value}` is not an email address"), meant)
+        .at(value, stray.map(|at| after_at + at)))
 }
 
 /// `POOL[NAMESPACE/NAME]`
@@ -336,8 +356,6 @@ fn federated(kind: &str, value: &Value) -> Result<Principal, Flaw> {
 
 #[cfg(test)]
 mod tests {
-    use iamgate_syntax::Span;
-
     use super::*;
 
     const POOL: &str =

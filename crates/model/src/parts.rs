@@ -83,6 +83,8 @@ pub enum Authority {
     Members,
     /// Only its one member.
     Member,
+    /// None of it, but entries of a bucket's access control list, which give the same access as grants.
+    Acl,
     /// The audit settings of one service.
     Audit(Box<Value>),
 }

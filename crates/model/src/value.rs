@@ -203,6 +203,13 @@ impl Value {
         }
     }
 
+    /// Where the piece that holds the byte at `offset` is written, if that is not within this value's own span.
+    pub fn piece_elsewhere(&self, offset: usize) -> Option<Span> {
+        let (_, span) = self.origins.as_deref()?.0.iter().find(|(piece, _)| piece.contains(&offset))?;
+        let is_within = span.file == self.span.file && self.span.range().contains(&span.range().start);
+        (!is_within).then_some(*span)
+    }
+
     /// The id in `projects/ID`, or a bare id.
     pub fn last_segment(&self) -> Self {
         self.part(self.masked().rfind('/').map_or(0, |slash| slash + 1)..self.text.len())
@@ -211,6 +218,15 @@ impl Value {
     /// Another spelling of this value, no better known than it is.
     pub fn respelt(&self, text: impl Into<Str>) -> Self {
         Self { text: text.into(), exact: false, origins: None, ..self.clone() }
+    }
+
+    /// This after `prefix`. Its pieces keep their places.
+    pub fn prefixed(&self, prefix: &str) -> Self {
+        let moved = |(piece, span): &(Range<usize>, Span)| {
+            (prefix.len() + piece.start..prefix.len() + piece.end, *span)
+        };
+        let origins = self.origins.as_deref().map(|it| Arc::new(Origins(it.0.iter().map(moved).collect())));
+        Self { origins, ..self.respelt(format!("{prefix}{self}")) }
     }
 
     /// A placeholder equals the same text and is never proof of a mismatch.

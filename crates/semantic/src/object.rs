@@ -46,7 +46,7 @@ type AnnotationIndex<'a> = FxHashMap<&'a str, &'a Entry>;
 impl<'a> Object<'a> {
     pub(crate) fn all(input: &'a Input, kinds: &'a KindsByCluster<'a>) -> Vec<Self> {
         parallel::map(input.manifests.iter().zip(0..), |(manifest, id)| {
-            Self::new(ResourceId(id), manifest, kinds.of(input.unit(manifest.unit).cluster))
+            Self::new(ResourceId(id), manifest, kinds.of(manifest.context.cluster))
         })
     }
 

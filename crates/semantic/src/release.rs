@@ -71,7 +71,7 @@ impl<'a> Installers<'a> {
             input.files.iter().any(|file| file.contains(VERSION) || file.contains(OPERATOR_VERSION));
         let shown = input.manifests.iter().filter_map(|manifest| {
             let (witness, version, file) = shown_by(manifest, input)?;
-            Some((witness, version, file, input.unit(manifest.unit).cluster))
+            Some((witness, version, file, manifest.context.cluster))
         });
         Self(if is_stamped { shown.collect() } else { Vec::new() })
     }

@@ -44,6 +44,9 @@ impl Val {
                 self.clone()
             }
             (Type::Unknown, _) => self.loosened(),
+            (Type::List(element) | Type::Set(element) | Type::Map(element), Data::Unknown(_)) => {
+                self.with_each_seen(|it| it.convert(element)).typed(ty.clone())
+            }
             (_, Data::Null | Data::Unknown(_)) => self.clone().typed(ty.clone()),
             (Type::String, Data::Text(_)) => Self { declared: None, ..self.clone() },
             (Type::String, _) => Self::of_text(self.text()?, span),

@@ -1,6 +1,6 @@
 //! The entries of a BigQuery dataset's access list, as the grants that they are.
 
-use crate::value::Val;
+use crate::value::{Element, Val};
 
 pub(crate) const GRANT_TYPE: &str = "google_bigquery_dataset_iam_member";
 
@@ -9,11 +9,13 @@ pub(crate) fn has_access(resource_type: &str) -> bool {
 }
 
 /// The arguments that a [`GRANT_TYPE`] would have for each entry. One for a view or a routine names no principal.
-pub(crate) fn grants(resource_type: &str, arguments: &Val) -> Vec<Val> {
+pub(crate) fn grants(resource_type: &str, arguments: &Val) -> Vec<Element> {
+    let whole = |value: &Val| Element { key: None, value: value.clone(), is_sure: true };
     let entries = match arguments.get("access") {
-        _ if resource_type.ends_with("_access") => std::slice::from_ref(arguments),
-        Some(all) => all.items().unwrap_or(std::slice::from_ref(all)),
-        None => &[],
+        _ if resource_type.ends_with("_access") => vec![whole(arguments)],
+        Some(all) if all.items().is_some() => all.elements(),
+        Some(all) => all.seen().iter().cloned().chain([whole(all)]).collect(),
+        None => Vec::new(),
     };
     let grant = |entry: &Val| {
         let (role, member) = if entry.is_opaque() {
@@ -27,7 +29,7 @@ pub(crate) fn grants(resource_type: &str, arguments: &Val) -> Vec<Val> {
         let condition = entry.get("condition").map(|it| ("condition", it.clone()));
         Some(Val::object(dataset.chain(condition).chain([("role", role), ("member", member)]), entry.span))
     };
-    entries.iter().filter_map(grant).collect()
+    entries.into_iter().filter_map(|it| Some(Element { value: grant(&it.value)?, ..it })).collect()
 }
 
 fn role(written: &Val) -> Val {

@@ -12,6 +12,8 @@ pub enum Kind {
     Binding,
     /// `*_iam_policy`: the target's whole policy.
     Policy,
+    /// Entries of the access control list of a bucket, or of its new objects.
+    Acl,
     KubernetesAccount,
     /// `kubernetes_annotations`, on an object that something else makes.
     Annotations,
@@ -57,6 +59,13 @@ impl Kind {
             ("service_account", _) => Some(Self::Account),
             ("service_account_key", _) => Some(Self::Key),
             ("iam_deny_policy", _) => Some(Self::Deny),
+            (
+                "storage_bucket_access_control"
+                | "storage_bucket_acl"
+                | "storage_default_object_access_control"
+                | "storage_default_object_acl",
+                _,
+            ) => Some(Self::Acl),
             ("sql_user", _) => Some(Self::SqlUser),
             (_, Some("member")) => Some(Self::Member),
             (_, Some("binding")) => Some(Self::Binding),

@@ -2,6 +2,7 @@
 
 mod assets;
 mod ast;
+mod bindings;
 mod calls;
 pub mod constraint;
 mod convert;
@@ -17,6 +18,7 @@ pub mod literals;
 mod models;
 mod module;
 mod parse;
+mod partial;
 pub mod plan;
 mod requirements;
 mod root;
@@ -33,7 +35,7 @@ pub use assets::Asset;
 pub use calls::{RemoteCall, remote_calls};
 pub use deferral::Deferral;
 pub use estate::roots;
-pub use eval::Computed;
+pub use eval::{Computed, Destination};
 pub use hosts::Host;
 use iamgate_syntax::{FileId, SourceFile, Span};
 pub use kinds::Kind;
@@ -44,7 +46,7 @@ pub use root::{EarlyGrant, GkeCluster, Resource, Root};
 pub use runs::Choice;
 pub use secrets::{secrets, sensitive_variables};
 pub use unread::Unread;
-pub use value::Val;
+pub use value::{Element, Val};
 pub use workload_identity::UnknownInput;
 
 /// Access to files.

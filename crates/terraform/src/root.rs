@@ -1,5 +1,6 @@
 //! What one run of a root module makes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use iamgate_model::{Answer, Member, Value};
@@ -7,11 +8,12 @@ use iamgate_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::ast::{Attribute, Block, Form};
-use crate::eval::{Computed, Evaluator};
+use crate::eval::{Computed, Destination, Evaluator};
 use crate::value::Val;
 use crate::workload_identity::UnknownInput;
 use crate::{
-    Asset, Deferral, Kind, Place, Provider, Unread, assets, datasets, deferral, dependencies, unread,
+    Asset, Deferral, Kind, Place, Provider, Unread, assets, bindings, datasets, deferral, dependencies,
+    unread,
 };
 
 #[derive(Debug, Default)]
@@ -50,6 +52,18 @@ impl Root {
         self.folders.iter().map(move |folder| crate::eval::resolve(folder, written))
     }
 
+    /// Where its Kubernetes objects go, if that is evidently more than one cluster. Two providers may reach one cluster
+    /// in different ways, so it takes two configurations of one provider, or two clusters that are named.
+    pub fn several_destinations(&self) -> BTreeSet<&Destination> {
+        let uses = BTreeSet::from_iter(
+            self.resources.iter().filter_map(|it| Some((it.provider(), it.destination.as_ref()?))),
+        );
+        let providers = BTreeSet::from_iter(uses.iter().map(|(provider, _)| provider));
+        let all = BTreeSet::from_iter(uses.iter().map(|(_, destination)| *destination));
+        let named = all.iter().filter(|it| matches!(it, Destination::Named(_))).count();
+        if uses.len() > providers.len() || named > 1 { all } else { BTreeSet::new() }
+    }
+
     /// The key that a Secret's data is made from.
     pub fn key_in(&self, secret: &Resource) -> Option<&Resource> {
         let data = Vec::from_iter(
@@ -76,6 +90,8 @@ pub struct Resource {
     pub project: Val,
     /// For a grant that leaves its target's `region`, `zone` or `location` to the provider: that argument and its value.
     pub default_location: Option<(&'static str, Val)>,
+    /// For one that makes Kubernetes objects, where its provider puts them.
+    pub destination: Option<Destination>,
     /// No unknown `count` or `for_each` decides whether it exists.
     pub certain: bool,
     /// For a key, the period of its `time_rotating`. For an SQL user, the version of its instance.
@@ -86,27 +102,39 @@ pub struct Resource {
 }
 
 impl Resource {
-    /// What a block of `resource_type` stands for: itself, or each grant in a dataset's access list.
+    /// What a block of `resource_type` stands for: itself and each grant that it only may make, or each grant in a
+    /// dataset's access list.
     pub(crate) fn all(place: Place, resource_type: &str, arguments: Val, project: &Val) -> Vec<Self> {
-        let new = |kind, resource_type: &str, arguments| Self {
+        let new = |kind, resource_type: &str, arguments, certain| Self {
             place: place.clone(),
             kind,
             resource_type: resource_type.into(),
             arguments,
             project: project.clone(),
             default_location: None,
-            certain: true,
+            destination: None,
+            certain,
             tied: None,
             create_before_destroy: None,
             spans: Vec::new(),
         };
-        match Kind::of(resource_type) {
-            Some(kind) => vec![new(kind, resource_type, arguments)],
-            None => datasets::grants(resource_type, &arguments)
-                .into_iter()
-                .map(|it| new(Kind::Member, datasets::GRANT_TYPE, it))
-                .collect(),
-        }
+        let Some(kind) = Kind::of(resource_type) else {
+            let grants = datasets::grants(resource_type, &arguments).into_iter();
+            return grants.map(|it| new(Kind::Member, datasets::GRANT_TYPE, it.value, it.is_sure)).collect();
+        };
+        let doubtful = if kind.is_grant() { bindings::doubtful_members(&arguments) } else { Vec::new() };
+        let doubtful = doubtful.into_iter().map(|it| new(Kind::Member, resource_type, it, false));
+        [new(kind, resource_type, arguments, true)].into_iter().chain(doubtful).collect()
+    }
+
+    /// For a grant, each role with its members. One that is unknown stands for any number.
+    pub fn bindings(&self) -> Vec<Val> {
+        bindings::of(&self.arguments).sure_items()
+    }
+
+    /// The name of its provider, such as `helm`.
+    fn provider(&self) -> &str {
+        self.resource_type.split('_').next().unwrap_or_default()
     }
 
     pub fn span_of(&self, argument: &str) -> Span {
@@ -147,7 +175,9 @@ pub(crate) fn evaluate(evaluator: &mut Evaluator<'_>) -> Root {
         let (place, tied) = (Place { address, span: block.span }, assets::tied_to(evaluator, id, &arguments));
         for mut resource in Resource::all(place, resource_type, arguments, &evaluator.project(id)) {
             resource.default_location = evaluator.default_location(id);
-            (resource.certain, resource.tied) = (certain, tied.clone());
+            resource.destination =
+                resource.kind.is_in_cluster().then(|| evaluator.destination(id, resource.provider()));
+            (resource.certain, resource.tied) = (resource.certain && certain, tied.clone());
             resource.create_before_destroy =
                 setting.filter(|it| matches!(it.form, Form::Bool(true))).map(|it| it.span);
             // In a model, an argument is where the caller wrote its value.

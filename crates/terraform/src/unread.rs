@@ -103,6 +103,13 @@ fn add_texts(value: &Val, texts: &mut BTreeSet<String>) {
             texts.extend(entries.keys().map(Str::to_string));
             entries.values().for_each(|value| add_texts(value, texts));
         }
-        _ => _ = texts.insert(value.value().text().into()),
+        _ => {
+            texts.insert(value.value().text().into());
+            value
+                .seen()
+                .iter()
+                .flat_map(|it| it.key.iter().chain([&it.value]))
+                .for_each(|it| add_texts(it, texts));
+        }
     }
 }

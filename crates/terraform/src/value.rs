@@ -12,8 +12,8 @@ use iamgate_syntax::{Span, Str};
 use crate::types::Type;
 
 /// Anything larger or deeper is unknown.
-const HEAVIEST: usize = 200_000;
-const DEEPEST: u8 = 48;
+pub(crate) const HEAVIEST: usize = 200_000;
+pub(crate) const DEEPEST: u8 = 48;
 const LONGEST_LABEL: usize = 100;
 /// How the label of an unknown starts that is computed from another.
 const DERIVED: &str = "from ";
@@ -32,8 +32,20 @@ pub struct Val {
     pub(crate) reads: Vec<Read>,
     /// In a map, where its key was written.
     pub(crate) key: Option<Span>,
+    /// In an unknown collection, the elements that can be seen all the same.
+    pub(crate) seen: Option<Arc<Vec<Element>>>,
     pub(crate) weight: usize,
     pub(crate) depth: u8,
+}
+
+/// An item of a list or a set, or an entry of a map.
+#[derive(Clone, Debug)]
+pub struct Element {
+    /// `None` in a list or a set.
+    pub(crate) key: Option<Val>,
+    pub value: Val,
+    /// No unknown decides whether it is there, or can replace it.
+    pub is_sure: bool,
 }
 
 /// Something that flows into a value, and that Terraform may not know while it plans.
@@ -120,6 +132,7 @@ impl Val {
             span,
             reads: Vec::new(),
             key: None,
+            seen: None,
             weight: 1,
             depth: 0,
         };

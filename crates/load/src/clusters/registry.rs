@@ -114,10 +114,14 @@ impl Clusters {
 
     /// The cluster that the deployers in `folder` run in, whichever that is.
     pub fn of_folder(&mut self, folder: &str) -> ClusterId {
-        *self.by_folder.entry(folder.into()).or_insert_with(|| {
-            self.all.push(Cluster::default());
-            ClusterId(self.all.len() as u32 - 1)
-        })
+        let id = self.by_folder.get(folder).copied().unwrap_or_else(|| self.unnamed());
+        *self.by_folder.entry(folder.into()).or_insert(id)
+    }
+
+    /// A cluster that may be any of the others.
+    pub fn unnamed(&mut self) -> ClusterId {
+        self.all.push(Cluster::default());
+        ClusterId(self.all.len() as u32 - 1)
     }
 
     /// The clusters, sorted by their naming as the model needs them, and the new id of each old one.

@@ -54,6 +54,8 @@ impl<'g> Misspellings<'g> {
             accounts.find(|it| it.label == id && it.email.project.text() == project)
         };
         let with_similar_id = || ids.of(id).into_iter().find_map(|id| at(id, project));
-        in_similar_project.or_else(by_object_name).or_else(with_similar_id)
+        // An address is read in lower case, and a declared account is not.
+        let is_another = |it: &&GoogleAccount| !it.email.to_string().eq_ignore_ascii_case(&email.to_string());
+        in_similar_project.or_else(by_object_name).or_else(with_similar_id).filter(is_another)
     }
 }

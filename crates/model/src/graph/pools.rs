@@ -88,7 +88,11 @@ impl Graph<'_> {
         }
         let target = self.policy(grant).target.project.known();
         let Some(first) = pools.by_text.keys().next() else {
-            let meant = target.filter(|target| is_typo(target, project));
+            // An address is read in lower case, though it may be made of the very text that the pool is.
+            let is_own = self.policy(grant).target.project.span == pool.part(0..project.len()).span;
+            let is_meant =
+                |target: &&str| is_typo(target, project) && !(is_own && target.eq_ignore_ascii_case(project));
+            let meant = target.filter(is_meant);
             return meant.map(|project| StrayPool::MisspeltProject(project.into()));
         };
         Some(match pools.by_text.keys().find(|real| is_typo(real, pool.text())) {

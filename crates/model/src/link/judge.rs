@@ -9,7 +9,7 @@ use super::near_miss::NearMisses;
 use super::verdict::{Cause, Doubt, Link, LinkState, Slip};
 use crate::email::Email;
 use crate::graph::{Graph, Misspellings};
-use crate::member::{Member, Principal};
+use crate::member::{Flaw, Member, Principal};
 use crate::parts::{Grant, KubernetesAccount, WORKLOAD_IDENTITY_USER};
 use crate::places::Distance;
 use crate::value::{Answer, Value};
@@ -59,7 +59,7 @@ impl<'g> Judge<'g> {
         let near_miss = |(grant, slip)| broken(Cause::NearMiss(graph.position(grant), slip));
 
         if let Some(problem) = address_problem(annotation, email) {
-            return Some(broken(Cause::InvalidAddress(problem)));
+            return Some(broken(Cause::InvalidAddress(Box::new(problem))));
         }
         let Evidence { proof, possible, misdirected } = self.weigh(account, email);
         if let Some(grant) = proof {
@@ -258,14 +258,15 @@ impl<'g> Judge<'g> {
 }
 
 /// Why `annotation` names no Google service account.
-fn address_problem(annotation: &Value, email: &Email) -> Option<String> {
+fn address_problem(annotation: &Value, email: &Email) -> Option<Flaw> {
     if annotation.is_opaque() {
         return None;
     }
-    match &Member::parse(annotation.respelt(format!("serviceAccount:{annotation}"))).principal {
-        Principal::Account(_) => email.domain_problem(),
-        Principal::Pods(_) => Some("this is the Kubernetes account's own member name".into()),
-        Principal::Invalid(_) => Some("this is not a bare email address".into()),
+    match Member::of_type("serviceAccount", annotation).principal {
+        Principal::Account(_) => email.domain_problem().map(|reason| Flaw::new(reason, None)),
+        Principal::Pods(_) => Some(Flaw::new("this is the Kubernetes account's own member name", None)),
+        Principal::Invalid(flaw) if flaw.piece.is_some() => Some(flaw),
+        Principal::Invalid(_) => Some(Flaw::new("this is not a bare email address", None)),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::member::Flaw;
 use crate::places::ResourceId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ pub struct Link {
 #[derive(Debug)]
 pub enum Cause {
     /// The annotation is no Google service account's address, for this reason.
-    InvalidAddress(String),
+    InvalidAddress(Box<Flaw>),
     /// This grant was meant to be the binding.
     NearMiss(usize, Slip),
     /// This grant would be the binding, but admits another pool than that of the account's cluster.

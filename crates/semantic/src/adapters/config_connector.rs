@@ -9,6 +9,7 @@ use iamgate_model::{
 };
 use iamgate_syntax::{Node, Span};
 
+use super::acl::{Acl, Setter};
 use super::{estate, names};
 use crate::inventory::{CONTEXT, INSTALLATION, Inventory};
 use crate::object::Object;
@@ -70,13 +71,23 @@ impl<'a> Reader<'_, 'a> {
             "IAMPolicy" | "IAMPartialPolicy" | "IAMPolicyMember" | "IAMAuditConfig" => {
                 self.policy(object, parts)
             }
-            "BigQueryDataset" => self.access_list(object, parts),
+            "BigQueryDataset" => self.dataset_list(object, parts),
+            "StorageBucketAccessControl" => self.bucket_list(object, Acl::Bucket, parts),
+            "StorageDefaultObjectAccessControl" => self.bucket_list(object, Acl::NewObjects, parts),
             _ => {}
         }
     }
 
+    fn bucket_list(&self, object: &Object<'_>, list: Acl, parts: &mut Parts) {
+        let Some(reference) = object.spec("bucketRef") else { return };
+        let (bucket, outlives_removal) =
+            (self.target(object, reference, "StorageBucket"), object.abandoned().is_some());
+        let setter = Setter { resource: object.id, bucket, idiom: &IDIOM, outlives_removal };
+        list.read(setter, &|name| Vec::from_iter(object.spec(name).map(Value::of)), parts);
+    }
+
     /// The entries of a dataset's access list are grants.
-    fn access_list(&self, dataset: &Object<'_>, parts: &mut Parts) {
+    fn dataset_list(&self, dataset: &Object<'_>, parts: &mut Parts) {
         let policy = parts.policies.len();
         let grant = |entry: &Node| {
             let kinds = [
@@ -202,11 +213,8 @@ impl<'a> Reader<'_, 'a> {
     fn policy(&self, object: &Object<'_>, parts: &mut Parts) {
         let Some(spec) = object.node.get("spec") else { return };
         let unknown = || object.is_fragment.then(|| unknown_target(object.name.span));
-        let Some(target) =
-            spec.get("resourceRef").and_then(|node| self.target(object, node)).or_else(unknown)
-        else {
-            return;
-        };
+        let stated = |node: &Node| Some(self.target(object, node, node.str_at(&["kind"])?));
+        let Some(target) = spec.get("resourceRef").and_then(stated).or_else(unknown) else { return };
         let authority = match object.kind {
             "IAMPolicy" => Authority::Whole,
             "IAMAuditConfig" => Authority::Audit(Box::new(field(spec, "service"))),
@@ -264,8 +272,9 @@ impl<'a> Reader<'_, 'a> {
         Member { value: Value::of(source.value.get("name").unwrap_or(&source.value)), principal }
     }
 
-    fn target(&self, object: &Object<'_>, node: &Node) -> Option<Target> {
-        let (kind, reference) = (node.str_at(&["kind"])?, self.references.at(object.id, node));
+    /// What the reference at `node` names, which is of `kind`.
+    fn target(&self, object: &Object<'_>, node: &Node, kind: &str) -> Target {
+        let reference = self.references.at(object.id, node);
         let external = node.get("external").map(Value::of);
         let value = external
             .clone()
@@ -310,7 +319,7 @@ impl<'a> Reader<'_, 'a> {
             );
             Box::new(Flaw { remedy: Some(Box::new(("refer to its object by `name`", None))), ..flaw })
         });
-        Some(Target { name, key, value, account, project, is_dangling, flaw })
+        Target { name, key, value, account, project, is_dangling, flaw }
     }
 }
 

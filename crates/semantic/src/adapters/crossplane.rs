@@ -8,6 +8,7 @@ use iamgate_model::{
 };
 use iamgate_syntax::{Dialect, Node, embedded};
 
+use super::acl::{Acl, Setter};
 use super::estate::{self, only};
 use crate::inventory::{Address, Inventory};
 use crate::object::Object;
@@ -99,6 +100,13 @@ pub(super) fn read<'a>(inventory: &Inventory<'a>, object: &'a Object<'a>, servic
         _ if it.manages("Create") => {
             if let Some((target, form @ ("Member" | "Binding" | "Policy"))) = object.kind.rsplit_once("IAM") {
                 it.policy(service, target, form, parts);
+            } else if let Some(list) = Acl::of(object.kind).filter(|_| service == "storage") {
+                let (bucket, outlives_removal) = (it.target(service, "Bucket"), it.outlives_removal());
+                let field = |name: &str| match it.field(&camel_case(name)) {
+                    Some(one) if name != "role_entity" => vec![Value::of(one)],
+                    list => estate::values(list),
+                };
+                list.read(Setter { resource, bucket, idiom: &IDIOM, outlives_removal }, &field, parts);
             }
         }
         _ => {}
@@ -168,6 +176,10 @@ impl<'a> Managed<'_, 'a> {
     fn manages(&self, action: &str) -> bool {
         let allows = |it: &Node| it.as_str().is_some_and(|it| it == "*" || it == action);
         self.object.spec("managementPolicies").is_none_or(|listed| listed.items().iter().any(allows))
+    }
+
+    fn outlives_removal(&self) -> bool {
+        self.object.node.str_at(&["spec", "deletionPolicy"]) == Some("Orphan") || !self.manages("Delete")
     }
 
     fn external_name(&self) -> Value {
@@ -363,14 +375,12 @@ impl<'a> Managed<'_, 'a> {
                 Authority::Role(Box::new((role, own_condition)))
             }
         };
-        let is_orphaned = self.object.node.str_at(&["spec", "deletionPolicy"]) == Some("Orphan");
-        let (resource, outlives_removal) = (self.object.id, is_orphaned || !self.manages("Delete"));
         parts.policies.push(Policy {
-            resource,
+            resource: self.object.id,
             authority,
             target,
             idiom: &IDIOM,
-            outlives_removal,
+            outlives_removal: self.outlives_removal(),
             empty_bindings: Box::default(),
         });
     }

@@ -63,15 +63,24 @@ fn is_given(node: &&Node) -> bool {
     node.templated || node.as_str().is_some_and(|text| !text.is_empty())
 }
 
+/// The annotation as the resource that makes `account` has it, which knows where each of its pieces is written.
+fn in_terraform(account: &Object<'_>) -> Option<Value> {
+    let arguments = &account.made_by?.arguments;
+    let stated = arguments.get("annotations").or_else(|| arguments.block("metadata")?.get("annotations"))?;
+    Some(stated.sure_entry(ACCOUNT_ANNOTATION)?.value())
+}
+
 fn account(object: &Object<'_>) -> KubernetesAccount {
     let annotation = object.annotation(ACCOUNT_ANNOTATION).map(|entry| &entry.value).filter(is_given);
+    let with_email = |value: Value| {
+        let email = Email::parse(&value);
+        (in_terraform(object).filter(|it| it.text() == value.text()).unwrap_or(value), email)
+    };
     KubernetesAccount {
         resource: object.id,
         namespace: object.namespace.clone(),
         name: object.name.clone(),
-        annotation: annotation
-            .map(|node| object.value(node))
-            .map(|value| (value.clone(), Email::parse(&value))),
+        annotation: annotation.map(|node| object.value(node)).map(with_email),
         has_stray_annotation: stray_annotation(object).is_some(),
         of_operator: false,
     }

@@ -1,5 +1,6 @@
 //! One adapter for each source. Each reads its own resources into the model's [`Parts`].
 
+mod acl;
 mod config_connector;
 mod crossplane;
 mod estate;

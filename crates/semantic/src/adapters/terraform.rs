@@ -9,6 +9,7 @@ use iamgate_model::{
 use iamgate_syntax::edit::Edit;
 use iamgate_terraform::{Kind, Resource, Val};
 
+use super::acl::{Acl, Setter};
 use super::terraform_estate;
 use crate::inventory::{Declared, Terraformed};
 
@@ -65,6 +66,15 @@ pub(super) fn read(input: &Input, id: ResourceId, terraformed: &Terraformed<'_>,
             });
         }
         Kind::Member | Kind::Binding | Kind::Policy => policy(input, id, terraformed.unit, resource, parts),
+        Kind::Acl => {
+            let bucket = target(input, terraformed.unit, resource, "google_storage_bucket_iam_member");
+            let setter = Setter { resource: id, bucket, idiom: &IDIOM, outlives_removal: false };
+            let field = |name: &str| match arguments.get(name) {
+                Some(one) if name != "role_entity" => vec![one.value()],
+                list => terraform_estate::values(list),
+            };
+            Acl::of(&resource.resource_type).inspect(|list| list.read(setter, &field, parts));
+        }
         _ => terraform_estate::read(id, resource, parts),
     }
 }
@@ -86,7 +96,7 @@ fn policy(input: &Input, id: ResourceId, unit: UnitId, resource: &Resource, part
         Kind::Binding => Authority::Role(Box::new((text(arguments, "role"), condition(arguments)))),
         _ => Authority::Whole,
     };
-    let target = target(input, unit, resource);
+    let target = target(input, unit, resource, &resource.resource_type);
     let is_dataset = target.name.kind() == "BigQueryDataset";
     let policy = parts.policies.len();
     parts.policies.push(Policy {
@@ -100,17 +110,16 @@ fn policy(input: &Input, id: ResourceId, unit: UnitId, resource: &Resource, part
 
     let unknown = |span| Member { value: Value::unstated(span), principal: Principal::Unknown };
     let read = |written: &Val| member(input, written, is_dataset);
-    let decoded = arguments.get("policy_data").and_then(Val::decoded);
-    let bindings = match decoded.as_ref().or(arguments.get("policy_data")) {
-        Some(data) => data.get("bindings").and_then(Val::items).unwrap_or(std::slice::from_ref(data)),
-        None => std::slice::from_ref(arguments),
-    };
-    for binding in bindings {
+    for binding in &resource.bindings() {
         let members = match binding.get("members").or(binding.get("member")) {
             Some(one) if resource.kind == Kind::Member => vec![read(one)],
-            Some(list) => {
-                list.items().map_or_else(|| vec![unknown(list.span)], |all| all.iter().map(read).collect())
-            }
+            Some(list) => match list.items() {
+                Some(all) => all.iter().map(read).collect(),
+                None => {
+                    let sure = list.elements().into_iter().filter(|it| it.is_sure);
+                    sure.map(|it| read(&it.value)).chain([unknown(list.span)]).collect()
+                }
+            },
             None => vec![unknown(binding.span)],
         };
         for member in members {
@@ -163,8 +172,9 @@ fn dataset_member(value: Value) -> Member {
     member
 }
 
-fn target(input: &Input, unit: UnitId, resource: &Resource) -> Target {
-    let (name, argument) = match resources::granted_by(&resource.resource_type) {
+/// What `resource` is set on, which it names with the arguments of a `grant_type`.
+fn target(input: &Input, unit: UnitId, resource: &Resource, grant_type: &str) -> Target {
+    let (name, argument) = match resources::granted_by(grant_type) {
         Some(ty) => (listed_name(resource, ty), ty.parts().next_back().unwrap_or_default()),
         None => (unlisted_name(resource), ""),
     };

@@ -10,10 +10,9 @@ use super::terraform::text;
 
 /// The items of a list. One that is unknown is one unknown item.
 pub(super) fn values(list: Option<&Val>) -> Vec<Value> {
-    list.map_or(Vec::new(), |list| {
-        list.items()
-            .map_or_else(|| vec![Value::unstated(list.span)], |all| all.iter().map(Val::value).collect())
-    })
+    let Some(list) = list else { return Vec::new() };
+    let sure = list.elements().into_iter().filter(|it| it.is_sure).map(|it| it.value.value());
+    sure.chain(list.items().is_none().then(|| Value::unstated(list.span))).collect()
 }
 
 pub(super) fn read(id: ResourceId, resource: &Resource, parts: &mut Parts) {

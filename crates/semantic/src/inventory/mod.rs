@@ -272,11 +272,11 @@ impl Resources for Inventory<'_> {
 
 /// With `are_together`, the settings say that even loose files are applied together.
 fn site_of_object(input: &Input, object: &Object<'_>, firsts: Firsts, are_together: bool) -> Site {
-    let unit = input.unit(object.unit);
+    let (unit, context) = (input.unit(object.unit), &input.manifests[object.id.index()].context);
     Site {
-        cluster: unit.cluster,
+        cluster: context.cluster,
         unit: object.unit,
-        folder: input.manifests[object.id.index()].context.folder.clone(),
+        folder: context.folder.clone(),
         file: unit.kind.is_plain().then_some(object.node.span.file),
         is_loose: unit.is_loose() && !are_together,
         is_certain: object.made_by.is_none_or(|resource| resource.certain),

@@ -8,7 +8,7 @@ use crate::Place;
 use crate::ast::{Block, Expr};
 use crate::encoding::Encoding;
 use crate::types::Type;
-use crate::value::{Data, Read, Val};
+use crate::value::{Data, Element, Read, Val};
 
 /// The attributes that a resource which does not state them has only once it is made.
 const COMPUTED: [&str; 11] =
@@ -124,29 +124,39 @@ impl Evaluator<'_> {
         if let Some(expr) = block.get(name) {
             return self.eval(expr, scope, names);
         }
-        let (mut span, mut items) = (None, Vec::new());
+        let (mut span, mut blocks, mut unknown) = (None, Vec::new(), None);
         for nested in block.blocks.iter().filter(|nested| nested.name() == name) {
             span.get_or_insert(nested.span);
             let Some((collection, content)) = nested.get("for_each").zip(nested.nested("content").next())
             else {
-                items.push(self.body(nested, scope, names));
+                blocks.push(Element { key: None, value: self.body(nested, scope, names), is_sure: true });
                 continue;
             };
             let collection = self.eval(collection, scope, names);
-            let Some(pairs) = collection.pairs() else {
-                return Val::derived(name, [&collection], nested.span);
+            let rounds = match collection.pairs() {
+                Some(pairs) => Vec::from_iter(pairs.into_iter().map(|(key, value)| (key, value, true))),
+                None => {
+                    unknown.get_or_insert_with(|| Val::derived(name, [&collection], nested.span));
+                    let seen = collection.seen().iter();
+                    seen.map(|it| (it.key_in(&collection), it.value.clone(), it.is_sure)).collect()
+                }
             };
             let iterator = nested.get("iterator").and_then(Expr::first_name).unwrap_or(name);
-            for (key, value) in pairs {
+            for (key, value, is_sure) in rounds {
                 if !self.afford(1, nested.span) {
                     return Val::derived(name, [&collection], nested.span);
                 }
                 let each =
                     (iterator.into(), Val::map([("key".into(), key), ("value".into(), value)], nested.span));
-                items.push(self.body(content, scope, &[&names[..], &[each]].concat()));
+                let value = self.body(content, scope, &[&names[..], &[each]].concat());
+                blocks.push(Element { key: None, value, is_sure });
             }
         }
-        span.map_or_else(|| Val::new(Data::Null, block.span), |span| Val::list(items, span))
+        match (unknown, span) {
+            (Some(unknown), _) => unknown.showing(blocks),
+            (None, Some(span)) => Val::list(blocks.into_iter().map(|it| it.value), span),
+            (None, None) => Val::new(Data::Null, block.span),
+        }
     }
 
     fn derive(&mut self, id: usize, name: &str, span: Span) -> Option<Val> {

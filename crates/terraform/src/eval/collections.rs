@@ -111,7 +111,8 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
 /// The label of the one item that stands for all those of an unknown collection.
 const STAND_IN: &str = "one of ";
 
-/// The items of a list, or each `{key, value}` of a map. Null has none, and an unknown has one that stands for all.
+/// The items of a list, or each `{key, value}` of a map. Null has none. An unknown has those that are surely in it, and
+/// one that stands for all others.
 pub fn each_of(collection: &Val) -> Vec<Val> {
     let pair = |(key, value): (Val, Val)| Val::object([("key", key), ("value", value)], collection.span);
     match &collection.data {
@@ -121,7 +122,10 @@ pub fn each_of(collection: &Val) -> Vec<Val> {
         _ => {
             let symbol = collection.symbol();
             let label = format!("{STAND_IN}{}", iamgate_model::placeholder::readable(&symbol));
-            vec![Val::labelled(&label, symbol, collection.span).typed(Type::String)]
+            let sure = collection.elements().into_iter().filter(|it| it.is_sure);
+            let sure =
+                sure.map(|it| it.key.map_or_else(|| it.value.clone(), |key| pair((key, it.value.clone()))));
+            sure.chain([Val::labelled(&label, symbol, collection.span).typed(Type::String)]).collect()
         }
     }
 }

@@ -6,8 +6,9 @@ use iamgate_syntax::{Span, Str};
 
 use super::{Evaluator, Names, collections, functions};
 use crate::ast::{self, Expr, For, Form, Step};
+use crate::partial;
 use crate::types::Type;
-use crate::value::{Data, Read, Text, Val};
+use crate::value::{Data, Element, Read, Text, Val};
 
 /// Whether `expr` is `condition ? 1 : 0`, or the reverse.
 pub(super) fn is_switch(expr: &Expr) -> bool {
@@ -121,7 +122,8 @@ impl Evaluator<'_> {
         } else if taken.symbol() == other.symbol() {
             result.reading([&condition, &other])
         } else {
-            Val::derived("if", [&condition, &taken, &other], span).typed(result.ty())
+            let unknown = Val::derived("if", [&condition, &taken, &other], span).typed(result.ty());
+            unknown.showing(partial::kept_by("if", &[taken, other]))
         }
     }
 
@@ -173,6 +175,14 @@ impl Evaluator<'_> {
     fn index(&mut self, value: &Val, key: &Val, span: Span) -> Val {
         let failed = || Val::new(Data::Failed, span);
         self.note_index(value, key);
+        // An instance that is asked for by its key must be there.
+        let is_it = |it: &&Element| {
+            (it.is_sure || matches!(value.data, Data::Open(_)))
+                && it.key.as_ref().is_some_and(|own| own.symbol() == key.symbol())
+        };
+        if let Some(element) = value.seen().iter().find(is_it) {
+            return element.value.clone();
+        }
         match (&value.data, key.text()) {
             (Data::Open(open), _) if open.0.is_null() => self.index(&open.1, key, span),
             (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
@@ -205,14 +215,22 @@ impl Evaluator<'_> {
         let collection = self.eval(&each.collection, scope, names);
         let mut parts = vec![Val::of_expression(&self.scopes[scope].prefix, span), collection.clone()];
         // One round over an unknown item shows what flows into the result.
-        let stand_in =
-            || vec![(Val::derived("key", [&collection], span), Val::derived("each", [&collection], span))];
-        let (mut whole, pairs) =
-            collection.pairs().map_or_else(|| (false, stand_in()), |pairs| (true, pairs));
+        let stand_in = || {
+            vec![(Val::derived("key", [&collection], span), Val::derived("each", [&collection], span), None)]
+        };
+        let (mut whole, mut rounds) = match collection.pairs() {
+            Some(pairs) => {
+                (true, Vec::from_iter(pairs.into_iter().map(|(key, item)| (key, item, Some(true)))))
+            }
+            None => (false, stand_in()),
+        };
+        rounds.extend(
+            collection.seen().iter().map(|it| (it.key_in(&collection), it.value.clone(), Some(it.is_sure))),
+        );
         let (mut names, mut items, mut groups) =
             (names.clone(), Vec::new(), BTreeMap::<Str, Vec<Val>>::new());
-        let (outer, mut late) = (names.len(), Vec::new());
-        for (key, item) in pairs {
+        let (outer, mut late, mut seen) = (names.len(), Vec::new(), Vec::new());
+        for (key, item, is_sure) in rounds {
             if !self.afford(1, span) {
                 whole = false;
                 break;
@@ -227,12 +245,17 @@ impl Evaluator<'_> {
                     .chain([(each.names.1.clone(), item)]),
             );
             let condition = each.condition.as_ref().map(|condition| self.eval(condition, scope, &names));
-            match condition.as_ref().map_or(Some(true), Val::boolean) {
-                Some(false) => continue,
-                holds => whole &= holds.is_some(),
+            let holds = condition.as_ref().map_or(Some(true), Val::boolean);
+            if holds == Some(false) {
+                continue;
             }
+            whole &= holds.is_some();
             let value = self.eval(&each.value, scope, &names);
-            match each.key.as_ref().map(|key| self.eval(key, scope, &names)) {
+            let key = each.key.as_ref().map(|key| self.eval(key, scope, &names));
+            if let Some(is_sure) = is_sure.filter(|_| !each.grouped) {
+                seen.push(Element { key: key.clone(), value: value.clone(), is_sure }.given(holds.is_some()));
+            }
+            match key {
                 // A key that is partly known still tells its entry from the others.
                 Some(key) => {
                     whole &= as_key(&key).is_some();
@@ -251,7 +274,7 @@ impl Evaluator<'_> {
         };
         let has_repeated_key = !each.grouped && groups.values().any(|group| group.len() > 1);
         let result = match &each.key {
-            _ if !whole || has_repeated_key => Val::derived("for", &parts, span),
+            _ if !whole || has_repeated_key => Val::derived("for", &parts, span).showing(seen),
             Some(_) => Val::map(groups.into_iter().map(entry), span),
             None => list(items),
         };

@@ -4,6 +4,7 @@ use iamgate_syntax::Span;
 
 use super::{collections, strings};
 use crate::encoding::Encoding;
+use crate::partial;
 use crate::types::{self, Type};
 use crate::value::{Data, Val};
 
@@ -26,7 +27,11 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Val {
     choice(name, arguments, span)
         .or_else(|| collections::call(name, arguments, span))
         .or_else(computed)
-        .unwrap_or_else(|| Val::derived(name, arguments, span).typed(result_type(name)))
+        .unwrap_or_else(|| {
+            Val::derived(name, arguments, span)
+                .typed(result_type(name))
+                .showing(partial::kept_by(name, arguments))
+        })
 }
 
 /// The type of a call's result, whatever its operands are.

@@ -131,7 +131,10 @@ impl Evaluator<'_> {
                 };
                 Val::open_map(outputs.map(entry), span)
             }
-            Data::Unknown(_) | Data::Failed | Data::Open(_) => foreign(&value.symbol()),
+            Data::Unknown(_) | Data::Failed | Data::Open(_) => {
+                let unknown = foreign(&value.symbol());
+                unknown.showing(value.with_each_seen(|it| self.export(it, depth + 1)).elements())
+            }
         };
         Val { declared: value.declared.clone(), ..exported }
     }

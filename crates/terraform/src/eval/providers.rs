@@ -1,16 +1,11 @@
-//! What a Google resource takes from its provider: the project, the region and the zone.
+//! Which provider configuration a resource uses, and what a Google resource takes from it.
 
-use std::collections::BTreeSet;
-
-use iamgate_model::placeholder;
 use iamgate_syntax::Span;
 
 use super::{Evaluator, Names, each};
-use crate::ast::{Expr, Form, Step};
+use crate::ast::{Block, Expr, Form, Step};
 use crate::kinds;
 use crate::value::Val;
-
-const ENDPOINT: &str = "endpoint of ";
 
 /// A provider configuration as a module names it: `google`, `google.eu` or `google.by_region[KEY]`.
 struct Choice {
@@ -18,7 +13,15 @@ struct Choice {
     key: Option<Val>,
 }
 
-impl Evaluator<'_> {
+/// The provider configuration that a resource ends up with.
+pub(super) struct Configuration<'t> {
+    /// Such as `provider.google.eu`.
+    pub address: String,
+    /// Its block if it has one, with the scope and the names to evaluate that in.
+    pub block: Option<(&'t Block, usize, Names)>,
+}
+
+impl<'t> Evaluator<'t> {
     /// The argument that says where a grant's target lies, and the provider's value for it, if the
     /// grant leaves it to the provider.
     pub fn default_location(&mut self, id: usize) -> Option<(&'static str, Val)> {
@@ -40,39 +43,21 @@ impl Evaluator<'_> {
         Some((argument, value))
     }
 
-    /// The address of a GKE cluster, as a symbol that holds gcloud's name for the cluster.
-    pub(super) fn endpoint(&mut self, id: usize, span: Span) -> Option<Val> {
-        let (project, mut part) = (self.project(id).text()?, |name| self.attribute(id, name, span).text());
-        let name = format!("gke_{project}_{}_{}", part("location")?, part("name")?);
-        Some(Val::anchored(&format!("{ENDPOINT}{name}"), name, span))
-    }
-
-    /// gcloud's name for the cluster that all of the root's Kubernetes providers are pointed at.
-    pub fn cluster_of_providers(&mut self) -> Option<String> {
-        let providers = self.tree.nodes[0].module.all("provider");
-        let mut names = BTreeSet::new();
-        for provider in providers.filter(|it| matches!(it.label(0), "kubernetes" | "kubectl" | "helm")) {
-            let settings = self.body(provider, 0, &Names::new());
-            let settings = settings.block("kubernetes").unwrap_or(&settings);
-            let context =
-                settings.get("config_context").and_then(Val::text).filter(|it| it.starts_with("gke_"));
-            let host = || {
-                let host = placeholder::readable(settings.get("host")?.value().text()).into_owned();
-                Some(host.split_once(ENDPOINT)?.1.split_once('}')?.0.to_owned())
-            };
-            names.insert(context.map(String::from).or_else(host)?);
-        }
-        names.pop_first().filter(|_| names.is_empty())
-    }
-
-    /// An argument of the provider configuration that the instance `id` uses.
+    /// An argument of the Google provider's configuration that the instance `id` uses.
     pub(super) fn provider_setting(&mut self, id: usize, name: &str, span: Span) -> Val {
+        let Configuration { address, block } = self.configuration(id, "google");
+        let value = block.and_then(|(block, scope, names)| Some(self.eval(block.get(name)?, scope, &names)));
+        value.filter(|it| !it.is_null()).unwrap_or_else(|| Val::unknown(&format!("{address}.{name}"), span))
+    }
+
+    /// The provider configuration that the instance `id` uses. It is the `usual` one unless it names another.
+    pub(super) fn configuration(&mut self, id: usize, usual: &str) -> Configuration<'t> {
         let (tree, instance) = (self.tree, &self.instances[id]);
         let (mut scope, names, stated) =
             (instance.scope, instance.names.clone(), instance.block.get("provider"));
         let mut choice = match stated {
             Some(stated) => self.choice(stated, scope, &names),
-            None => Choice { name: "google".into(), key: None },
+            None => Choice { name: usual.into(), key: None },
         };
         // A module has the provider that it is passed, or else its own, or else its caller's.
         let provider = loop {
@@ -89,17 +74,18 @@ impl Evaluator<'_> {
             }
             scope = caller;
         };
-        let value = provider.and_then(|provider| {
+        let block = provider.and_then(|provider| {
             let names = match provider.get("for_each") {
                 Some(collection) => self.provider_instance(collection, choice.key.as_ref()?, scope)?,
                 None => Names::new(),
             };
-            Some(self.eval(provider.get(name)?, scope, &names)).filter(|value| !value.is_null())
+            Some((provider, scope, names))
         });
-        value.unwrap_or_else(|| {
-            let key = choice.key.map(|key| format!("[{}]", key.symbol())).unwrap_or_default();
-            Val::unknown(&format!("{}provider.{}{key}.{name}", self.scopes[scope].prefix, choice.name), span)
-        })
+        let key = choice.key.map(|key| format!("[{}]", key.symbol())).unwrap_or_default();
+        Configuration {
+            address: format!("{}provider.{}{key}", self.scopes[scope].prefix, choice.name),
+            block,
+        }
     }
 
     fn choice(&mut self, reference: &Expr, scope: usize, names: &Names) -> Choice {

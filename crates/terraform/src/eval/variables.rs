@@ -54,6 +54,9 @@ impl Evaluator<'_> {
                 let items = items.iter().map(|item| self.with_defaults(item, inner, scope));
                 Val::list(items, value.span).in_order_of([value])
             }
+            ("list" | "set" | "map", Data::Unknown(_), _) => {
+                value.with_each_seen(|item| self.with_defaults(item, inner, scope))
+            }
             ("tuple", Data::List { items, .. }, Form::List(types)) => {
                 let items = items.iter().zip(types).map(|(item, ty)| self.with_defaults(item, ty, scope));
                 Val::list(items, value.span).in_order_of([value])

@@ -2,8 +2,9 @@
 //!
 //! A model is HCL that makes the same accounts, keys, roles and grants as its module, and has the outputs that name
 //! them. It may use what [`crate::eval`] offers only to models: the functions of `collections::in_model`, a `for_each`
-//! over any list beside `keyed_by`, and `local.major`, the first number of the module's release. An argument that it
-//! has no variable for is not checked, and is reported if it looks like a grant.
+//! over any list beside `keyed_by`, `local.major`, the first number of the module's release, and `local.is_pinned`,
+//! whether the call limits that. `unknown(…)` is no function, and so is unknown. An argument that it has no variable
+//! for is not checked, and is reported if it looks like a grant.
 
 use iamgate_catalog::Version;
 
@@ -88,11 +89,9 @@ pub(crate) fn called(source: &str, call: &Block) -> Option<Module> {
         .and_then(|it| Constraint::parse(it, Dialect::Core).ok());
     let major = (0..LATEST)
         .find(|&major| allowed.as_ref().is_some_and(|it| it.is_below(Version::new(major + 1, 0, 0))));
+    let release = format!("major = {}\nis_pinned = {}", major.unwrap_or(LATEST), major.is_some());
     let mut module = Module::default();
-    module.add(
-        parse::model(&format!("{text}\nlocals {{ major = {} }}\n", major.unwrap_or(LATEST)), call.span),
-        false,
-    );
+    module.add(parse::model(&format!("{text}\nlocals {{\n{release}\n}}\n"), call.span), false);
     Some(module)
 }
 

@@ -9,7 +9,12 @@ use crate::value::{Data, Val};
 use crate::{Kind, Place, Resource, datasets};
 
 /// The arguments that are read, besides those that name a grant's target. None of them holds a secret.
-const IDENTITY: [&str; 26] = [
+const IDENTITY: [&str; 31] = [
+    "bucket",
+    "default_acl",
+    "entity",
+    "predefined_acl",
+    "role_entity",
     "oidc",
     "parent",
     "rules",

@@ -34,14 +34,16 @@ impl<'a> Claim<'a> {
             Authority::Role(binding) => {
                 binding.0.is_stated().then(|| Self::role(&binding.0, binding.1.as_ref()))
             }
-            Authority::Members | Authority::Member => None,
+            Authority::Members | Authority::Member | Authority::Acl => None,
         }
     }
 }
 
 fn check(model: &Model<'_>, out: &mut Findings<'_>) {
-    let comparable =
-        || model.policies.iter().filter(|it| it.target.key.is_some() && model.is_certain(it.resource));
+    let comparable = || {
+        let of_iam = model.policies.iter().filter(|it| !matches!(it.authority, Authority::Acl));
+        of_iam.filter(|it| it.target.key.is_some() && model.is_certain(it.resource))
+    };
     let claims = comparable().filter_map(|it| Some(((it.target.key, Claim::of(it)?), it.resource, it)));
     let owners = Claims::new(model.places, claims);
     if owners.is_empty() {

@@ -25,6 +25,7 @@ fn check(model: &Model<'_>, out: &mut Findings<'_>) {
                     )
                     .against_grant(model, grant)
                     .label(&flaw.reason)
+                    .blame_piece(flaw.piece)
                     .note(model.policy(grant).refusal())
                     .suggest(value.text(), flaw.meant.as_ref());
                 if let Some((help, edit)) = flaw.remedy.as_deref() {

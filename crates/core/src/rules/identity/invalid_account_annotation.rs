@@ -13,8 +13,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     for (account, link) in model.links() {
-        let (Some((annotation, _)), Some(Cause::InvalidAddress(problem))) =
-            (&account.annotation, &link.cause)
+        let (Some((annotation, _)), Some(Cause::InvalidAddress(flaw))) = (&account.annotation, &link.cause)
         else {
             continue;
         };
@@ -22,15 +21,17 @@ fn check(model: &Model<'_>, out: &mut Findings<'_>) {
         let bare = annotation.text()[annotation.masked().rfind([':', '/']).map_or(0, |at| at + 1)..].trim();
         let is_wrapped = bare != annotation.text() && bare.ends_with(".gserviceaccount.com");
         let declared = || model.accounts_with_id(bare.split('@').next()?, id).next()?.email.known();
+        let meant = is_wrapped.then(|| bare.to_owned()).or_else(declared);
         out.report(
             id,
             annotation.span,
             format!("{} does not name a Google service account", model.describe(id)),
         )
         .against(LinkId::ActsAs(id))
-        .label(problem)
+        .label(&flaw.reason)
+        .blame_piece(flaw.piece)
         .note("pods are refused when they ask for a token")
         .help("write it as `NAME@PROJECT.iam.gserviceaccount.com`")
-        .suggest(annotation.text(), is_wrapped.then(|| bare.to_owned()).or_else(declared));
+        .suggest(annotation.text(), meant.filter(|meant| meant != annotation.text() && flaw.piece.is_none()));
     }
 }

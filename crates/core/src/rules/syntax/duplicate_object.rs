@@ -1,3 +1,5 @@
+use iamgate_model::Distance;
+
 use crate::rules::prelude::*;
 
 pub(super) const RULE: Rule = Rule {
@@ -10,8 +12,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Manifests<'_>, out: &mut Findings<'_>) {
+    // The settings may put a root in one cluster, though it has providers for several.
+    let destination = |id| cx.as_object(id)?.made_by?.destination.as_ref();
     let together =
-        |a: &_, b: &_| cx.places.same_unit(*a, *b) && cx.places.site(*a).folder == cx.places.site(*b).folder;
+        |&a: &_, &b: &_| cx.places.distance(a, b) <= Distance::Folder && destination(a) == destination(b);
     let definitions = cx.all("apiextensions.k8s.io", "CustomResourceDefinition");
     let installers: rustc_hash::FxHashSet<_> =
         definitions.map(|definition| definition.node.span.file).collect();

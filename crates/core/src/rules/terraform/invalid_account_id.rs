@@ -16,6 +16,7 @@ fn check(terraform: &Terraform<'_, '_>, out: &mut Findings<'_>) {
         let id = &account.email.id;
         let Some(resource) = terraform.resource(account.resource) else { continue };
         let Some(problem) = account_id_problem(id) else { continue };
+        let stray = id.masked().find(|c: char| !(c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-'));
         let finding = out
             .report(
                 account.resource,
@@ -24,6 +25,7 @@ fn check(terraform: &Terraform<'_, '_>, out: &mut Findings<'_>) {
             )
             .severity(if resource.certain { Severity::Error } else { Severity::Warning })
             .label(problem)
+            .blame_piece(stray.and_then(|at| id.piece_elsewhere(at)))
             .note("the plan fails, or the apply if the id is computed")
             .help(
                 "choose another id; in the workload-identity module, `gcp_sa_name` sets it apart from `name`",

@@ -72,4 +72,6 @@ resource "google_storage_bucket_iam_member" "held" {
 output "email" { value = local.email }
 output "iam_email" { value = local.member }
 output "id" { value = local.id }
-output "name" { value = local.email }
+
+# The full name up to release 57, and the email after it. A branch or a commit may give either.
+output "name" { value = local.major <= 57 ? local.id : local.is_pinned ? local.email : unknown(local.id) }

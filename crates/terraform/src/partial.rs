@@ -1,0 +1,127 @@
+//! The elements that can be seen in a collection that is unknown as a whole, such as `concat(["a"], var.more)`.
+//!
+//! Such a collection is still unknown to every operator and function. Only what makes instances, blocks and grants
+//! looks at its elements, so that one unknown operand does not hide those that are written out.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::types::Type;
+use crate::value::{DEEPEST, Data, Element, HEAVIEST, Val};
+
+impl Element {
+    /// This, if `is_sure` is all else that it rests on.
+    pub(crate) fn given(self, is_sure: bool) -> Self {
+        Self { is_sure: self.is_sure && is_sure, ..self }
+    }
+
+    /// Its key in `collection`, as `for` and `dynamic` bind it. Its position in a list is not known.
+    pub(crate) fn key_in(&self, collection: &Val) -> Val {
+        let span = self.value.span;
+        match &self.key {
+            Some(key) => key.clone(),
+            None if collection.is_set() => self.value.clone(),
+            // As text it can be a key, but it must not compare as text does.
+            None => Val::joined(&[Val::derived("position", [collection, &self.value], span)], span)
+                .typed(Type::Unknown),
+        }
+    }
+}
+
+impl Val {
+    /// All the elements of a list or a map, or those that can be seen in an unknown one.
+    pub fn elements(&self) -> Vec<Element> {
+        let sure = |key, value| Element { key, value, is_sure: true };
+        match &self.data {
+            Data::List { items, .. } => items.iter().map(|item| sure(None, item.clone())).collect(),
+            Data::Map { .. } => {
+                self.pairs().into_iter().flatten().map(|(key, it)| sure(Some(key), it)).collect()
+            }
+            _ => self.seen().to_vec(),
+        }
+    }
+
+    /// The items of a list. For anything else, those that are surely in it, and then itself for all the others.
+    pub fn sure_items(&self) -> Vec<Self> {
+        let rest = self.items().is_none().then(|| self.clone());
+        let is_item = |it: &Element| it.is_sure && it.key.is_none();
+        self.elements().into_iter().filter(is_item).map(|it| it.value).chain(rest).collect()
+    }
+
+    /// The value of an entry that is surely in it, even if it is unknown as a whole.
+    pub fn sure_entry(&self, key: &str) -> Option<&Self> {
+        let is_it =
+            |it: &&Element| it.is_sure && it.key.as_ref().and_then(Self::text).is_some_and(|it| it == key);
+        self.get(key).or_else(|| Some(&self.seen().iter().find(is_it)?.value))
+    }
+
+    /// The elements that can be seen in it, if it is unknown.
+    pub(crate) fn seen(&self) -> &[Element] {
+        self.seen.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// This, with `elements` to be seen in it if it is unknown.
+    pub(crate) fn showing(self, elements: Vec<Element>) -> Self {
+        let weight = 1 + elements.iter().map(|it| it.value.weight).sum::<usize>();
+        let depth = elements.iter().map(|it| it.value.depth + 1).max().unwrap_or_default();
+        let is_unknown = matches!(self.data, Data::Unknown(_) | Data::Open(_));
+        match is_unknown && !elements.is_empty() && weight <= HEAVIEST && depth <= DEEPEST {
+            true => Self { seen: Some(Arc::new(elements)), weight, depth, ..self },
+            false => self,
+        }
+    }
+
+    /// This, with `change` made to each element that can be seen in it.
+    pub(crate) fn with_each_seen(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        let changed = self.seen().iter().map(|it| Element { value: change(&it.value), ..it.clone() });
+        Self { seen: None, ..self.clone() }.showing(changed.collect())
+    }
+}
+
+/// The elements that the function `name` would keep of its `arguments`.
+pub(crate) fn kept_by(name: &str, arguments: &[Val]) -> Vec<Element> {
+    let unsure = |of: &[Val]| of.iter().flat_map(Val::elements).map(|it| it.given(false)).collect();
+    match (name, arguments) {
+        ("concat" | "setunion" | "distinct" | "sort" | "reverse", _) => {
+            arguments.iter().flat_map(Val::elements).collect()
+        }
+        ("flatten", [list]) => flattened(list),
+        ("merge", _) => merged(arguments),
+        ("compact", [list]) => {
+            let is_kept = |it: &Element| matches!(&it.value.data, Data::Text(text) if !text.text.is_empty());
+            list.elements().into_iter().filter(is_kept).collect()
+        }
+        ("keys" | "values", [map]) => {
+            let item = |Element { key, value, is_sure }| {
+                Some(Element { key: None, value: if name == "keys" { key? } else { value }, is_sure })
+            };
+            map.elements().into_iter().filter_map(item).collect()
+        }
+        ("setsubtract" | "setintersection", [first, ..]) => unsure(std::slice::from_ref(first)),
+        ("if" | "try" | "coalesce" | "coalescelist", _) => unsure(arguments),
+        _ => Vec::new(),
+    }
+}
+
+fn flattened(list: &Val) -> Vec<Element> {
+    let flat = |element: Element| match element.value.data {
+        Data::List { .. } | Data::Unknown(_) | Data::Open(_) => {
+            flattened(&element.value).into_iter().map(|it| it.given(element.is_sure)).collect()
+        }
+        _ => vec![element],
+    };
+    list.elements().into_iter().flat_map(flat).collect()
+}
+
+/// An unknown map may replace any entry of those before it.
+fn merged(maps: &[Val]) -> Vec<Element> {
+    let mut entries = BTreeMap::<String, Element>::new();
+    for map in maps {
+        if map.is_opaque() {
+            entries.values_mut().for_each(|it| it.is_sure = false);
+        }
+        let keyed = |it: Element| Some((it.key.as_ref()?.value().to_string(), it));
+        entries.extend(map.elements().into_iter().filter_map(keyed));
+    }
+    entries.into_values().collect()
+}
