@@ -65,25 +65,28 @@ impl Archive {
     }
 
     pub fn files(&self) -> Result<[(&'static str, String); 3]> {
-        let mut kinds = String::new();
+        let (mut kinds, mut nodes) = (String::new(), NodeFile::default());
         for name in self.releases.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
-            let definitions = self.revisions(name, |entry| Some(&entry.0));
-            let mappings = self.revisions(name, |entry| entry.1.as_ref());
-            let kind = Kind {
+            let mut kind = Kind {
                 name: name.clone(),
-                definitions,
-                mappings,
+                definitions: self.revisions(name, |entry| Some(&entry.0)),
+                mappings: self.revisions(name, |entry| entry.1.as_ref()),
                 measured: self.measured.get(name).cloned(),
             };
+            let served = kind.definitions.iter_mut().flat_map(|it| &mut it.value.versions);
+            for schema in
+                served.map(|it| &mut it.schema).chain(kind.measured.as_mut().map(|it| &mut it.schema))
+            {
+                *schema = nodes.line_of(*schema, &self.nodes);
+            }
             kinds += &(serde_json::to_string(&kind)? + "\n");
         }
-        let mut nodes = String::new();
-        for (at, line) in self.nodes.iter().enumerate() {
-            let shape = serde_json::from_str::<Shape<usize>>(line)?.map(|child| Child::new(child, at));
-            nodes += &(serde_json::to_string(&shape)? + "\n");
-        }
         let releases: Vec<String> = self.releases.keys().map(Version::to_string).collect();
-        Ok([("kinds.jsonl", kinds), ("nodes.jsonl", nodes), ("releases.txt", releases.join("\n") + "\n")])
+        Ok([
+            ("kinds.jsonl", kinds),
+            ("nodes.jsonl", nodes.text),
+            ("releases.txt", releases.join("\n") + "\n"),
+        ])
     }
 
     /// Each distinct value that `part` takes for a kind, with its releases.
@@ -102,5 +105,29 @@ impl Archive {
             }
         }
         revisions
+    }
+}
+
+/// The node table as it is written: kind by kind. The releases of one kind are much alike, and so compress well there.
+#[derive(Default)]
+struct NodeFile {
+    text: String,
+    /// The line of each of the archive's nodes that has been written.
+    lines: HashMap<usize, usize>,
+}
+
+impl NodeFile {
+    /// Writes `node` after its children, unless it is there already.
+    fn line_of(&mut self, node: usize, all: &[String]) -> usize {
+        if let Some(&line) = self.lines.get(&node) {
+            return line;
+        }
+        let shape: Shape<usize> = serde_json::from_str(&all[node]).expect("the archive wrote it");
+        let shape = shape.map(|child| self.line_of(child, all));
+        let line = self.lines.len();
+        let packed = shape.map(|child| Child::new(child, line));
+        self.text += &(serde_json::to_string(&packed).expect("a shape is plain data") + "\n");
+        self.lines.insert(node, line);
+        line
     }
 }

@@ -85,7 +85,6 @@ fn add_releases(archive: &mut Archive, folder: &std::path::Path) -> Result<()> {
             .extend(entry.file_name().to_string_lossy().parse().ok().map(|release| (release, entry.path())));
     }
     ensure!(!releases.is_empty(), "{} has no subfolder named like 1.156.0", folder.display());
-    // Oldest first, so that a new release only appends nodes.
     releases.sort();
     let mut upstream = Upstream::default();
     for (release, path) in releases {
