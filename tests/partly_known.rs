@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::support::{Folder, faults};
 
-const VARIABLES: &str = "variable \"list\" {}\nvariable \"map\" {}\nvariable \"flag\" {}\n";
+const VARIABLES: &str =
+    "variable \"list\" {}\nvariable \"map\" {}\nvariable \"flag\" {}\nvariable \"env\" {}\n";
 const GIVEN: [&str; 2] = [
-    "list = []\nmap = {}\nflag = true",
-    "list = [\"z\", \"a\"]\nmap = { a = \"z\", y = \"y\" }\nflag = false",
+    "list = []\nmap = {}\nflag = true\nenv = \"dev\"",
+    "list = [\"z\", \"a\"]\nmap = { a = \"z\", y = \"y\" }\nflag = false\nenv = \"prod\"",
 ];
 
 /// The name of each group that is granted a role, with `?` after one that only may be.
@@ -36,7 +37,7 @@ fn assert_seen(configuration: &str, expected: &str) {
     }
 }
 
-const LISTS: [(&str, &str); 13] = [
+const LISTS: [(&str, &str); 16] = [
     (r#"concat(["a", "b"], var.list)"#, "a b"),
     (r#"flatten([["a"], var.list, "b"])"#, "a b"),
     (r#"sort(distinct(compact(concat(["a", ""], var.list))))"#, "a"),
@@ -49,6 +50,9 @@ const LISTS: [(&str, &str); 13] = [
     (r#"values(merge({ a = "a" }, var.map))"#, "a?"),
     (r#"values(merge(var.map, { a = "a" }))"#, "a"),
     (r#"keys({ for at, it in concat(["a"], var.list) : it => at if at != 5 })"#, "a?"),
+    (r#"{ dev = ["a"], prod = ["b"] }[var.env]"#, "a? b?"),
+    (r#"{ dev = { on = ["a"], off = ["x"] }, prod = { on = ["b"], off = [] } }[var.env].on"#, "a? b?"),
+    (r#"lookup({ dev = ["a"] }, var.env, ["b"])"#, "a? b?"),
     ("var.list", ""),
 ];
 
@@ -173,4 +177,33 @@ fn they_pass_through_remote_state() {
         ("iam/main.tf", reader.into()),
     ]);
     assert_eq!(Vec::from_iter(groups(&folder)), ["a"]);
+}
+
+#[test]
+fn each_value_that_an_unknown_may_choose_for_one_key_is_seen() {
+    let grant = r#"resource "google_project_iam_member" "each" {
+        for_each = { dev = { owners = "a" }, prod = { owners = "b" } }[var.env]
+        project  = "acme"
+        role     = "roles/browser"
+        member   = "group:${each.value}@acme.example"
+    }"#;
+    assert_seen(grant, "a? b?");
+}
+
+#[test]
+fn terragrunts_inputs_keep_what_is_merged_over_an_unknown() {
+    let module = r#"variable "group" { default = "default" }
+        resource "google_project_iam_member" "one" {
+          project = "acme"
+          role    = "roles/browser"
+          member  = "group:${var.group}@acme.example"
+        }"#;
+    let inputs = r#"inputs = merge(jsondecode(get_env("MORE")), { group = "a" })"#;
+    let include = "include {\n path = find_in_parent_folders(\"root.hcl\")\n}\n";
+    for (root, unit) in [("", inputs), (inputs, "inputs = {}")] {
+        let unit = [include, unit].concat();
+        let folder =
+            Folder::with([("root.hcl", root), ("iam/terragrunt.hcl", &unit), ("iam/main.tf", module)]);
+        assert_eq!(Vec::from_iter(groups(&folder)), ["a"], "{unit}");
+    }
 }

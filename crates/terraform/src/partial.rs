@@ -50,14 +50,23 @@ impl Val {
 
     /// The value of an entry that is surely in it, even if it is unknown as a whole.
     pub fn sure_entry(&self, key: &str) -> Option<&Self> {
-        let is_it =
-            |it: &&Element| it.is_sure && it.key.as_ref().and_then(Self::text).is_some_and(|it| it == key);
-        self.get(key).or_else(|| Some(&self.seen().iter().find(is_it)?.value))
+        self.get(key).or_else(|| self.seen_under(&Self::of_text(key, self.span)))
     }
 
     /// The elements that can be seen in it, if it is unknown.
     pub(crate) fn seen(&self) -> &[Element] {
         self.seen.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The one value that can be seen under `key`, if it is sure. An instance that is asked for by its key must be there.
+    pub(crate) fn seen_under(&self, key: &Self) -> Option<&Self> {
+        let has_key = |it: &&Element| match (it.key.as_ref().map(|own| &own.data), &key.data) {
+            (Some(Data::Text(own)), Data::Text(wanted)) => own.text == wanted.text,
+            (Some(Data::Number(own)), Data::Number(wanted)) => own == wanted,
+            _ => false,
+        };
+        let [only] = Vec::from_iter(self.seen().iter().filter(has_key))[..] else { return None };
+        (only.is_sure || matches!(self.data, Data::Open(_))).then_some(&only.value)
     }
 
     /// This, with `elements` to be seen in it if it is unknown.
@@ -99,6 +108,11 @@ pub(crate) fn kept_by(name: &str, arguments: &[Val]) -> Vec<Element> {
         }
         ("setsubtract" | "setintersection", [first, ..]) => unsure(std::slice::from_ref(first)),
         ("if" | "try" | "coalesce" | "coalescelist", _) => unsure(arguments),
+        ("at" | "lookup" | "element", [collection, key, otherwise @ ..]) => {
+            let may_be_it = |it: &Element| it.key.as_ref().is_none_or(|own| own.equals(key) != Some(false));
+            let candidates = collection.elements().into_iter().filter(may_be_it).map(|it| it.value);
+            unsure(&Vec::from_iter(candidates.chain(otherwise.iter().cloned())))
+        }
         _ => Vec::new(),
     }
 }

@@ -175,14 +175,11 @@ impl Evaluator<'_> {
     fn index(&mut self, value: &Val, key: &Val, span: Span) -> Val {
         let failed = || Val::new(Data::Failed, span);
         self.note_index(value, key);
-        // An instance that is asked for by its key must be there.
-        let is_it = |it: &&Element| {
-            (it.is_sure || matches!(value.data, Data::Open(_)))
-                && it.key.as_ref().is_some_and(|own| own.symbol() == key.symbol())
-        };
-        if let Some(element) = value.seen().iter().find(is_it) {
-            return element.value.clone();
+        self.afford(value.seen().len() / 8, span);
+        if let Some(seen) = value.seen_under(key) {
+            return seen.clone();
         }
+        let in_candidates = || partial::kept_by("at", &[value.clone(), key.clone()]);
         match (&value.data, key.text()) {
             (Data::Open(open), _) if open.0.is_null() => self.index(&open.1, key, span),
             (Data::Open(open), _) if open.0.symbol() == key.symbol() => open.1.clone(),
@@ -201,12 +198,12 @@ impl Evaluator<'_> {
                 at.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_else(failed)
             }
             (Data::Unknown(symbol), Some(name)) => {
-                Val::unknown(&format!("{symbol}.{name}"), span).reading([value])
+                Val::unknown(&format!("{symbol}.{name}"), span).reading([value]).showing(in_candidates())
             }
             (Data::Null | Data::Bool(_) | Data::Number(_) | Data::Text(_) | Data::Failed, _) => failed(),
             _ => {
                 self.afford(value.weight, span);
-                Val::derived("at", [value, key], span)
+                Val::derived("at", [value, key], span).showing(in_candidates())
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The instances that `count`, `for_each` and `enabled` make of a block.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use iamgate_syntax::Span;
@@ -75,17 +75,25 @@ impl<'t> Evaluator<'t> {
 
     /// An instance for each element of `collection` whose key can be seen, though those of others cannot.
     fn for_each_seen(&mut self, scope: usize, block: &'t Block, collection: &Val) -> Option<Vec<Element>> {
-        let (elements, mut keys, mut made) = (collection.elements(), BTreeSet::new(), Vec::new());
-        if !self.may_repeat(elements.len(), block.span) {
+        let (elements, span) = (collection.elements(), block.span);
+        let (mut values_by_key, mut made) = (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
+        if !self.may_repeat(elements.len(), span) {
             return Some(made);
         }
         for Element { key, value, is_sure } in elements {
             let key = key.unwrap_or_else(|| value.clone());
-            if matches!(key.data, Data::Text(_) | Data::Number(_)) && keys.insert(key.symbol()) {
-                let instance = self.instance(scope, block, Some(&key), each(&key, value, block.span))?;
-                self.make_depend_on(&instance, is_sure);
-                made.push(Element { key: Some(key), value: instance, is_sure });
+            let values = values_by_key.entry(key.symbol()).or_default();
+            if !(matches!(key.data, Data::Text(_) | Data::Number(_)) && values.insert(value.symbol())) {
+                continue;
             }
+            // An unknown may choose between several values for one key, and each needs an address of its own.
+            let label = match values.len() {
+                1 => key.clone(),
+                choice => Val::joined(&[key.clone(), Val::of_text(format!(" ({choice})"), span)], span),
+            };
+            let instance = self.instance(scope, block, Some(&label), each(&key, value, span))?;
+            self.make_depend_on(&instance, is_sure);
+            made.push(Element { key: Some(key), value: instance, is_sure });
         }
         Some(made)
     }

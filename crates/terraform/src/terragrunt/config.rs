@@ -9,6 +9,7 @@ use super::functions::Functions;
 use crate::ast::Block;
 use crate::eval::{Evaluator, Given, Names, resolve};
 use crate::module::{Library, Reading, Shared};
+use crate::partial;
 use crate::tree::Tree;
 use crate::value::Val;
 
@@ -245,8 +246,19 @@ fn merged(parent: &Val, child: &Val, levels: usize) -> Val {
             Val::map(above.clone().into_iter().chain(own.iter().map(entry)), child.span)
         }
         (_, Some((above, own))) => Val::list([above, own].concat(), child.span).in_order_of([parent, child]),
-        _ if parent.is_opaque() && child.items().is_some() => {
-            Val::derived("merge", [parent, child], child.span)
+        // What can be seen of the parent is nearer the truth than the module's defaults are.
+        _ if parent.is_opaque() && child.entries().is_some() => {
+            let seen =
+                parent.seen().iter().filter_map(|it| Some((it.key.as_ref()?.text()?, it.value.clone())));
+            merged(&Val::map(seen, parent.span), child, levels)
+        }
+        _ if child.is_opaque() || (parent.is_opaque() && child.items().is_some()) => {
+            let both = [parent.clone(), child.clone()];
+            let is_list = both.iter().flat_map(Val::elements).any(|it| it.key.is_none());
+            let seen = partial::kept_by(if is_list { "concat" } else { "merge" }, &both);
+            let unknown =
+                if child.is_opaque() { child.clone() } else { Val::derived("merge", &both, child.span) };
+            unknown.showing(seen)
         }
         _ => child.clone(),
     }

@@ -45,8 +45,8 @@ impl Config {
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Attribute> {
-        let given = self.inputs.entries().into_iter().flatten().filter(|(_, value)| !value.is_null());
-        given.map(|(name, value)| Attribute::given(name, value.clone()))
+        let given = self.inputs.elements().into_iter().filter(|it| it.is_sure && !it.value.is_null());
+        given.filter_map(|it| Some(Attribute::given(&it.key?.text()?, it.value)))
     }
 
     /// The module, with the unit's own files and the generated ones laid over it. A remote one is the root's only call.
