@@ -37,7 +37,7 @@ fn assert_seen(configuration: &str, expected: &str) {
     }
 }
 
-const LISTS: [(&str, &str); 16] = [
+const LISTS: [(&str, &str); 19] = [
     (r#"concat(["a", "b"], var.list)"#, "a b"),
     (r#"flatten([["a"], var.list, "b"])"#, "a b"),
     (r#"sort(distinct(compact(concat(["a", ""], var.list))))"#, "a"),
@@ -53,6 +53,9 @@ const LISTS: [(&str, &str); 16] = [
     (r#"{ dev = ["a"], prod = ["b"] }[var.env]"#, "a? b?"),
     (r#"{ dev = { on = ["a"], off = ["x"] }, prod = { on = ["b"], off = [] } }[var.env].on"#, "a? b?"),
     (r#"lookup({ dev = ["a"] }, var.env, ["b"])"#, "a? b?"),
+    (r#"values(merge({ one = "a" }, var.flag ? { one = "b" } : {}))"#, "a? b?"),
+    (r#"true ? concat(["a"], var.list) : []"#, "a"),
+    (r#"var.flag ? ["a"] : [""]"#, "a?"),
     ("var.list", ""),
 ];
 

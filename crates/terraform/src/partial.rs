@@ -89,7 +89,6 @@ impl Val {
 
 /// The elements that the function `name` would keep of its `arguments`.
 pub(crate) fn kept_by(name: &str, arguments: &[Val]) -> Vec<Element> {
-    let unsure = |of: &[Val]| of.iter().flat_map(Val::elements).map(|it| it.given(false)).collect();
     match (name, arguments) {
         ("concat" | "setunion" | "distinct" | "sort" | "reverse", _) => {
             arguments.iter().flat_map(Val::elements).collect()
@@ -97,8 +96,7 @@ pub(crate) fn kept_by(name: &str, arguments: &[Val]) -> Vec<Element> {
         ("flatten", [list]) => flattened(list),
         ("merge", _) => merged(arguments),
         ("compact", [list]) => {
-            let is_kept = |it: &Element| matches!(&it.value.data, Data::Text(text) if !text.text.is_empty());
-            list.elements().into_iter().filter(is_kept).collect()
+            list.elements().into_iter().filter(|it| !is_blank(&it.value) && !it.value.is_opaque()).collect()
         }
         ("keys" | "values", [map]) => {
             let item = |Element { key, value, is_sure }| {
@@ -129,13 +127,27 @@ fn flattened(list: &Val) -> Vec<Element> {
 
 /// An unknown map may replace any entry of those before it.
 fn merged(maps: &[Val]) -> Vec<Element> {
-    let mut entries = BTreeMap::<String, Element>::new();
+    let mut by_key = BTreeMap::<String, Vec<Element>>::new();
     for map in maps {
         if map.is_opaque() {
-            entries.values_mut().for_each(|it| it.is_sure = false);
+            by_key.values_mut().flatten().for_each(|it| it.is_sure = false);
         }
-        let keyed = |it: Element| Some((it.key.as_ref()?.value().to_string(), it));
-        entries.extend(map.elements().into_iter().filter_map(keyed));
+        for element in map.elements() {
+            let Some(key) = &element.key else { continue };
+            let candidates = by_key.entry(key.value().to_string()).or_default();
+            candidates.retain(|_| !element.is_sure);
+            candidates.push(element);
+        }
     }
-    entries.into_values().collect()
+    by_key.into_values().flatten().collect()
+}
+
+/// The elements of collections that an unknown chooses between. A blank one is mostly a filler in a choice that is unused.
+fn unsure(choices: &[Val]) -> Vec<Element> {
+    let all = choices.iter().flat_map(Val::elements);
+    all.filter(|it| it.key.is_some() || !is_blank(&it.value)).map(|it| it.given(false)).collect()
+}
+
+fn is_blank(value: &Val) -> bool {
+    value.is_null() || value.text().is_some_and(|text| text.is_empty())
 }
