@@ -210,3 +210,37 @@ fn terragrunts_inputs_keep_what_is_merged_over_an_unknown() {
         assert_eq!(Vec::from_iter(groups(&folder)), ["a"], "{unit}");
     }
 }
+
+#[test]
+fn a_role_or_a_member_that_an_unknown_chooses_is_seen_with_each_candidate() {
+    let grant = |arguments: &str| {
+        format!(
+            "resource \"google_project_iam_member\" \"one\" {{\nproject = \"acme\"\n{}\n}}",
+            arguments.replace("; ", "\n")
+        )
+    };
+    let list = r#"concat(["group:a@acme.example"], var.list)"#;
+    assert_seen(
+        &grant(&format!(r#"count = length({list}); role = "roles/browser"; member = {list}[count.index]"#)),
+        "a?",
+    );
+    assert_seen(
+        &grant(r#"role = "roles/browser"; member = var.flag ? "group:a@acme.example" : "none""#),
+        "a?",
+    );
+
+    let chosen =
+        grant(r#"role = { dev = "roles/owner", prod = "none" }[var.env]; member = "group:a@acme.example""#);
+    let folder = Folder::with([("main.tf", VARIABLES.to_owned() + &chosen)]);
+    assert_eq!(faults(&folder.check(&[])), [""; 0]);
+    let answer = folder.run(&[
+        "can",
+        "group:a@acme.example",
+        "resourcemanager.projects.delete",
+        "--on",
+        "projects/acme",
+    ]);
+    assert!(answer.stdout.starts_with("Yes, on a condition"), "{}", answer.stdout);
+    folder.write(".iamgate.yaml", "guardrails: {forbiddenRoles: [roles/owner]}");
+    assert_eq!(faults(&folder.check(&[])), ["error: forbidden-role"]);
+}

@@ -1,7 +1,8 @@
 //! The elements that can be seen in a collection that is unknown as a whole, such as `concat(["a"], var.more)`.
 //!
 //! Such a collection is still unknown to every operator and function. Only what makes instances, blocks and grants
-//! looks at its elements, so that one unknown operand does not hide those that are written out.
+//! looks at its elements, so that one unknown operand does not hide those that are written out. In the same way, an
+//! unknown string shows the strings that it may be.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -142,9 +143,14 @@ fn merged(maps: &[Val]) -> Vec<Element> {
     by_key.into_values().flatten().collect()
 }
 
-/// The elements of collections that an unknown chooses between. A blank one is mostly a filler in a choice that is unused.
+/// The strings that an unknown chooses between, or the elements of such collections. A blank one is mostly a filler in
+/// a choice that is never used.
 fn unsure(choices: &[Val]) -> Vec<Element> {
-    let all = choices.iter().flat_map(Val::elements);
+    let seen_in = |choice: &Val| match choice.data {
+        Data::Text(_) => vec![Element { key: None, value: choice.clone(), is_sure: false }],
+        _ => choice.elements(),
+    };
+    let all = choices.iter().flat_map(seen_in);
     all.filter(|it| it.key.is_some() || !is_blank(&it.value)).map(|it| it.given(false)).collect()
 }
 

@@ -32,7 +32,7 @@ pub struct Val {
     pub(crate) reads: Vec<Read>,
     /// In a map, where its key was written.
     pub(crate) key: Option<Span>,
-    /// In an unknown collection, the elements that can be seen all the same.
+    /// In an unknown collection, the elements that can be seen all the same. In an unknown string, those that it may be.
     pub(crate) seen: Option<Arc<Vec<Element>>>,
     pub(crate) weight: usize,
     pub(crate) depth: u8,
