@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use iamgate_syntax::{Data, Node, Span, Str};
+use iamgate_syntax::{Data, Node, Span, Str, words};
 use rustc_hash::FxHashMap;
 
 use crate::Resource;
@@ -92,21 +92,15 @@ pub(crate) fn resolve(build: &mut Build) {
             !fields.iter().any(|it| it.path == spec.path && (it.kind.is_empty() || it.kind == spec.kind));
         fields.extend(is_new.then(|| FieldSpec { create: false, ..spec.clone() }));
     }
-    for spec in &fields {
-        if let Some(refused) = build.resources.iter().find(|it| spec.has_position_in(it)) {
-            let message = format!(
-                "`varReference` has a position in `{}`, which kustomize refuses on {}",
-                spec.path.join("/"),
-                refused.name()
-            );
-            let help = Some("leave the numbers out: a path leads through every item of a list".into());
-            build.problems.push(Problem {
-                kind: ProblemKind::Invalid,
-                span: build.vars[0].span,
-                message,
-                help,
-            });
-        }
+    let is_refused = |spec: &&FieldSpec| build.resources.iter().any(|it| spec.has_position_in(it));
+    let refused = Vec::from_iter(fields.iter().filter(is_refused).map(|spec| spec.path.join("/")));
+    if !refused.is_empty() {
+        let message = format!(
+            "`varReference` has a position in {}, which kustomize refuses",
+            words::list(refused, "and")
+        );
+        let help = Some("leave the numbers out: a path leads through every item of a list".into());
+        build.problems.push(Problem { kind: ProblemKind::Invalid, span: build.vars[0].span, message, help });
     }
     for resource in &mut build.resources {
         for spec in &fields {
