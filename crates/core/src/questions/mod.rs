@@ -176,10 +176,12 @@ fn grants_further_in(network: &Network<'_>, permission: Permission, scopes: &[Sc
     };
     let inner = network.bindings.iter().filter(is_further_in);
     let paths = BTreeSet::from_iter(inner.map(|it| readable(&network.scope(it.scope).path).into_owned()));
-    let rest = (paths.len() > SHOWN).then(|| format!("{} more", paths.len() - SHOWN));
-    let shown =
-        Some(Vec::from_iter(paths.into_iter().take(SHOWN).chain(rest))).filter(|it| !it.is_empty())?;
-    Some(format!("grants on single resources in it are left out: ask about {}", words::list(shown, "and")))
+    let shown = match paths.len() {
+        0 => return None,
+        1..=SHOWN => words::list(&paths, "and"),
+        all => format!("{}, among {all}", words::list(paths.iter().take(SHOWN), "and")),
+    };
+    Some(format!("grants on single resources in it are left out: ask about {shown}"))
 }
 
 fn hop(cx: &Examination<'_, '_>, hop: &Hop<'_>) -> AccessHop {
