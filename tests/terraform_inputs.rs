@@ -150,3 +150,9 @@ fn a_local_chart_is_rendered_with_the_values_of_its_helm_release() {
         "{found:?}"
     );
 }
+
+#[test]
+fn merging_no_maps_gives_an_empty_one() {
+    let role = "length(merge([for it in [] : { (it) = it }]...)) == 0 ? \"roles/viewer\" : \"roles/editor\"";
+    assert_eq!(roles(&Folder::with([("main.tf", granting(role))]), &[]), ["roles/viewer"]);
+}

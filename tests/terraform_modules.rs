@@ -74,3 +74,26 @@ fn the_name_of_fabrics_account_is_what_its_release_gives() {
     assert_eq!(faults(&with_revision("master").check(&[])), [""; 0]);
     assert_eq!(faults(&with_revision("v58.0.0").check(&[])), ["error: invalid-iam-target"]);
 }
+
+#[test]
+fn older_releases_of_the_folders_module_take_their_admins_in_their_own_way() {
+    let admins = |version: &str, own: &str| {
+        let text = format!(
+            r#"module "folders" {{
+                 source             = "terraform-google-modules/folders/google"
+                 version            = "{version}"
+                 parent             = "organizations/123456"
+                 names              = ["dev", "prod"]
+                 set_roles          = true
+                 folder_admin_roles = ["roles/browser"]
+                 all_folder_admins  = ["group:all@acme.example"]
+                 per_folder_admins  = {{ prod = {own} }}
+               }}"#
+        );
+        let all = grants(&Folder::with([("main.tf", text)]), &[]);
+        Vec::from_iter(all.iter().map(|it| it["group:".len()..it.find('@').unwrap()].to_owned()))
+    };
+    assert_eq!(admins("~> 3.1", r#""group:a@acme.example,group:b@acme.example""#), ["a", "all", "all", "b"]);
+    assert_eq!(admins("~> 4.0", r#"{ members = ["group:a@acme.example"] }"#), ["a", "all"]);
+    assert_eq!(admins("~> 5.1", r#"{ members = ["group:a@acme.example"] }"#), ["a", "all", "all"]);
+}

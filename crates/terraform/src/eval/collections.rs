@@ -191,7 +191,7 @@ fn like(source: &Val, items: Vec<Val>, span: Span) -> Val {
 fn merge(maps: &[Val], span: Span) -> Option<Val> {
     let all: Vec<_> = maps.iter().filter(|map| !map.is_null()).map(Val::entries).collect::<Option<_>>()?;
     let merged = Val::map(all.into_iter().flat_map(Clone::clone), span);
-    if maps.iter().any(|map| map.declared.is_none()) {
+    if maps.is_empty() || maps.iter().any(|map| map.declared.is_none()) {
         return Some(merged);
     }
     let first = maps.first()?.ty();

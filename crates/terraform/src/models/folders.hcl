@@ -16,7 +16,12 @@ resource "google_folder" "made" {
 
 locals {
   folders = [for name in each_of(var.names) : google_folder.made[name]]
-  admins  = [for name in each_of(var.names) : { name = name, own = field(var.per_folder_admins, name) }]
+  stated  = [for name in each_of(var.names) : { name = name, own = field(var.per_folder_admins, name) }]
+  # Up to release 3, a folder's own admins are one string. In release 4, a folder without any has no others either.
+  admins = flatten([
+    [for it in local.stated : { name = it.name, own = { members = is_set(it.own) ? split(",", it.own) : [] } } if local.major <= 3],
+    [for it in local.stated : it if local.major > 4 || (local.major == 4 && it.own != null)],
+  ])
   bindings = flatten([
     for it in local.admins : [
       for role in each_of(field(it.own, "roles") == null ? var.folder_admin_roles : it.own.roles) :

@@ -14,4 +14,3 @@ resource "google_project_iam_member" "roles" {
 }
 
 output "project_id" { value = var.project_id }
-output "roles" { value = var.project_roles }

@@ -20,11 +20,14 @@ fn check(model: &Model<'_>, out: &mut Findings<'_>) {
     let refused = LazyCell::new(|| model.refused_by_schemas());
     for grant in model.grants.iter().filter(|it| is_malformed(&it.role) && !refused.contains(&it.role.span)) {
         let role = &grant.role;
+        // A module may put a parent before a name that it takes for a custom role's.
+        let piece = role.text().rfind('/').and_then(|slash| role.piece_elsewhere(slash));
         out.report_grant(model, grant, role.span, format!("`{role}` is not the name of a role"))
             .against_grant(model, grant)
+            .blame_piece(piece)
             .note(model.policy(grant).refusal())
             .help("write `roles/NAME`, `projects/ID/roles/NAME` or `organizations/NUMBER/roles/NAME`")
-            .suggest(role.text(), meant(role));
+            .suggest(role.text(), meant(role).filter(|_| piece.is_none()));
     }
 }
 
