@@ -156,3 +156,18 @@ fn merging_no_maps_gives_an_empty_one() {
     let role = "length(merge([for it in [] : { (it) = it }]...)) == 0 ? \"roles/viewer\" : \"roles/editor\"";
     assert_eq!(roles(&Folder::with([("main.tf", granting(role))]), &[]), ["roles/viewer"]);
 }
+
+#[test]
+fn a_fault_in_a_table_is_found_in_its_row() {
+    let grants = r#"resource "google_project_iam_member" "each" {
+        for_each = { for row in csvdecode(file("access.csv")) : "${row.team} ${row.role}" => row }
+        project  = "acme"
+        role     = each.value.role
+        member   = "group:${each.value.team}@acme.example"
+    }"#;
+    let table = "team,role\nshop,roles/logging.viewer\n\n\"till\",\"roles/logging.veiwer\"\n";
+    for table in [table.to_owned(), format!("\u{FEFF}{}", table.replace('\n', "\r\n"))] {
+        let folder = Folder::with([("main.tf", grants), ("access.csv", &table)]);
+        assert_eq!(placed_faults(&folder.check(&[])), ["access.csv:4 warning: unknown-role"]);
+    }
+}

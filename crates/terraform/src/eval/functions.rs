@@ -2,7 +2,7 @@
 
 use iamgate_syntax::Span;
 
-use super::{collections, strings};
+use super::{collections, strings, tables};
 use crate::encoding::Encoding;
 use crate::partial;
 use crate::types::{self, Type};
@@ -146,6 +146,7 @@ fn choice(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         ("tobool", [value]) => Some(value.convert(&Type::Bool)),
         ("jsonencode", [value]) => value.encoded(Encoding::Json, span),
         ("yamlencode", [value]) => value.encoded(Encoding::Yaml, span),
+        ("csvdecode", [text]) => tables::decode(text, span),
         ("jsondecode", [text]) => text.decoded(),
         ("yamldecode" | "provider::kubernetes::manifest_decode", [text]) => match &text.documents()?[..] {
             [only] => Some(only.clone()),

@@ -12,6 +12,7 @@ mod outputs;
 mod patterns;
 mod providers;
 mod strings;
+mod tables;
 mod variables;
 mod workspaces;
 
