@@ -39,6 +39,22 @@ fn check(folder: &Folder, args: &[&str]) -> Value {
     run(&mut folder.iamgate_with_tools(&[&["check", "--format", "json"], args].concat()), "").json()
 }
 
+/// An Application of the chart, with `helm` for its options.
+fn application_with(helm: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: till}}
+spec:
+  destination: {{server: 'https://kubernetes.default.svc', namespace: shop}}
+  source:
+    path: team
+    helm:
+      {helm}
+"
+    )
+}
+
 const SET: &str = "apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
 metadata: {name: teams}
@@ -107,18 +123,8 @@ fn a_baseline_and_a_suppression_at_the_template_still_hold() {
 #[test]
 #[ignore = "needs helm: run `cargo xtask test`"]
 fn each_render_of_a_chart_of_applications_is_a_root() {
-    let application = "apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: till}
-spec:
-  destination: {server: 'https://kubernetes.default.svc', namespace: shop}
-  source:
-    path: team
-    helm:
-      parameters:
-        - name: role
-          value: {{ .Values.access }}
-";
+    let application =
+        &application_with("parameters:\n        - name: role\n          value: {{ .Values.access }}");
     let folder = repository(&[
         ("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}"),
         ("apps/templates/till.yaml", application),
@@ -234,17 +240,7 @@ metadata:
 #[test]
 #[ignore = "needs helm: run `cargo xtask test`"]
 fn what_a_charts_defaults_leave_empty_is_unknown_in_the_charts_that_it_deploys() {
-    let application = "apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: till}
-spec:
-  destination: {server: 'https://kubernetes.default.svc', namespace: shop}
-  source:
-    path: team
-    helm:
-      values: |
-        project: {{ .Values.project }}
-";
+    let application = &application_with("values: |\n        project: {{ .Values.project }}");
     let definition = ("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}");
     let folder = repository(&[definition, ("apps/templates/till.yaml", application)]);
     assert_eq!(placed_faults(&check(&folder, &[])), [""; 0]);

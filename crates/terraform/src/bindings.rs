@@ -40,7 +40,7 @@ pub(crate) fn doubtful_members(arguments: &Val) -> Vec<Val> {
 }
 
 fn members(binding: &Val) -> Vec<Element> {
-    let only = binding.get("member").map(|it| Element { key: None, value: it.clone(), is_sure: true });
+    let only = binding.get("member").cloned().map(Element::item);
     only.into_iter().chain(binding.get("members").into_iter().flat_map(Val::elements)).collect()
 }
 

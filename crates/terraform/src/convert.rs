@@ -134,6 +134,16 @@ impl Val {
         types::all([self.ty().equals(&other.ty()), self.has_content_of(other)])
     }
 
+    /// Whether it is null or the empty string, if that can be told.
+    pub(crate) fn is_blank(&self) -> Option<bool> {
+        match self.data {
+            Data::Null => Some(true),
+            Data::Text(_) => self.equals(&Self::of_text("", self.span)),
+            Data::Unknown(_) | Data::Failed | Data::Open(_) => None,
+            _ => Some(false),
+        }
+    }
+
     /// Whether the two would be equal, were their types the same.
     fn has_content_of(&self, other: &Self) -> Option<bool> {
         match (&self.data, &other.data) {

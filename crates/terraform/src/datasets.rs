@@ -10,11 +10,10 @@ pub(crate) fn has_access(resource_type: &str) -> bool {
 
 /// The arguments that a [`GRANT_TYPE`] would have for each entry. One for a view or a routine names no principal.
 pub(crate) fn grants(resource_type: &str, arguments: &Val) -> Vec<Element> {
-    let whole = |value: &Val| Element { key: None, value: value.clone(), is_sure: true };
     let entries = match arguments.get("access") {
-        _ if resource_type.ends_with("_access") => vec![whole(arguments)],
+        _ if resource_type.ends_with("_access") => vec![Element::item(arguments.clone())],
         Some(all) if all.items().is_some() => all.elements(),
-        Some(all) => all.seen().iter().cloned().chain([whole(all)]).collect(),
+        Some(all) => all.seen().iter().cloned().chain([Element::item(all.clone())]).collect(),
         None => Vec::new(),
     };
     let grant = |entry: &Val| {

@@ -11,6 +11,11 @@ use crate::types::Type;
 use crate::value::{DEEPEST, Data, Element, HEAVIEST, Val};
 
 impl Element {
+    /// An item of a list that is surely there.
+    pub(crate) fn item(value: Val) -> Self {
+        Self { key: None, value, is_sure: true }
+    }
+
     /// This, if `is_sure` is all else that it rests on.
     pub(crate) fn given(self, is_sure: bool) -> Self {
         Self { is_sure: self.is_sure && is_sure, ..self }
@@ -96,9 +101,11 @@ pub(crate) fn kept_by(name: &str, arguments: &[Val]) -> Vec<Element> {
         }
         ("flatten", [list]) => flattened(list),
         ("merge", _) => merged(arguments),
-        ("compact", [list]) => {
-            list.elements().into_iter().filter(|it| !is_blank(&it.value) && !it.value.is_opaque()).collect()
-        }
+        ("compact", [list]) => list
+            .elements()
+            .into_iter()
+            .filter(|it| it.value.is_blank() != Some(true) && !it.value.is_opaque())
+            .collect(),
         ("keys" | "values", [map]) => {
             let item = |Element { key, value, is_sure }| {
                 Some(Element { key: None, value: if name == "keys" { key? } else { value }, is_sure })
@@ -147,13 +154,9 @@ fn merged(maps: &[Val]) -> Vec<Element> {
 /// a choice that is never used.
 fn unsure(choices: &[Val]) -> Vec<Element> {
     let seen_in = |choice: &Val| match choice.data {
-        Data::Text(_) => vec![Element { key: None, value: choice.clone(), is_sure: false }],
+        Data::Text(_) => vec![Element::item(choice.clone())],
         _ => choice.elements(),
     };
     let all = choices.iter().flat_map(seen_in);
-    all.filter(|it| it.key.is_some() || !is_blank(&it.value)).map(|it| it.given(false)).collect()
-}
-
-fn is_blank(value: &Val) -> bool {
-    value.is_null() || value.text().is_some_and(|text| text.is_empty())
+    all.filter(|it| it.key.is_some() || it.value.is_blank() != Some(true)).map(|it| it.given(false)).collect()
 }

@@ -113,13 +113,10 @@ fn policy(input: &Input, id: ResourceId, unit: UnitId, resource: &Resource, part
     for binding in &resource.bindings() {
         let members = match binding.get("members").or(binding.get("member")) {
             Some(one) if resource.kind == Kind::Member => vec![read(one)],
-            Some(list) => match list.items() {
-                Some(all) => all.iter().map(read).collect(),
-                None => {
-                    let sure = list.elements().into_iter().filter(|it| it.is_sure);
-                    sure.map(|it| read(&it.value)).chain([unknown(list.span)]).collect()
-                }
-            },
+            Some(list) => {
+                let sure = list.elements().into_iter().filter(|it| it.is_sure).map(|it| read(&it.value));
+                sure.chain(list.items().is_none().then(|| unknown(list.span))).collect()
+            }
             None => vec![unknown(binding.span)],
         };
         for member in members {

@@ -129,7 +129,7 @@ impl Evaluator<'_> {
             span.get_or_insert(nested.span);
             let Some((collection, content)) = nested.get("for_each").zip(nested.nested("content").next())
             else {
-                blocks.push(Element { key: None, value: self.body(nested, scope, names), is_sure: true });
+                blocks.push(Element::item(self.body(nested, scope, names)));
                 continue;
             };
             let collection = self.eval(collection, scope, names);
@@ -149,7 +149,7 @@ impl Evaluator<'_> {
                 let each =
                     (iterator.into(), Val::map([("key".into(), key), ("value".into(), value)], nested.span));
                 let value = self.body(content, scope, &[&names[..], &[each]].concat());
-                blocks.push(Element { key: None, value, is_sure });
+                blocks.push(Element::item(value).given(is_sure));
             }
         }
         match (unknown, span) {

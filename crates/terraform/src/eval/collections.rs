@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iamgate_syntax::{Span, Str};
 
-use super::functions::is_blank;
 use crate::convert::distinct;
 use crate::types::Type;
 use crate::value::{Data, Val};
@@ -76,7 +75,7 @@ pub fn call(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
             let list = list.convert(&Type::list(Type::String));
             let mut kept = Vec::new();
             for item in list.items()? {
-                if !is_blank(item)? {
+                if !item.is_blank()? {
                     kept.push(item.clone());
                 }
             }
@@ -153,7 +152,7 @@ pub fn in_model(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
             None => value.clone(),
         },
         // Empty text is taken for none, and an unknown for some.
-        ("is_set", [value]) => Val::new(Data::Bool(is_blank(value) != Some(true)), span),
+        ("is_set", [value]) => Val::new(Data::Bool(value.is_blank() != Some(true)), span),
         // An entry that the caller may have left out.
         ("field", [object, key]) if object.entries().is_some() => {
             object.get(key.value().text()).cloned().unwrap_or_else(|| Val::new(Data::Null, span))

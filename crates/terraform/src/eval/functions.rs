@@ -135,7 +135,7 @@ fn choice(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
         ("coalesce", _) => {
             let types: Vec<Type> = arguments.iter().map(Val::ty).collect();
             let shared = Type::unify(&Vec::from_iter(&types))?;
-            Some(first(&is_blank)?.convert(&shared))
+            Some(first(&Val::is_blank)?.convert(&shared))
         }
         ("coalescelist", _) if !arguments.iter().any(Val::is_opaque) => {
             first(&|argument| Some(argument.items()?.is_empty()))
@@ -181,15 +181,5 @@ fn choice(name: &str, arguments: &[Val], span: Span) -> Option<Val> {
             _ => Some(failed()),
         },
         _ => None,
-    }
-}
-
-/// Whether a value is null or the empty string.
-pub(super) fn is_blank(value: &Val) -> Option<bool> {
-    match value.data {
-        Data::Null => Some(true),
-        Data::Text(_) => value.equals(&Val::of_text("", value.span)),
-        Data::Unknown(_) | Data::Failed | Data::Open(_) => None,
-        _ => Some(false),
     }
 }
